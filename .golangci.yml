@@ -1,0 +1,75 @@
+version: "2"
+
+run:
+  build-tags:
+    - interop
+
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - copyloopvar
+    - depguard
+    - durationcheck
+    - errorlint
+    - gocritic
+    - intrange
+    - misspell
+    - modernize
+    - nolintlint
+    - revive
+    - unconvert
+    - unparam
+    - usestdlibvars
+    - wastedassign
+  settings:
+    # Imports run one way: cmd/caddy, the root, caddymodule, the public
+    # libraries, internal.
+    depguard:
+      rules:
+        only-the-module-knows-caddy:
+          files:
+            - "**/*.go"
+            - "!${base-path}/caddymodule/*.go"
+            - "!${base-path}/cmd/caddy/**"
+            - "!${base-path}/e2e/**"
+            - "!${base-path}/agentready.go"
+          deny:
+            - pkg: github.com/caddyserver/
+              desc: only caddymodule, cmd/caddy and e2e import Caddy
+            - pkg: example.org/agentready/caddymodule$
+              desc: only the root package and e2e import the module
+        internal-is-the-ground-floor:
+          files:
+            - "${base-path}/internal/**"
+          deny:
+            - pkg: example.org/agentready/negotiate
+            - pkg: example.org/agentready/selfcheck
+            - pkg: example.org/agentready/wellknown
+        selfcheck-judges-the-wire:
+          files:
+            - "${base-path}/selfcheck/**"
+            - "!$test"
+          deny:
+            - pkg: example.org/agentready/negotiate
+            - pkg: example.org/agentready/wellknown
+            - pkg: example.org/agentready/internal/crawl
+            - pkg: example.org/agentready/internal/markdown
+            - pkg: example.org/agentready/internal/mcp
+            - pkg: example.org/agentready/internal/webmcp
+  exclusions:
+    presets:
+      - std-error-handling
+    rules:
+      # The tests' helpers read and close each body.
+      - path: _test\.go
+        linters: [bodyclose]
+
+formatters:
+  enable:
+    - gofmt
+    - goimports
+  settings:
+    goimports:
+      local-prefixes:
+        - example.org/agentready

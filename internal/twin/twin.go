@@ -1,0 +1,70 @@
+// Package twin maps between a page's path and the path of its Markdown twin.
+//
+// The handler, robots.txt and every manifest use this one mapping, so that a
+// twin that is advertised is also served and is closed wherever its page is.
+// Paths may be escaped or not: only their ends are looked at.
+package twin
+
+import (
+	"slices"
+	"strings"
+)
+
+const suffix = ".md"
+
+// reservedNames are files that agents look for by convention. A site that
+// answers 200 for every path must not seem to have them.
+var reservedNames = []string{
+	"/auth.md", "/AGENTS.md", "/CLAUDE.md", "/SKILL.md",
+	"/robots.txt", "/llms.txt", "/llms-full.txt", "/sitemap.xml", "/sitemap_index.xml",
+}
+
+// Reserved reports whether path is a discovery document's, which is neither a
+// page nor a twin whatever the origin answers there.
+func Reserved(path string) bool {
+	return strings.HasPrefix(path, "/.well-known/") || strings.HasPrefix(path, "/_agent/") ||
+		slices.Contains(reservedNames, path)
+}
+
+// Is reports whether path has the form of a twin.
+func Is(path string) bool {
+	return strings.HasSuffix(path, suffix) && !strings.HasSuffix(path, "/"+suffix) && !Reserved(path)
+}
+
+// Of returns the twin to advertise for a page, or "" if the page has none.
+// The extension is kept (/a.html.md), since /a.md may belong to /a.
+func Of(page string) string {
+	if !strings.HasPrefix(page, "/") || Reserved(page) || strings.HasSuffix(page, suffix) {
+		return ""
+	}
+	twin := page + suffix
+	if strings.HasSuffix(page, "/") {
+		twin = page + "index" + suffix
+	}
+	if Reserved(twin) {
+		return ""
+	}
+	return twin
+}
+
+// Pages returns the pages that path may be the twin of, in the order to try them.
+func Pages(path string) []string {
+	if !Is(path) {
+		return nil
+	}
+	stem := strings.TrimSuffix(path, suffix)
+	var pages []string
+	switch {
+	case strings.HasSuffix(stem, "/index"):
+		pages = []string{strings.TrimSuffix(stem, "index"), stem, stem + ".html"}
+	case strings.HasSuffix(stem, "/index.html"):
+		pages = []string{stem, strings.TrimSuffix(stem, "index.html")}
+	case strings.HasSuffix(stem, ".html"), strings.HasSuffix(stem, suffix), Reserved(stem):
+		pages = []string{stem}
+	default:
+		pages = []string{stem, stem + ".html"}
+	}
+	return slices.DeleteFunc(pages, func(page string) bool {
+		return Reserved(page) || strings.HasSuffix(page, suffix)
+	})
+}
