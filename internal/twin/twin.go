@@ -6,6 +6,7 @@
 package twin
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 )
@@ -67,4 +68,37 @@ func Pages(path string) []string {
 	return slices.DeleteFunc(pages, func(page string) bool {
 		return Reserved(page) || strings.HasSuffix(page, suffix)
 	})
+}
+
+// maxTarget keeps our Link field small, since proxies limit a response's header.
+const maxTarget = 512
+
+// Target returns the relative address of a page's twin, fit for a Link field or
+// an attribute, or "" if there is none to advertise. The path must be escaped.
+func Target(page, query string) string {
+	target := Of(page)
+	if target == "" || strings.HasPrefix(target, "//") { // that would name another host
+		return ""
+	}
+	if query != "" {
+		target += "?" + EscapeQuery(query)
+	}
+	if len(target) > maxTarget {
+		return ""
+	}
+	return target
+}
+
+// EscapeQuery escapes the bytes that net/url lets through in a query but a URI may not hold.
+func EscapeQuery(query string) string {
+	var escaped strings.Builder
+	escaped.Grow(len(query))
+	for _, c := range []byte(query) {
+		if c <= ' ' || c > '~' || strings.IndexByte("\"#<>\\^`{|}", c) >= 0 {
+			fmt.Fprintf(&escaped, "%%%02X", c)
+		} else {
+			escaped.WriteByte(c)
+		}
+	}
+	return escaped.String()
 }

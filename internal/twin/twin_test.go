@@ -2,6 +2,7 @@ package twin
 
 import (
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -42,6 +43,19 @@ func TestPages(t *testing.T) {
 	} {
 		if got := Pages(path); !slices.Equal(got, want) {
 			t.Errorf("Pages(%q) = %q, want %q", path, got, want)
+		}
+	}
+}
+
+func TestTarget(t *testing.T) {
+	for _, c := range []struct{ page, query, want string }{
+		{"/", "p=7", "/index.md?p=7"},
+		{"/find", `q=<a>,"é"`, "/find.md?q=%3Ca%3E,%22%C3%A9%22"},
+		{"//other.example/x", "", ""},
+		{"/long", strings.Repeat("x", maxTarget), ""},
+	} {
+		if got := Target(c.page, c.query); got != c.want {
+			t.Errorf("Target(%q, %q) = %q, want %q", c.page, c.query, got, c.want)
 		}
 	}
 }

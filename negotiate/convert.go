@@ -1,0 +1,101 @@
+package negotiate
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"net/http"
+	"time"
+
+	"example.org/agentready/internal/capture"
+	"example.org/agentready/internal/gate"
+	"example.org/agentready/internal/httpfield"
+	"example.org/agentready/internal/markdown"
+)
+
+// conversion is a page as Markdown, or the reason why it never will be. It is immutable.
+type conversion struct {
+	markdown []byte
+	// digest is of the Markdown alone, so that every node gives the same ETag.
+	digest   string
+	htmlSize int
+	// reason is set if there is more to say than how the Markdown was asked for.
+	reason string
+	err    error
+}
+
+func newConversion(text []byte, htmlSize int, reason string) *conversion {
+	sum := sha256.Sum256(text)
+	return &conversion{markdown: text, digest: hex.EncodeToString(sum[:12]), htmlSize: htmlSize, reason: reason}
+}
+
+// markdown returns the Markdown for a page that the origin has just sent or confirmed.
+func (f *fetch) markdown(res *capture.Response) (*conversion, error) {
+	cache, header := f.h.options.Cache, res.Header()
+	if res.Status == http.StatusNotModified {
+		f.held.validator.complete(header, f.outer)
+		if !mayRevalidate(header) {
+			cache.store(f.key, &variant{sum: f.held.sum, conversion: f.held.conversion})
+		}
+		cache.count(f.key, cacheRevalidated)
+		f.req.Decision.Cache = cacheRevalidated
+		return f.held.conversion, nil
+	}
+	if f.source != nil && f.sourceIsOpen() {
+		return f.source.read(len(res.Body()))
+	}
+
+	sum := sumOf(header, res.Body())
+	doc, result, err := cache.obtain(f.req.HTTP.Context(), f.key, sum, func() (*conversion, error) {
+		return f.convert(header, res.Body())
+	})
+	f.req.Decision.Cache = result
+	if err != nil {
+		return nil, err
+	}
+	if doc.err == nil && !f.personal {
+		if validator := f.newValidator(header); validator != nil {
+			cache.store(f.key, &variant{sum: sum, conversion: doc, validator: validator})
+		}
+	}
+	return doc, doc.err
+}
+
+// convert runs the converter. A failure that the same HTML would repeat is
+// part of the conversion, so that it is cached; the error is for those that pass.
+func (f *fetch) convert(header http.Header, body []byte) (*conversion, error) {
+	codings, size := httpfield.Codings(header), int64(len(body))
+	if len(codings) > 0 {
+		size = f.h.options.MaxSize
+	}
+	leave, err := gate.Enter(f.req.HTTP.Context(), size)
+	if err != nil {
+		return nil, err
+	}
+	defer leave()
+	defer func(start time.Time) { f.req.Decision.ConversionTime = time.Since(start) }(time.Now())
+
+	html, err := httpfield.Decode(body, codings, f.h.options.MaxSize)
+	if err != nil {
+		return &conversion{err: fmt.Errorf("%w: %w", errUndecodable, err)}, nil
+	}
+	doc, err := f.h.converter.Convert(markdown.Page{
+		HTML: html, ContentType: httpfield.ContentType(header), URL: &f.url, Index: f.indexURL(),
+	})
+	if err != nil {
+		return &conversion{err: err}, nil
+	}
+	reason := ""
+	if doc.Shell {
+		reason = reasonNeedsScripts
+	}
+	return newConversion(doc.Markdown, len(html), reason), nil
+}
+
+// indexURL returns the address of the site's llms.txt, or "".
+func (f *fetch) indexURL() string {
+	if f.key.index == "" {
+		return ""
+	}
+	return f.url.Scheme + "://" + f.url.Host + f.key.index
+}

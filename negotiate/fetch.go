@@ -1,0 +1,143 @@
+package negotiate
+
+import (
+	"net/http"
+	"net/url"
+
+	"example.org/agentready/internal/capture"
+	"example.org/agentready/internal/httpfield"
+	"example.org/agentready/internal/twin"
+)
+
+// originAccept is what the origin is asked for: an origin that negotiates too
+// would refuse a request for Markdown alone.
+const originAccept = "text/html, */*;q=0.8"
+
+// fetch is one request to the origin for a page to convert.
+type fetch struct {
+	h   *Handler
+	req *Request
+	// url is the page's public address, which for a twin is not the request's.
+	url url.URL
+	key pageKey
+	// outer is the client's response header, as the handlers before us left it.
+	outer http.Header
+	// overrides turn the client's request header into the one for the origin.
+	overrides http.Header
+	head      bool
+	// personal is set if the origin may be answering this client alone.
+	personal bool
+	// source is the hand-written Markdown for the page, if any.
+	source *sourceFile
+	// held is the cached conversion that a 304 would confirm. It is taken
+	// before asking, since a 304 cannot be retried.
+	held *variant
+}
+
+func (h *Handler) newFetch(w http.ResponseWriter, req *Request, page url.URL) *fetch {
+	page.RawQuery = twin.EscapeQuery(page.RawQuery)
+	f := &fetch{
+		h: h, req: req, url: page, outer: w.Header(),
+		key:       pageKey{url: page.String(), rules: h.rules, index: req.Chain.Index()},
+		overrides: httpfield.Whole(originAccept),
+		head:      req.HTTP.Method == http.MethodHead,
+		personal:  isPersonal(req),
+		source:    h.findSource(&page),
+	}
+	if !f.personal && f.source == nil {
+		f.held = h.options.Cache.revalidatable(f.key, h.epoch, f.requestField)
+	}
+	if f.held != nil {
+		f.overrides["If-None-Match"] = []string{f.held.validator.etag}
+	}
+	return f
+}
+
+// requestField returns a field of the request as the origin gets it.
+func (f *fetch) requestField(name string) []string {
+	if lines, overridden := f.overrides[name]; overridden {
+		return lines
+	}
+	return f.req.HTTP.Header[name]
+}
+
+// next fetches the page by passing the client's own request on.
+func (f *fetch) next(w http.ResponseWriter, policy capture.Policy) (*capture.Response, error) {
+	r := f.req.HTTP
+	method := r.Method
+	r.Method = http.MethodGet // the answer to HEAD has no body to convert
+	restore := httpfield.Override(r.Header, f.overrides)
+	defer func() {
+		r.Method = method
+		restore()
+	}()
+	policy.Header = f.outer.Clone()
+	return f.run(w, policy, f.req.Chain.Next)
+}
+
+// visit fetches the page by a new request through the whole server.
+func (f *fetch) visit(w http.ResponseWriter, policy capture.Policy) (res *capture.Response, covered bool, err error) {
+	header := f.req.HTTP.Header.Clone()
+	httpfield.Override(header, f.overrides)
+	policy.Header = http.Header{}
+	decide := policy.Decide
+	policy.Decide = func(status int, header http.Header) capture.Action {
+		f.inheritOuter(header)
+		return decide(status, header)
+	}
+	res, err = f.run(w, policy, func(w http.ResponseWriter) error {
+		covered = f.req.Chain.Visit(w, &f.url, header)
+		return nil
+	})
+	return res, covered, err
+}
+
+// inheritOuter keeps the fields that the server set for the client's own address alone.
+func (f *fetch) inheritOuter(header http.Header) {
+	for name, lines := range f.outer {
+		if _, set := header[name]; !set && name != "Server" { // a proxy removes Server on purpose
+			header[name] = lines
+		}
+	}
+}
+
+func (f *fetch) run(w http.ResponseWriter, policy capture.Policy, serve func(http.ResponseWriter) error) (*capture.Response, error) {
+	policy.Limit = f.h.options.MaxSize
+	policy.HeadOnly = f.head
+	res, err := capture.Run(f.req.HTTP.Context(), w, policy, serve)
+	if err == nil && res.Action == capture.Hold && !res.Whole() {
+		err = capture.ErrIncomplete
+	}
+	// Authentication may have taken place further down the chain.
+	f.personal = f.personal || f.req.Chain.Authenticated()
+	return res, err
+}
+
+// answer is the kind of response that a fetch got.
+type answer int
+
+const (
+	answerOther     answer = iota // to relay
+	answerPage                    // to convert
+	answerUnchanged               // the held conversion is current
+	answerMissing
+	answerUntouchable // a page that must not be transformed
+)
+
+func (f *fetch) classify(status int, header http.Header) answer {
+	switch {
+	case status == http.StatusNotModified && f.held != nil:
+		return answerUnchanged
+	case httpfield.IsMissing(status):
+		// An API's error document is not ours to replace.
+		if header["Content-Type"] == nil || httpfield.IsHTML(header) || httpfield.IsType(header, "text/plain") {
+			return answerMissing
+		}
+	case status == http.StatusOK && httpfield.IsPage(header):
+		if httpfield.NoTransform(header) {
+			return answerUntouchable
+		}
+		return answerPage
+	}
+	return answerOther
+}

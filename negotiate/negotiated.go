@@ -1,0 +1,90 @@
+package negotiate
+
+import (
+	"net/http"
+
+	"example.org/agentready/internal/capture"
+	"example.org/agentready/internal/httpfield"
+)
+
+// negotiates reports whether to answer a page's own URL with Markdown.
+func (h *Handler) negotiates(req *Request) bool {
+	header := req.HTTP.Header
+	if h.options.NoNegotiation || !parseAccept(header).prefersMarkdown() || httpfield.NoTransform(header) {
+		return false
+	}
+	// Fetching a page drops ranges and validators, which a download must keep.
+	partial := header["Range"] != nil || header["If-None-Match"] != nil || header["If-Modified-Since"] != nil
+	return !partial || holdsMarkdown(header) || !looksLikeAsset(&req.URL)
+}
+
+// serveNegotiated answers a page's own URL with Markdown, or else with what the origin said.
+func (h *Handler) serveNegotiated(w http.ResponseWriter, req *Request) error {
+	f := h.newFetch(w, req, req.URL)
+	policy := f.negotiatedPolicy()
+	res, err := f.next(w, policy)
+	if err != nil && res.Status == 0 && httpfield.IsMissing(req.Chain.StatusOf(err)) {
+		// The server's error routes may yet make this a page or a redirect. They
+		// run outside this handler, so only a new request can show their answer.
+		res, _, err = f.visit(w, policy)
+	}
+	defer res.Release()
+	switch {
+	case res.Action == capture.Forward:
+		return err
+	case err != nil && res.Status != 0:
+		return req.passError(err)
+	case res.Status == 0:
+		res.CommitHeader() // a challenge, for one, belongs to the error
+		if err != nil {
+			return req.passError(err)
+		}
+		req.passStatus(0)
+		return nil
+	}
+	return f.answerNegotiated(w, res)
+}
+
+func (f *fetch) negotiatedPolicy() capture.Policy {
+	fallBack := func(cause error, header http.Header) capture.Action {
+		f.h.markPage(f.req, http.StatusOK, header)
+		f.req.fallBack(cause)
+		return capture.Forward
+	}
+	return capture.Policy{
+		Overflow: fallBack,
+		Decide: func(status int, header http.Header) capture.Action {
+			switch f.classify(status, header) {
+			case answerPage:
+				return capture.Hold
+			case answerUnchanged, answerMissing:
+				return capture.Discard
+			case answerUntouchable:
+				return fallBack(errNoTransform, header)
+			default:
+				f.req.passStatus(status)
+				return capture.Forward
+			}
+		},
+	}
+}
+
+// answerNegotiated finishes a response that was held or discarded.
+func (f *fetch) answerNegotiated(w http.ResponseWriter, res *capture.Response) error {
+	if httpfield.IsMissing(res.Status) {
+		res.CommitHeader()
+		f.writeMissing(w, res.Status, byAccept)
+		return nil
+	}
+	doc, err := f.markdown(res)
+	if err != nil {
+		f.h.markPage(f.req, res.Status, res.Header())
+		f.req.fallBack(err)
+		_ = res.Forward() // a client that has gone is no error of the handler's
+		return nil
+	}
+	res.Release()
+	res.CommitHeader()
+	f.writeMarkdown(w, doc, byAccept)
+	return nil
+}

@@ -1,0 +1,118 @@
+package negotiate
+
+import (
+	"net/http"
+	"net/url"
+	"path"
+	"strings"
+
+	"example.org/agentready/internal/capture"
+	"example.org/agentready/internal/httpfield"
+	"example.org/agentready/internal/twin"
+)
+
+// servePage streams the origin's response, adding only Vary and Link to a page.
+func (h *Handler) servePage(w http.ResponseWriter, req *Request) error {
+	defer hideDateBehindMarkdownTag(req.HTTP.Header)()
+	req.passStatus(0)
+	res, err := capture.Run(req.HTTP.Context(), w, capture.Policy{
+		Decide: func(status int, header http.Header) capture.Action {
+			if h.markPage(req, status, header) {
+				req.decide(outcomeHTML, reasonNotAsked)
+			} else {
+				req.passStatus(status)
+			}
+			return capture.Forward
+		},
+	}, req.Chain.Next)
+	if err != nil && res.Status == 0 {
+		return req.passError(err)
+	}
+	return err
+}
+
+// hideDateBehindMarkdownTag keeps a client that holds Markdown from getting a 304
+// for HTML. The tag outranks the date (RFC 9110 section 13.2.2), but not at every origin.
+func hideDateBehindMarkdownTag(header http.Header) (restore func()) {
+	if !holdsMarkdown(header) {
+		return func() {}
+	}
+	return httpfield.Override(header, http.Header{"If-Modified-Since": nil})
+}
+
+// markPage adds our fields to the HTML variant of a page, and reports whether it is one.
+func (h *Handler) markPage(req *Request, status int, header http.Header) bool {
+	linked := true
+	switch {
+	case status == http.StatusOK || status == http.StatusPartialContent:
+		if !httpfield.IsPage(header) {
+			return false
+		}
+	case status == http.StatusNotModified:
+		if !revalidatesPage(req, header) {
+			return false
+		}
+		// A 304's fields replace the stored ones (RFC 9111 section 3.2), the origin's links too.
+		linked = header["Link"] != nil
+	case httpfield.IsMissing(status) && httpfield.IsHTML(header):
+		linked = false
+	default:
+		return false
+	}
+	if !h.options.NoNegotiation {
+		httpfield.AddVary(header, h.vary...)
+	}
+	if linked {
+		escaped := req.URL.EscapedPath()
+		alternate := ""
+		if !h.options.NoTwins && !httpfield.NoTransform(header) {
+			alternate = twin.Target(escaped, req.URL.RawQuery)
+		}
+		addLink(header, alternate, `rel="alternate"; type="text/markdown"`, req.Chain.Links(escaped))
+	}
+	return true
+}
+
+// addLink adds one Link line: to target, if there is one, and then the site's links.
+func addLink(header http.Header, target, parameters, siteLinks string) {
+	line := siteLinks
+	switch {
+	case target != "" && siteLinks != "":
+		line = "<" + target + ">; " + parameters + ", " + siteLinks
+	case target != "":
+		line = "<" + target + ">; " + parameters
+	case siteLinks == "":
+		return
+	}
+	header["Link"] = append(header["Link"], line)
+}
+
+// revalidatesPage guesses what a 304 is about, since most have no Content-Type.
+func revalidatesPage(req *Request, response http.Header) bool {
+	if response["Content-Type"] != nil {
+		return httpfield.IsPage(response)
+	}
+	switch req.HTTP.Header.Get("Sec-Fetch-Dest") {
+	case "", "empty", "document", "iframe", "frame":
+	default:
+		return false
+	}
+	accept := req.HTTP.Header.Get("Accept")
+	return !looksLikeAsset(&req.URL) && (accept == "" || accept == "*/*" || strings.Contains(accept, "html"))
+}
+
+// looksLikeAsset reports whether the address ends like a file that is no page.
+// It is only a hint, since /wiki/Node.js is one: a Content-Type always outranks it.
+func looksLikeAsset(u *url.URL) bool {
+	switch strings.ToLower(path.Ext(u.Path)) {
+	case ".css", ".js", ".mjs", ".map", ".wasm", ".json", ".webmanifest", ".xml", ".rss", ".atom",
+		".txt", ".md", ".csv", ".yaml", ".yml", ".ics", ".vtt",
+		".png", ".jpg", ".jpeg", ".gif", ".webp", ".avif", ".jxl", ".svg", ".ico", ".bmp", ".tif", ".tiff",
+		".woff", ".woff2", ".ttf", ".otf", ".eot",
+		".mp3", ".m4a", ".ogg", ".opus", ".wav", ".flac", ".mp4", ".m4v", ".m4s", ".mov", ".webm", ".m3u8", ".ts",
+		".pdf", ".epub", ".doc", ".docx", ".xls", ".xlsx", ".ppt", ".pptx",
+		".zip", ".gz", ".tgz", ".tar", ".bz2", ".xz", ".zst", ".7z", ".bin", ".iso", ".dmg", ".exe", ".msi", ".deb", ".rpm", ".apk", ".whl", ".jar":
+		return true
+	}
+	return false
+}

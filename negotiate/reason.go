@@ -1,0 +1,120 @@
+package negotiate
+
+import (
+	"context"
+	"errors"
+	"net/http"
+
+	"example.org/agentready/internal/capture"
+	"example.org/agentready/internal/gate"
+	"example.org/agentready/internal/httpfield"
+	"example.org/agentready/internal/markdown"
+)
+
+const (
+	outcomeMarkdown = "markdown"
+	outcomeHTML     = "html"
+	outcomeFallback = "fallback"
+	outcomeNotFound = "not_found"
+	outcomePassed   = "passed"
+)
+
+// Reasons, by outcome. docs/monitoring.md explains each to operators.
+const (
+	reasonAccept       = "accept"
+	reasonTwin         = "md_url"
+	reasonSource       = "source"
+	reasonNeedsScripts = "needs_scripts"
+
+	reasonNotAsked = "not_asked"
+
+	reasonNoTransform = "no_transform"
+	reasonTooLarge    = "too_large"
+	reasonTooSlow     = "too_slow"
+	reasonTooComplex  = "too_complex"
+	reasonNoContent   = "no_content"
+	reasonUndecodable = "undecodable"
+	reasonBusy        = "busy"
+	reasonClientGone  = "client_gone"
+	reasonFailed      = "conversion_failed"
+
+	reasonMissing = "origin_missing"
+
+	reasonMethod     = "method"
+	reasonUpgrade    = "upgrade"
+	reasonExcluded   = "excluded"
+	reasonNotPage    = "not_a_page"
+	reasonOriginFile = "origin_file"
+	reasonRedirect   = "redirect"
+	reasonRefused    = "refused"
+	reasonStatus     = "origin_status"
+	reasonIncomplete = "origin_incomplete"
+	reasonNoAnswer   = "no_answer"
+)
+
+const (
+	cacheHit         = "hit"
+	cacheRevalidated = "revalidated"
+	cacheMerged      = "merged"
+	cacheMiss        = "miss"
+)
+
+var (
+	errNoTransform = errors.New("the response is marked no-transform")
+	errUndecodable = errors.New("the body cannot be decoded")
+)
+
+// fallBack records that HTML goes out where Markdown was asked for.
+func (req *Request) fallBack(cause error) {
+	req.Decision.Err = cause
+	req.decide(outcomeFallback, fallbackReason(cause))
+}
+
+func fallbackReason(cause error) string {
+	switch {
+	case errors.Is(cause, errNoTransform):
+		return reasonNoTransform
+	case errors.Is(cause, capture.ErrTooLarge), errors.Is(cause, httpfield.ErrDecodedTooLarge):
+		return reasonTooLarge
+	case errors.Is(cause, capture.ErrTooSlow):
+		return reasonTooSlow
+	case errors.Is(cause, capture.ErrBusy), errors.Is(cause, gate.ErrBusy):
+		return reasonBusy
+	case errors.Is(cause, markdown.ErrTooComplex):
+		return reasonTooComplex
+	case errors.Is(cause, markdown.ErrNoContent):
+		return reasonNoContent
+	case errors.Is(cause, errUndecodable):
+		return reasonUndecodable
+	case errors.Is(cause, context.Canceled):
+		return reasonClientGone
+	default:
+		return reasonFailed
+	}
+}
+
+// passStatus records that the origin's answer goes out as it is.
+func (req *Request) passStatus(status int) {
+	reason := reasonStatus
+	switch {
+	case status == 0:
+		reason = reasonNoAnswer
+	case status < http.StatusMultipleChoices, status == http.StatusNotModified:
+		reason = reasonNotPage
+	case httpfield.IsRedirect(status):
+		reason = reasonRedirect
+	case httpfield.IsRefusal(status):
+		reason = reasonRefused
+	}
+	req.decide(outcomePassed, reason)
+}
+
+// passError records an error that the server will render, and returns it.
+func (req *Request) passError(err error) error {
+	if errors.Is(err, capture.ErrIncomplete) {
+		req.decide(outcomePassed, reasonIncomplete)
+	} else {
+		req.passStatus(req.Chain.StatusOf(err))
+	}
+	return err
+}

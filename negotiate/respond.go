@@ -1,0 +1,138 @@
+package negotiate
+
+import (
+	"bytes"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"example.org/agentready/internal/httpfield"
+)
+
+const (
+	typeMarkdown = "text/markdown; charset=utf-8"
+	typePlain    = "text/plain; charset=utf-8"
+
+	// tagPrefix starts every ETag of ours. It is weak so that a compressing
+	// handler leaves it alone.
+	tagPrefix = `W/"md-`
+
+	// bytesPerToken is the usual rough figure for English prose and markup.
+	bytesPerToken = 4
+	// maxCanonical keeps our Link field small, since proxies limit a response's header.
+	maxCanonical = 512
+)
+
+// way is how a client asked for Markdown.
+type way int
+
+const (
+	byAccept way = iota
+	byURL
+)
+
+// holdsMarkdown reports whether a request revalidates Markdown of ours.
+func holdsMarkdown(request http.Header) bool {
+	for _, line := range request["If-None-Match"] {
+		if strings.Contains(line, tagPrefix[len("W/"):]) {
+			return true
+		}
+	}
+	return false
+}
+
+func estimateTokens(size int) int { return (size + bytesPerToken - 1) / bytesPerToken }
+
+// writeMarkdown sends a page's Markdown. The response's header holds the origin's fields.
+func (f *fetch) writeMarkdown(w http.ResponseWriter, doc *conversion, asked way) {
+	reason := doc.reason
+	if reason == "" {
+		reason = [...]string{byAccept: reasonAccept, byURL: reasonTwin}[asked]
+	}
+	decision := &f.req.Decision
+	f.req.decide(outcomeMarkdown, reason)
+	decision.Tokens, decision.OriginalTokens = estimateTokens(len(doc.markdown)), estimateTokens(doc.htmlSize)
+
+	header, path := w.Header(), f.url.EscapedPath()
+	tagEnd := `"`
+	if f.describe(header, asked) == typePlain {
+		tagEnd = `-txt"` // caches must tell the two types apart
+	}
+	header["Etag"] = []string{tagPrefix + doc.digest + tagEnd}
+	header["X-Markdown-Tokens"] = []string{strconv.Itoa(decision.Tokens)}
+	header["X-Original-Tokens"] = []string{strconv.Itoa(decision.OriginalTokens)}
+	if header["Content-Signal"] == nil {
+		if signal := f.req.Chain.ContentSignal(path); signal != "" {
+			header["Content-Signal"] = []string{signal}
+		}
+	}
+	canonical := f.key.url
+	if len(canonical) > maxCanonical || linksCanonical(header) {
+		canonical = ""
+	}
+	addLink(header, canonical, `rel="canonical"`, f.req.Chain.Links(path))
+
+	request := f.req.HTTP.Header
+	if request["Range"] != nil || request["If-None-Match"] != nil || request["If-Match"] != nil {
+		// No date: one could revalidate the Markdown as HTML.
+		http.ServeContent(w, f.req.HTTP, "", time.Time{}, bytes.NewReader(doc.markdown))
+		return
+	}
+	header["Accept-Ranges"] = []string{"bytes"}
+	f.writeBody(w, http.StatusOK, doc.markdown)
+}
+
+func linksCanonical(header http.Header) bool {
+	for _, line := range header["Link"] {
+		line = strings.ToLower(line)
+		if strings.Contains(line, `rel="canonical"`) || strings.Contains(line, "rel=canonical") {
+			return true
+		}
+	}
+	return false
+}
+
+// writeMissing sends a short note in place of the origin's error page.
+func (f *fetch) writeMissing(w http.ResponseWriter, status int, asked way) {
+	f.req.decide(outcomeNotFound, reasonMissing)
+	f.describe(w.Header(), asked)
+	note := "# " + strconv.Itoa(status) + " " + http.StatusText(status) + "\n\nThere is no page at this address.\n\n"
+	if index := f.indexURL(); index != "" {
+		note += "- [All pages of this site](" + index + ")\n"
+	}
+	note += "- [Home page](" + f.url.Scheme + "://" + f.url.Host + "/)\n"
+	f.writeBody(w, status, []byte(note))
+}
+
+func (f *fetch) writeBody(w http.ResponseWriter, status int, body []byte) {
+	w.Header()["Content-Length"] = []string{strconv.Itoa(len(body))}
+	w.WriteHeader(status)
+	if !f.head {
+		_, _ = w.Write(body) // a client that has gone is no error of the handler's
+	}
+}
+
+// describe turns the origin's header into that of a Markdown body, and returns its type.
+func (f *fetch) describe(header http.Header, asked way) (contentType string) {
+	options := &f.h.options
+	contentType = typeMarkdown
+	// Browsers download text/markdown, and OpenAI's reader refuses it.
+	if asked == byURL && !parseAccept(f.req.HTTP.Header).namesMarkdown() {
+		contentType = typePlain
+	}
+	httpfield.DropRepresentation(header)
+	header["Content-Type"] = []string{contentType}
+	header["X-Content-Type-Options"] = []string{"nosniff"}
+	if !options.NoNegotiation {
+		httpfield.AddVary(header, f.h.vary...)
+	}
+	if asked == byURL {
+		f.limitLifetime(header)
+	}
+	// Without Vary, only the type that every client can read may be shared.
+	if f.personal || asked == byAccept && !options.SharedCache || options.NoNegotiation && contentType == typeMarkdown {
+		makePrivate(header)
+	}
+	return contentType
+}

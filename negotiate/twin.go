@@ -1,0 +1,196 @@
+package negotiate
+
+import (
+	"net/http"
+	"net/url"
+	"strings"
+
+	"example.org/agentready/internal/capture"
+	"example.org/agentready/internal/httpfield"
+	"example.org/agentready/internal/twin"
+)
+
+// serveTwin answers a .md URL: with the origin's own file, else with the page's Markdown.
+func (h *Handler) serveTwin(w http.ResponseWriter, req *Request) error {
+	pages := h.pagesOf(req.URL)
+	if len(pages) == 0 {
+		return req.pass(w, reasonExcluded)
+	}
+	own, ownErr := h.askForFile(w, req)
+	defer own.Release()
+	status := own.Status
+	if ownErr != nil && status == 0 {
+		status = req.Chain.StatusOf(ownErr)
+	}
+	if own.Action == capture.Forward {
+		return ownErr
+	}
+	if !httpfield.IsOutage(status) {
+		for _, page := range pages {
+			if answered, err := h.newFetch(w, req, page).tryPage(w); answered {
+				return err
+			}
+		}
+	}
+
+	// There is no such page, so the origin's answer for the .md URL stands.
+	f := h.newFetch(w, req, req.URL)
+	switch {
+	case status == 0:
+		f.writeMissing(w, http.StatusNotFound, byURL)
+	case httpfield.IsMissing(status):
+		own.CommitHeader()
+		f.writeMissing(w, status, byURL)
+	case ownErr != nil:
+		if own.Status == 0 {
+			own.CommitHeader()
+		}
+		return req.passError(ownErr)
+	default:
+		return f.answerPageNamedLikeTwin(w, own)
+	}
+	return nil
+}
+
+// pagesOf returns the addresses of the pages that a twin may stand for.
+func (h *Handler) pagesOf(twinURL url.URL) []url.URL {
+	var pages []url.URL
+	for _, escaped := range twin.Pages(twinURL.EscapedPath()) {
+		page := twinURL
+		page.RawPath = escaped
+		page.Path, _ = url.PathUnescape(escaped) // cut from a valid path
+		if h.options.Exclude(page.Path) {
+			break // a later name may be the same page
+		}
+		pages = append(pages, page)
+	}
+	return pages
+}
+
+// askForFile passes the request on as it is, and forwards the answer if it is the origin's own file.
+func (h *Handler) askForFile(w http.ResponseWriter, req *Request) (*capture.Response, error) {
+	defer hideDateBehindMarkdownTag(req.HTTP.Header)()
+	return capture.Run(req.HTTP.Context(), w, capture.Policy{
+		Header: w.Header().Clone(),
+		Limit:  h.options.MaxSize,
+		Decide: func(status int, header http.Header) capture.Action {
+			req.passStatus(status)
+			switch {
+			case httpfield.IsMissing(status):
+				return capture.Discard
+			case status < http.StatusMultipleChoices && !httpfield.IsHTML(header),
+				status == http.StatusNotModified, status == http.StatusRequestedRangeNotSatisfiable:
+				req.decide(outcomePassed, reasonOriginFile)
+				return capture.Forward
+			case httpfield.IsOutage(status), httpfield.IsRedirect(status) && leadsToMarkdown(header):
+				return capture.Forward
+			default:
+				// A catch-all page, a guessed redirect, a rule against .md files: or the real answer.
+				return capture.Hold
+			}
+		},
+	}, req.Chain.Next)
+}
+
+func leadsToMarkdown(header http.Header) bool {
+	location, err := url.Parse(header.Get("Location"))
+	return err == nil && strings.HasSuffix(location.Path, ".md")
+}
+
+// answerPageNamedLikeTwin sends the origin's answer for a .md URL that is no
+// twin. Code forges and wikis have pages with such names.
+func (f *fetch) answerPageNamedLikeTwin(w http.ResponseWriter, own *capture.Response) error {
+	if !f.head && f.h.negotiates(f.req) && f.classify(own.Status, own.Header()) == answerPage && own.Whole() {
+		return f.answerNegotiated(w, own)
+	}
+	f.req.passStatus(own.Status)
+	if f.h.markPage(f.req, own.Status, own.Header()) {
+		f.req.decide(outcomeHTML, reasonNotAsked)
+	}
+	_ = own.Forward() // a client that has gone is no error of the handler's
+	return nil
+}
+
+// tryPage answers a twin's request from this page, unless there is no such page.
+func (f *fetch) tryPage(w http.ResponseWriter) (answered bool, err error) {
+	var unconverted error
+	res, covered, err := f.visit(w, capture.Policy{
+		Overflow: func(cause error, _ http.Header) capture.Action {
+			unconverted = cause
+			return capture.Discard
+		},
+		Decide: func(status int, header http.Header) capture.Action {
+			switch kind := f.classify(status, header); {
+			case kind == answerPage:
+				return capture.Hold
+			case kind == answerUntouchable:
+				unconverted = errNoTransform
+				return capture.Discard
+			case kind != answerOther, status < http.StatusMultipleChoices, httpfield.IsMissing(status),
+				httpfield.IsRedirect(status) && !f.redirectTwin(status, header):
+				return capture.Discard
+			default:
+				f.req.passStatus(status)
+				f.limitLifetime(header)
+				return capture.Forward
+			}
+		},
+	})
+	defer res.Release()
+	switch {
+	case res.Action == capture.Forward:
+		return true, nil
+	case err != nil:
+		return true, f.req.passError(err)
+	case !covered:
+		return false, nil
+	case unconverted != nil:
+		f.redirectToPage(w, unconverted)
+	case res.Action == capture.Hold, f.classify(res.Status, res.Header()) == answerUnchanged:
+		doc, err := f.markdown(res)
+		res.Release()
+		if err != nil {
+			f.redirectToPage(w, err)
+			break
+		}
+		res.CommitHeader()
+		f.writeMarkdown(w, doc, byURL)
+	default:
+		return false, nil
+	}
+	return true, nil
+}
+
+// redirectTwin points a page's redirect at the twin of the page it moved to. A
+// temporary one, such as to a login, is left alone. It reports false if the
+// redirect leads to another of this same twin's pages.
+func (f *fetch) redirectTwin(status int, header http.Header) bool {
+	target, err := f.url.Parse(header.Get("Location"))
+	if err != nil || !httpfield.IsPermanentRedirect(status) || !strings.EqualFold(target.Host, f.url.Host) ||
+		looksLikeAsset(target) || f.h.options.Exclude(target.Path) {
+		return true
+	}
+	moved := twin.Target(target.EscapedPath(), target.RawQuery)
+	switch {
+	case moved == "":
+		return true
+	case target.Scheme != f.url.Scheme:
+		moved = target.Scheme + "://" + target.Host + moved
+	case moved == f.req.URL.RequestURI():
+		return false
+	}
+	header.Set("Location", moved)
+	return true
+}
+
+// redirectToPage is the fallback of a .md URL, which must not serve HTML itself.
+func (f *fetch) redirectToPage(w http.ResponseWriter, cause error) {
+	f.req.fallBack(cause)
+	location := f.url.RequestURI()
+	if strings.HasPrefix(location, "//") { // that would name another host
+		location = f.url.String()
+	}
+	w.Header().Set("Location", location)
+	w.Header().Set("Cache-Control", "no-store")
+	w.WriteHeader(http.StatusTemporaryRedirect)
+}

@@ -1,0 +1,125 @@
+package negotiate
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"example.org/agentready/internal/httpfield"
+)
+
+// epoch tells one Handler from all others that share its cache.
+type epoch uint64
+
+var lastEpoch atomic.Uint64
+
+func newEpoch() epoch { return epoch(lastEpoch.Add(1)) }
+
+// validator lets the origin confirm a conversion with a 304. It is immutable.
+type validator struct {
+	epoch epoch
+	etag  string
+	// selecting holds the request's fields that the origin's Vary named.
+	selecting http.Header
+	// header holds the origin's fields, most of which a 304 does not repeat.
+	header http.Header
+}
+
+// newValidator returns nil if the page must be fetched whole each time. A date
+// is never used: a page can change twice within a second.
+func (f *fetch) newValidator(header http.Header) *validator {
+	etag := header.Get("Etag")
+	if etag == "" || !mayRevalidate(header) {
+		return nil
+	}
+	v := &validator{epoch: f.h.epoch, etag: etag, selecting: http.Header{}, header: http.Header{}}
+	for name := range httpfield.Members(header["Vary"]) {
+		name = http.CanonicalHeaderKey(name)
+		v.selecting[name] = slices.Clone(f.requestField(name))
+	}
+	for name, lines := range header {
+		// What the handlers before us set may be meant for this client alone.
+		if added := without(lines, f.outer[name]); len(added) > 0 {
+			v.header[name] = added
+		}
+	}
+	httpfield.DropRepresentation(v.header)
+	delete(v.header, "Date")
+	delete(v.header, "Age")
+	return v
+}
+
+func without(lines, unwanted []string) []string {
+	return slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return slices.Contains(unwanted, line) })
+}
+
+func mayRevalidate(response http.Header) bool {
+	control := response["Cache-Control"]
+	return response["Set-Cookie"] == nil && !httpfield.Has(response["Vary"], "*") && !httpfield.NoTransform(response) &&
+		!httpfield.Has(control, "private") && !httpfield.Has(control, "no-store")
+}
+
+func (v *validator) matches(owner epoch, requestField func(name string) []string) bool {
+	for name, lines := range v.selecting {
+		if !slices.Equal(lines, requestField(name)) {
+			return false
+		}
+	}
+	return v.epoch == owner
+}
+
+// complete adds the stored fields that a 304 left out (RFC 9111 section 3.2).
+func (v *validator) complete(notModified, outer http.Header) {
+	for name, stored := range v.header {
+		if lines := notModified[name]; len(lines) == 0 || slices.Equal(lines, outer[name]) {
+			notModified[name] = slices.Concat(lines, stored)
+		}
+	}
+}
+
+func (v *validator) size() int {
+	if v == nil {
+		return 0
+	}
+	size := len(v.etag)
+	for _, header := range []http.Header{v.selecting, v.header} {
+		for name, lines := range header {
+			size += fieldOverhead + len(name)
+			for _, line := range lines {
+				size += len(line)
+			}
+		}
+	}
+	return size
+}
+
+// isPersonal reports whether the origin may tell this client from a stranger.
+func isPersonal(req *Request) bool {
+	r := req.HTTP
+	if r.TLS != nil && len(r.TLS.PeerCertificates) > 0 || req.Chain.Authenticated() {
+		return true
+	}
+	for name := range r.Header {
+		if namesCredential(name) {
+			return true
+		}
+	}
+	return false
+}
+
+// namesCredential errs towards yes, which costs only some caching: API keys and
+// the identities that gateways pass on go by many names.
+func namesCredential(field string) bool {
+	if field == "User-Agent" || strings.HasPrefix(field, "Sec-") {
+		return false
+	}
+	for word := range strings.SplitSeq(field, "-") {
+		switch word {
+		case "Cookie", "Authorization", "Auth", "Authenticated", "Token", "Key", "Apikey", "Secret",
+			"Session", "Jwt", "Oidc", "Principal", "User", "Email", "Cert", "Signature":
+			return true
+		}
+	}
+	return false
+}
