@@ -1,0 +1,6 @@
+package wellknown
+
+const (
+	apiCatalogPath = "/.well-known/api-catalog"
+	apiCatalogLink = "<" + apiCatalogPath + `>; rel="api-catalog"`
+)

@@ -1,0 +1,177 @@
+package wellknown
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"example.org/agentready/internal/robots"
+	"example.org/agentready/wellknown/internal/format"
+	"example.org/agentready/wellknown/internal/robotsmerge"
+)
+
+// RobotsPolicy is what an operator adds to a site's robots.txt. The zero value
+// shuts out nobody and keeps the origin's Content-Signal lines or, if there are
+// none, says search=yes to the crawlers that are let in.
+type RobotsPolicy struct {
+	signals    []robots.Signal
+	signalsOff bool
+	disallow   []string
+}
+
+// NewRobotsPolicy checks and combines an operator's settings.
+//
+// Each signal is "[<path>] <key>=<value>...", or there is one, "off". Each
+// crawler is a product token, or ai_training, ai_search or ai_user. Crawlers
+// that also feed an ordinary search engine (Applebot, PetalBot) are shut out
+// only by name.
+func NewRobotsPolicy(signals, crawlers []string) (RobotsPolicy, error) {
+	var p RobotsPolicy
+	for _, signal := range signals {
+		if err := p.addSignal(signal); err != nil {
+			return RobotsPolicy{}, fmt.Errorf("content_signal: %w", err)
+		}
+	}
+	if p.signalsOff && len(p.signals) > 0 {
+		return RobotsPolicy{}, errors.New("content_signal: off contradicts the other content_signal lines; remove one or the other")
+	}
+	for _, crawler := range words(strings.Join(crawlers, " ")) {
+		if err := p.addCrawler(crawler); err != nil {
+			return RobotsPolicy{}, fmt.Errorf("disallow: %w", err)
+		}
+	}
+	return p, nil
+}
+
+// words splits at spaces and at the commas that people copy from robots.txt.
+func words(s string) []string {
+	return strings.Fields(strings.ReplaceAll(s, ",", " "))
+}
+
+var (
+	signalValues = map[string][]string{
+		"search":   {"yes", "no"},
+		"ai-input": {"yes", "no"},
+		"ai-train": {"yes", "no"},
+		"use":      {"immediate", "reference", "full"},
+	}
+	spacedEquals = regexp.MustCompile(`\s*=\s*`)
+)
+
+func (p *RobotsPolicy) addSignal(text string) error {
+	if text = strings.TrimSpace(text); strings.EqualFold(text, "off") {
+		p.signalsOff = true
+		return nil
+	}
+	var signal robots.Signal
+	if strings.HasPrefix(text, "/") {
+		path := strings.Fields(text)[0]
+		if strings.Contains(path, "#") {
+			return fmt.Errorf("path %q has a #, which starts a comment in robots.txt; leave the fragment out", path)
+		}
+		signal.Path, text = robots.NewRule(true, path).Pattern, text[len(path):]
+	}
+	at := slices.IndexFunc(p.signals, func(s robots.Signal) bool { return s.Scope() == signal.Scope() })
+	if at < 0 {
+		at, p.signals = len(p.signals), append(p.signals, signal)
+	}
+	pairs := words(spacedEquals.ReplaceAllString(strings.ToLower(text), "="))
+	if len(pairs) == 0 {
+		return errors.New("no preference given; write, for example, search=yes ai-train=no")
+	}
+	for _, pair := range pairs {
+		key, value, _ := strings.Cut(pair, "=")
+		values, known := signalValues[key]
+		if !known {
+			return fmt.Errorf("unknown key %q; the keys are search, ai-input, ai-train and use, and a path before them starts with /", key)
+		}
+		if !slices.Contains(values, value) {
+			return fmt.Errorf("%q has no valid value; write %s=%s", pair, key, strings.Join(values, " or "+key+"="))
+		}
+		stated := &p.signals[at].Preferences
+		if i := slices.IndexFunc(*stated, func(q robots.Preference) bool { return q.Key == key }); i < 0 {
+			*stated = append(*stated, robots.Preference{Key: key, Value: value})
+		} else if (*stated)[i].Value != value {
+			return fmt.Errorf("%s is both %s and %s for the same path; keep one", key, (*stated)[i].Value, value)
+		}
+	}
+	return nil
+}
+
+// looksLikePurpose catches a misspelt purpose, which would pass as a token and shut out nobody.
+var looksLikePurpose = regexp.MustCompile(`^(ai([_-].*)?|training|search|user|all)$`)
+
+func (p *RobotsPolicy) addCrawler(name string) error {
+	lower := strings.ToLower(name)
+	var tokens []string
+	for _, crawler := range robots.AICrawlers {
+		if string(crawler.Purpose) == lower && !crawler.WebSearch || strings.EqualFold(crawler.Token, name) {
+			tokens = append(tokens, crawler.Token)
+		}
+	}
+	switch {
+	case len(tokens) > 0:
+	case strings.HasPrefix(name, "/"):
+		return fmt.Errorf("%q is a path, and disallow takes crawlers; close a path in the origin's robots.txt, or keep it from agents with exclude", name)
+	case name == "*" || robots.Token(name) != lower || looksLikePurpose.MatchString(lower):
+		return fmt.Errorf("%q names no crawler; write a product token such as GPTBot, or ai_training, ai_search or ai_user", name)
+	default:
+		tokens = []string{name}
+	}
+	for _, token := range tokens {
+		if !slices.ContainsFunc(p.disallow, func(listed string) bool { return strings.EqualFold(listed, token) }) {
+			p.disallow = append(p.disallow, token)
+		}
+	}
+	return nil
+}
+
+// RobotsOptions is what a site serves that bears on its robots.txt.
+type RobotsOptions struct {
+	// Twins says that pages are also served at .md URLs, which must then be
+	// closed wherever their pages are.
+	Twins bool
+	// Sitemap is the absolute URL of a sitemap to list, or empty.
+	Sitemap string
+}
+
+// Robots is a merged robots.txt.
+type Robots struct {
+	Document *Document
+	// Warning, if not empty, tells the operator what was given up so that the
+	// origin's rules stay within the size that crawlers read.
+	Warning string
+
+	signals []robots.Signal
+}
+
+// Merge applies the policy to the origin's robots.txt, which is nil if it has
+// none. The caller must not pass an HTML page, nor call Merge when the origin
+// failed to answer: to a crawler a 5xx means "stay out".
+//
+// No crawler's access changes, except for those the policy shuts out and for
+// the twins of closed pages. Keep the result while the origin's file is the same.
+func (p RobotsPolicy) Merge(origin []byte, options RobotsOptions) *Robots {
+	text, warning := robotsmerge.Merge(origin, robotsmerge.Additions{
+		Disallow:      p.disallow,
+		Signals:       p.signals,
+		DefaultSignal: !p.signalsOff,
+		Twins:         options.Twins,
+		Sitemap:       options.Sitemap,
+	})
+	merged := &Robots{Document: newDocument(format.Text, text, shortLife), Warning: warning}
+	if !p.signalsOff {
+		file := robots.Parse(text)
+		// Ours come last as well, for when the file had no room for them.
+		merged.signals = slices.Concat(file.StraySignals, file.For("*").Signals, p.signals)
+	}
+	return merged
+}
+
+// ContentSignal returns the Content-Signal header for the page at path, which
+// is what the file tells any crawler about it, or "" if it says nothing.
+func (r *Robots) ContentSignal(path string) string {
+	return robots.SignalAt(r.signals, path).String()
+}
