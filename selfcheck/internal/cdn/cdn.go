@@ -15,7 +15,9 @@ type Cache struct {
 	Rule   string // configuration to paste, if there is any
 	// Caveat is a cost of Vary: Accept that no probe can show.
 	Caveat string
-	signs  []sign
+	// DropsAccept says that by default the origin never sees that header.
+	DropsAccept bool
+	signs       []sign
 }
 
 // A sign is a header whose value, in lower case, contains a text.
@@ -37,15 +39,17 @@ var known = []Cache{
 		signs:  []sign{{"Cf-Ray", ""}, {"Cf-Cache-Status", ""}, {"Server", "cloudflare"}},
 	},
 	{
-		Name:   "CloudFront",
-		Advice: "Add Accept to the cache policy of every distribution in the chain; an origin request policy alone crosses the variants. Then invalidate /*.",
-		Rule:   `"HeadersConfig": {"HeaderBehavior": "whitelist", "Headers": {"Quantity": 1, "Items": ["Accept"]}}`,
-		signs:  []sign{{"X-Amz-Cf-Id", ""}, {"X-Amz-Cf-Pop", ""}, {"Via", "cloudfront"}, {"X-Cache", "cloudfront"}},
+		Name:        "CloudFront",
+		Advice:      "Add Accept to the cache policy of every distribution in the chain; an origin request policy alone crosses the variants. Then invalidate /*.",
+		Rule:        `"HeadersConfig": {"HeaderBehavior": "whitelist", "Headers": {"Quantity": 1, "Items": ["Accept"]}}`,
+		DropsAccept: true,
+		signs:       []sign{{"X-Amz-Cf-Id", ""}, {"X-Amz-Cf-Pop", ""}, {"Via", "cloudfront"}, {"X-Cache", "cloudfront"}},
 	},
 	{
-		Name:   "Azure Front Door",
-		Advice: "With caching on it does not forward Accept. Add a rule that disables caching when the request header Accept contains text/markdown, or offer Markdown at .md URLs only.",
-		signs:  []sign{{"X-Azure-Ref", ""}, {"X-Fd-Int-Roxy-Purgeid", ""}},
+		Name:        "Azure Front Door",
+		Advice:      "With caching on it does not forward Accept. Add a rule that disables caching when the request header Accept contains text/markdown, or offer Markdown at .md URLs only.",
+		DropsAccept: true,
+		signs:       []sign{{"X-Azure-Ref", ""}, {"X-Fd-Int-Roxy-Purgeid", ""}},
 	},
 	{
 		Name:   "Akamai",

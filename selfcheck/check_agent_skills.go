@@ -1,0 +1,75 @@
+package selfcheck
+
+import (
+	"regexp"
+	"slices"
+)
+
+const (
+	skillsPath   = "/.well-known/agent-skills/index.json"
+	skillsSchema = "https://schemas.agentskills.io/discovery/0.2.0/schema.json"
+)
+
+var skillsPaths = []string{skillsPath, "/.well-known/skills/index.json"}
+
+var agentSkills = rule{
+	id: "agent-skills", group: groupOffer, title: "Agent Skills", counts: always, effort: effortFile,
+	run: judged(atAny(skillsPaths...), anyOf(judgeAgentSkills)),
+	fix: fixAgentSkills,
+}
+
+type skillsIndex struct {
+	Schema string `json:"$schema"`
+	Skills []skill
+}
+
+type skill struct {
+	Name, URL, Digest string
+	Files             []string // format 0.1.0
+}
+
+var digestForm = regexp.MustCompile(`^sha256:[0-9a-f]{64}$`)
+
+func judgeAgentSkills(_ site, doc document) finding {
+	var index skillsIndex
+	if f, ok := doc.decode(&index); !ok {
+		return f
+	}
+	skills := slices.DeleteFunc(index.Skills, func(s skill) bool { return s.Name == "" })
+	if len(skills) == 0 {
+		return doc.malformed("lists no skill with a name")
+	}
+	f := doc.passes("The index lists "+list(mapped(skills, func(s skill) string { return s.Name }))+".", jsonType)
+	if doc.Asked.Path != skillsPath {
+		f.warn("The index is at the older address; publish it at %s, where every scanner looks.", skillsPath)
+	}
+	switch index.Schema {
+	case skillsSchema:
+	case "":
+		f.warn("The index has no $schema, so it is read as format 0.1.0.")
+	default:
+		f.warn("Clients skip an index whose $schema is not %s.", skillsSchema)
+	}
+	undigested := slices.DeleteFunc(skills, func(s skill) bool { return digestForm.MatchString(s.Digest) })
+	if len(undigested) > 0 {
+		f.warn("There is no digest of the form sha256:<64 hex digits> for %s.", list(mapped(undigested, func(s skill) string { return s.Name })))
+	}
+	return f
+}
+
+func fixAgentSkills(s site, f finding) string {
+	if s.proxied {
+		return s.supplied(f, skillsPath, "markdown off, crawl off and mcp off, or list your own skills with skills <dir>")
+	}
+	return s.publish("Write a SKILL.md that tells agents how to use the site, and list it at "+skillsPath+":", "json",
+		`{
+  "$schema": "`+skillsSchema+`",
+  "skills": [{
+    "name": "use-this-site",
+    "type": "skill-md",
+    "description": "How to find and read the pages of {host}.",
+    "url": "/.well-known/agent-skills/use-this-site/SKILL.md",
+    "digest": "sha256:<the output of sha256sum SKILL.md>"
+  }]
+}`)
+}

@@ -1,0 +1,101 @@
+package selfcheck
+
+import (
+	"cmp"
+	"encoding/json"
+	"net/url"
+
+	"example.org/agentready/selfcheck/internal/fetch"
+)
+
+const (
+	aiCatalogPath = "/.well-known/ai-catalog.json"
+	aiCatalogType = "application/ai-catalog+json"
+)
+
+var aiCatalog = rule{
+	id: "ai-catalog", group: groupOffer, title: "AI catalog", counts: always, effort: effortFile,
+	run: judged(at(aiCatalogPath), judgeAICatalog),
+	fix: fixAICatalog,
+}
+
+type aiCatalogJSON struct {
+	SpecVersion string
+	Entries     []aiCatalogEntry
+}
+
+type aiCatalogEntry struct {
+	Identifier, DisplayName, Type, URL string
+	MediaType                          string // the name of type until April 2026
+	Data                               *json.RawMessage
+}
+
+func (e aiCatalogEntry) lacks() string {
+	typeName := "type"
+	if e.MediaType != "" {
+		typeName = "type (the new name of mediaType)"
+	}
+	return lacking(member{"identifier", e.Identifier != ""}, member{"displayName", e.DisplayName != ""},
+		member{typeName, e.Type != ""}, member{"exactly one of url and data", (e.URL != "") != (e.Data != nil)})
+}
+
+// A catalogued artifact is one that an AI catalog links to.
+type catalogued struct {
+	url       *url.URL
+	mediaType string
+}
+
+func cataloguedIn(doc document) []catalogued {
+	var catalog aiCatalogJSON
+	doc.decode(&catalog)
+	var artifacts []catalogued
+	for _, entry := range catalog.Entries {
+		if u := fetch.Resolve(doc.URL, entry.URL); u != nil {
+			artifacts = append(artifacts, catalogued{url: u, mediaType: cmp.Or(entry.Type, entry.MediaType)})
+		}
+	}
+	return artifacts
+}
+
+func judgeAICatalog(_ site, doc document) finding {
+	var catalog aiCatalogJSON
+	if f, ok := doc.decode(&catalog); !ok {
+		return f
+	}
+	if missing := lacking(member{"a specVersion string", catalog.SpecVersion != ""}, member{"entries", len(catalog.Entries) > 0}); missing != "" {
+		return doc.malformed("lacks %s", missing)
+	}
+	var names []string
+	incomplete := -1
+	for i, entry := range catalog.Entries {
+		if entry.lacks() == "" {
+			names = append(names, entry.DisplayName)
+		} else if incomplete < 0 {
+			incomplete = i
+		}
+	}
+	if len(names) == 0 {
+		return doc.malformed("has no complete entry: the first lacks %s", catalog.Entries[0].lacks())
+	}
+	f := doc.passes("The catalog lists "+list(names)+".", aiCatalogType, jsonType)
+	if incomplete >= 0 {
+		f.warn("Entry %d lacks %s.", incomplete+1, catalog.Entries[incomplete].lacks())
+	}
+	return f
+}
+
+func fixAICatalog(s site, f finding) string {
+	if s.proxied {
+		return s.supplied(f, aiCatalogPath, "crawl off and mcp off")
+	}
+	return s.publish("List the skills, MCP servers and agents that the site really has at "+aiCatalogPath+":", "json",
+		`{
+  "specVersion": "0.9",
+  "entries": [{
+    "identifier": "urn:air:{host}:use-this-site:skill",
+    "displayName": "Using {host}",
+    "type": "application/agent-skills+md",
+    "url": "{origin}/.well-known/agent-skills/use-this-site/SKILL.md"
+  }]
+}`)
+}

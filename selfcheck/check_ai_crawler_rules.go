@@ -1,0 +1,48 @@
+package selfcheck
+
+import "example.org/agentready/internal/robots"
+
+var aiCrawlerRules = rule{
+	id: "ai-crawler-rules", group: groupRules, title: "Rules for AI crawlers", counts: always, effort: effortLine,
+	run: judged(gatherRobots, judgeAICrawlerRules),
+	fix: fixAICrawlerRules,
+}
+
+func judgeAICrawlerRules(_ site, r robotsFile) finding {
+	if f, ok := r.exists(); !ok {
+		return f
+	}
+	var named, shutOut []string
+	for _, crawler := range robots.AICrawlers {
+		if !r.file.Names(crawler.Token) {
+			continue
+		}
+		named = append(named, crawler.Token)
+		if crawler.Purpose == robots.User && r.file.For(crawler.Token).WhollyBlocked() {
+			shutOut = append(shutOut, crawler.Token)
+		}
+	}
+	switch {
+	case len(named) > 0:
+		f := pass("robots.txt has rules for %s.", list(named)).from(r.Response)
+		if len(shutOut) > 0 {
+			f.warn("The site is closed to %s, which fetch pages when a person asks for them.", list(shutOut))
+		}
+		return f
+	case r.file.Names("*"):
+		return pass("The * group of robots.txt covers AI crawlers.").from(r.Response)
+	}
+	return fail(Absent, "robots.txt has no * group and names no AI crawler.").from(r.Response)
+}
+
+func fixAICrawlerRules(s site, f finding) string {
+	const openGroup = "User-agent: *\nDisallow:"
+	if !s.proxied {
+		return "Add a group for all crawlers to /robots.txt. This one closes nothing:" + paste("text", openGroup)
+	}
+	if !f.responses[0].OK() || f.cacheHit() != "" {
+		return fixRobotsTxt(s, f)
+	}
+	return "Add a group for all crawlers to the origin's robots.txt:" + paste("text", openGroup) +
+		"Or, if you want no AI training on the site, close it to those crawlers:" + directive("disallow ai_training")
+}

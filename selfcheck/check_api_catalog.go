@@ -1,0 +1,91 @@
+package selfcheck
+
+import (
+	"encoding/json"
+	"maps"
+	"net/url"
+	"slices"
+
+	"example.org/agentready/selfcheck/internal/fetch"
+)
+
+const (
+	apiCatalogPath = "/.well-known/api-catalog"
+	linksetType    = "application/linkset+json"
+)
+
+var apiCatalog = rule{
+	id: "api-catalog", group: groupOffer, title: "API catalog", counts: always, effort: effortFile,
+	run: judged(at(apiCatalogPath), judgeAPICatalog),
+	fix: fixAPICatalog,
+}
+
+// A linkset (RFC 9264) maps relations to targets. The anchor reads as one more.
+type linkset struct {
+	Linkset []map[string]oneOrMany[linkTarget] `json:"linkset"`
+}
+
+// A linkTarget is an object with an href or, as RFC 9727's drafts had it, a string.
+type linkTarget string
+
+func (t *linkTarget) UnmarshalJSON(data []byte) error {
+	var object struct{ Href string }
+	if json.Unmarshal(data, &object.Href) != nil {
+		_ = json.Unmarshal(data, &object)
+	}
+	*t = linkTarget(object.Href)
+	return nil
+}
+
+// catalogLinks returns the targets that an API catalog gives for the relations.
+func catalogLinks(doc document, rels ...string) []*url.URL {
+	var catalog linkset
+	doc.decode(&catalog)
+	var targets []*url.URL
+	for _, entry := range catalog.Linkset {
+		for _, rel := range rels {
+			for _, target := range entry[rel] {
+				if u := fetch.Resolve(doc.URL, string(target)); u != nil {
+					targets = append(targets, u)
+				}
+			}
+		}
+	}
+	return targets
+}
+
+func judgeAPICatalog(_ site, doc document) finding {
+	var catalog linkset
+	if f, ok := doc.decode(&catalog); !ok {
+		return f
+	}
+	if catalog.Linkset == nil {
+		return doc.malformed("has no linkset array")
+	}
+	entries, linking := 0, false
+	for _, entry := range catalog.Linkset {
+		if len(entry) > 0 {
+			entries++
+		}
+		linking = linking || slices.ContainsFunc(slices.Collect(maps.Keys(entry)), func(rel string) bool { return rel != "anchor" })
+	}
+	if entries == 0 {
+		return doc.malformed("is a linkset with no entry")
+	}
+	f := doc.passes("The API catalog is a linkset with "+count(entries, "element")+".", linksetType)
+	if !linking {
+		f.warn("No element links to anything: add service-desc, service-doc or item.")
+	}
+	return f
+}
+
+func fixAPICatalog(s site, f finding) string {
+	if !s.proxied {
+		return s.publish("If the site has an API, list it at "+apiCatalogPath+", sent as "+linksetType+":", "json",
+			`{"linkset": [{
+  "anchor": "{origin}/api",
+  "service-desc": [{"href": "{origin}/openapi.json"}]
+}]}`)
+	}
+	return s.supplied(f, apiCatalogPath, "crawl off and mcp off, or list your own API with the api option")
+}

@@ -1,0 +1,111 @@
+package selfcheck
+
+import (
+	"cmp"
+	"fmt"
+	"net/url"
+	"slices"
+
+	"example.org/agentready/selfcheck/internal/fetch"
+)
+
+const (
+	cardPath = "/.well-known/mcp/server-card.json"
+	// cardSuffix follows the endpoint in the address of a current card (SEP-2127).
+	cardSuffix = "/server-card"
+	cardType   = "application/mcp-server-card+json"
+)
+
+var cardPaths = []string{cardPath, "/.well-known/mcp/server-cards.json", "/.well-known/mcp.json"}
+
+var mcpServerCard = rule{
+	id: "mcp-server-card", group: groupOffer, title: "MCP server card", counts: always, effort: effortCoding,
+	run: judged(atAny(cardPaths...), anyOf(judgeServerCard)),
+	fix: fixServerCard,
+}
+
+// cardJSON has the members of every generation of the card.
+type cardJSON struct {
+	Name, Version, Endpoint, URL string
+	ServerInfo                   struct{ Name, Version string }
+	Remotes                      []cardTransport
+	Transport                    oneOrMany[cardTransport]
+	Tools                        []struct{ Name string }
+	Servers, ServerCards         []cardJSON
+}
+
+type cardTransport struct{ Type, Endpoint, URL string }
+
+// A serverCard is what a card says, whatever its generation.
+type serverCard struct {
+	name, version string
+	endpoint      *url.URL
+	sse           bool     // the transport of 2024
+	tools         []string // only older cards list them
+}
+
+func (c cardJSON) read(base *url.URL) serverCard {
+	card := serverCard{name: cmp.Or(c.ServerInfo.Name, c.Name), version: cmp.Or(c.ServerInfo.Version, c.Version)}
+	for _, t := range slices.Concat(c.Remotes, c.Transport, []cardTransport{{Endpoint: c.Endpoint, URL: c.URL}}) {
+		if u := fetch.Resolve(base, cmp.Or(t.Endpoint, t.URL)); u != nil && (card.endpoint == nil || card.sse && t.Type == "streamable-http") {
+			card.endpoint, card.sse = u, t.Type == "sse"
+		}
+	}
+	for _, tool := range c.Tools {
+		if tool.Name != "" {
+			card.tools = append(card.tools, tool.Name)
+		}
+	}
+	return card
+}
+
+func (c serverCard) lacks() string {
+	return lacking(member{"a name", c.name != ""}, member{"a version", c.version != ""}, member{"an endpoint", c.endpoint != nil})
+}
+
+// readCard returns the first complete card of a document, and the verdict on it.
+func readCard(doc document) (serverCard, finding) {
+	var outer cardJSON
+	if f, ok := doc.decode(&outer); !ok {
+		return serverCard{}, f
+	}
+	candidates := slices.Concat(outer.Servers, outer.ServerCards, []cardJSON{outer})
+	for _, candidate := range candidates {
+		if card := candidate.read(doc.URL); card.lacks() == "" {
+			summary := fmt.Sprintf("The card names %s %s at %s.", clip(card.name), clip(card.version), clip(card.endpoint.String()))
+			return card, doc.passes(summary, jsonType, cardType)
+		}
+	}
+	return serverCard{}, doc.malformed("lacks %s", candidates[0].read(doc.URL).lacks())
+}
+
+// serverCard returns the card that the counted check finds.
+func (s *scan) serverCard() (serverCard, bool) {
+	for _, doc := range s.documents(cardPaths...) {
+		if card, f := readCard(doc); f.status == Pass {
+			return card, true
+		}
+	}
+	return serverCard{}, false
+}
+
+func judgeServerCard(_ site, doc document) finding {
+	_, f := readCard(doc)
+	if f.status == Pass && doc.Asked.Path != cardPath {
+		f.warn("The card is at an older address; publish it at %s too.", cardPath)
+	}
+	return f
+}
+
+func fixServerCard(s site, f finding) string {
+	if s.proxied {
+		return s.supplied(f, cardPath, "mcp off and crawl off, or list your own server with mcp <url>")
+	}
+	return s.publish("If the site has an MCP server, describe it at "+cardPath+". In Caddy, the agent_ready directive provides both.", "json",
+		`{
+  "name": "com.example/site",
+  "version": "1.0.0",
+  "description": "Search and read {host}.",
+  "remotes": [{"type": "streamable-http", "url": "{origin}/mcp"}]
+}`)
+}

@@ -1,0 +1,57 @@
+package selfcheck
+
+import (
+	"net/url"
+	"slices"
+)
+
+const resourcePath = "/.well-known/oauth-protected-resource"
+
+var oauthProtectedResource = rule{
+	id: "oauth-protected-resource", group: groupSignIn, title: "OAuth resource metadata", counts: always, optional: true, effort: effortFile,
+	run: judged(at(resourcePath), judgeProtectedResource),
+	fix: fixProtectedResource,
+}
+
+func judgeProtectedResource(s site, doc document) finding {
+	var metadata struct {
+		Resource string
+		Servers  []string `json:"authorization_servers"`
+	}
+	if f, ok := doc.decode(&metadata); !ok {
+		return f
+	}
+	servers := slices.DeleteFunc(metadata.Servers, func(server string) bool { return server == "" })
+	if missing := lacking(member{"resource", metadata.Resource != ""}, member{"authorization_servers", len(servers) > 0}); missing != "" {
+		return doc.malformed("lacks %s", missing)
+	}
+	if resource, err := url.Parse(metadata.Resource); err != nil || !s.owns(resource) {
+		return doc.malformed("describes %s, not this site", clip(metadata.Resource))
+	}
+	f := doc.passes("Agents sign in at "+list(servers)+".", jsonType)
+	// RFC 9728, section 3.3.
+	if metadata.Resource != s.origin() {
+		f.warn("The resource is %s; strict clients want exactly %s here.", clip(metadata.Resource), s.origin())
+	}
+	return f
+}
+
+func fixProtectedResource(s site, f finding) string {
+	if s.proxied {
+		return fixSignIn(s, f, resourcePath)
+	}
+	return s.publish(onlyWithLogin+"If they do, name your authorization server at "+resourcePath+":", "json",
+		`{"resource": "{origin}", "authorization_servers": ["https://login.example.com"]}`)
+}
+
+// fixSignIn is the fix for the two documents that the oauth option publishes.
+func fixSignIn(s site, f finding, path string) string {
+	if f.cause == Malformed {
+		return s.obstacle(f, path)
+	}
+	lines := []string{"oauth https://login.example.com"}
+	if s.missingURL {
+		lines = slices.Insert(lines, 0, "url https://example.com")
+	}
+	return onlyWithLogin + "If they do, name your issuer:" + directive(lines...)
+}

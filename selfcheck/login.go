@@ -1,0 +1,3 @@
+package selfcheck
+
+func (s *scan) showsLogin() bool { return false }

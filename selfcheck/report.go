@@ -1,0 +1,179 @@
+package selfcheck
+
+import (
+	"slices"
+	"strings"
+	"time"
+)
+
+// reportVersion changes when a member of the JSON form changes its meaning.
+const reportVersion = 1
+
+// A Report is the result of one scan. It survives a round trip through
+// encoding/json; later versions may add members.
+type Report struct {
+	Version    int       `json:"version"`
+	URL        string    `json:"url"`
+	Via        string    `json:"via"`
+	ScannedAt  time.Time `json:"scanned_at"`
+	DurationMS int64     `json:"duration_ms"`
+
+	// Score is 100 × Passed ÷ Counted, rounded. It is nil when the scan saw
+	// too little, and Reason then says why.
+	Score   *int   `json:"score"`
+	Reason  string `json:"reason,omitempty"`
+	Band    string `json:"band"`
+	Passed  int    `json:"passed"`
+	Counted int    `json:"counted"`
+
+	// Next is nil when no higher band can be reached without a login.
+	Next       *NextBand   `json:"next,omitempty"`
+	Level      *Level      `json:"level,omitempty"`
+	Capability *Capability `json:"capability,omitempty"`
+	// WithModule is set by Compare.
+	WithModule *Comparison `json:"with_module,omitempty"`
+
+	Checks []Check `json:"checks"`
+	// Notes say what the scan could not see.
+	Notes []string `json:"notes"`
+}
+
+// A Check is one row of a report.
+type Check struct {
+	ID     string `json:"id"`
+	Group  string `json:"group"`
+	Title  string `json:"title"`
+	Status Status `json:"status"`
+	Cause  Cause  `json:"cause,omitempty"`
+	// Counted says whether the row is in this report's score.
+	Counted bool `json:"counted"`
+	// Optional marks what only some sites should have, such as sign-in
+	// metadata. Its failure is not among the things to fix.
+	Optional bool   `json:"optional,omitempty"`
+	Summary  string `json:"summary"`
+	// Fix is set for a failure: plain prose, with what to paste between lines
+	// of three backticks.
+	Fix string `json:"fix"`
+	// Effort ranks the fix, from 1 (a line) to 4 (software to build).
+	Effort   int        `json:"effort,omitempty"`
+	Warnings []string   `json:"warnings"`
+	Evidence []Evidence `json:"evidence"`
+}
+
+// Status is the outcome of a check.
+type Status string
+
+// The outcomes. Only the first two can be counted.
+const (
+	Pass          Status = "pass"
+	Fail          Status = "fail"
+	NotApplicable Status = "not_applicable"
+	CouldNotRun   Status = "could_not_run"
+)
+
+// Cause is the kind of trouble behind a check that failed or could not run.
+type Cause string
+
+// The causes.
+const (
+	Absent      Cause = "absent"
+	Unreachable Cause = "unreachable"
+	Malformed   Cause = "malformed"
+	// Cached means that a cache handed out the wrong variant of a page.
+	Cached Cause = "cached"
+)
+
+// Evidence is one request that a check made or one thing that it saw.
+type Evidence struct {
+	Subject     string `json:"subject"`
+	Status      int    `json:"status,omitempty"`
+	ContentType string `json:"content_type,omitempty"`
+	Bytes       int    `json:"bytes,omitempty"`
+	DurationMS  int64  `json:"duration_ms,omitempty"`
+	Detail      string `json:"detail,omitempty"`
+}
+
+// Check returns the row with the given ID. If there is none, its Status is empty.
+func (r *Report) Check(id string) Check {
+	if i := slices.IndexFunc(r.Checks, func(c Check) bool { return c.ID == id }); i >= 0 {
+		return r.Checks[i]
+	}
+	return Check{}
+}
+
+// A Comparison is what a site scores with the module, set beside its origin's report.
+type Comparison struct {
+	Score *int     `json:"score"`
+	Added []string `json:"added"` // checks that pass only with the module
+	Lost  []string `json:"lost"`  // checks that pass without it and fail with it
+}
+
+// Compare records in r, a report on a site without the module, how the report
+// on the same site with it differs.
+func (r *Report) Compare(withModule *Report) {
+	r.WithModule = &Comparison{Score: withModule.Score, Added: []string{}, Lost: []string{}}
+	for i, before := range r.Checks {
+		switch after := withModule.Check(before.ID); {
+		case before.Status != Pass && after.Status == Pass:
+			r.WithModule.Added = append(r.WithModule.Added, before.ID)
+			if before.Status == Fail {
+				r.Checks[i].Fix = "Nothing to do: it passes with agent_ready."
+			}
+		case before.Status == Pass && after.Status == Fail:
+			r.WithModule.Lost = append(r.WithModule.Lost, before.ID)
+		case before.Status == Fail && after.Status == Fail:
+			r.Checks[i].Fix, r.Checks[i].Effort = after.Fix, after.Effort
+		}
+	}
+}
+
+// A Summary holds the reports on several sites.
+type Summary struct {
+	// Score is the lowest, or nil if any site has none.
+	Score *int      `json:"score"`
+	Sites []*Report `json:"sites"`
+}
+
+// Summarize gathers reports.
+func Summarize(reports ...*Report) *Summary {
+	summary := &Summary{Sites: append([]*Report{}, reports...)}
+	for _, r := range reports {
+		if r.Score == nil {
+			summary.Score = nil
+			break
+		}
+		if summary.Score == nil || *r.Score < *summary.Score {
+			summary.Score = r.Score
+		}
+	}
+	return summary
+}
+
+// cleaned returns a copy in which whatever may quote the site is plain text of
+// bounded length, and no list is nil.
+func (r *Report) cleaned() *Report {
+	line := func(s string) string { return plain(s, maxLine) }
+	out := *r
+	out.URL, out.Reason, out.Notes = line(r.URL), line(r.Reason), mapped(r.Notes, line)
+	out.Checks = mapped(r.Checks, func(c Check) Check {
+		c.Summary, c.Warnings = line(c.Summary), mapped(c.Warnings, line)
+		c.Fix = strings.Join(mapped(strings.Split(c.Fix, "\n"), func(s string) string {
+			text := strings.TrimLeft(s, "\t")
+			return s[:len(s)-len(text)] + line(text)
+		}), "\n")
+		c.Evidence = mapped(c.Evidence, func(e Evidence) Evidence {
+			e.Subject, e.ContentType, e.Detail = line(e.Subject), clip(e.ContentType), line(e.Detail)
+			return e
+		})
+		return c
+	})
+	return &out
+}
+
+func mapped[T, R any](items []T, f func(T) R) []R {
+	results := make([]R, len(items))
+	for i, item := range items {
+		results[i] = f(item)
+	}
+	return results
+}

@@ -1,0 +1,167 @@
+package selfcheck
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"net/url"
+	"strings"
+	"sync"
+	"time"
+
+	"example.org/agentready/selfcheck/internal/fetch"
+	"example.org/agentready/selfcheck/internal/page"
+)
+
+const (
+	// parallelRequests lets the counted checks ask for their documents at once.
+	// Script files have as many again.
+	parallelRequests = 16
+	// maxDocumentBytes is far above any real manifest, and enough of a sitemap
+	// or an OpenAPI description to judge it by its start.
+	maxDocumentBytes = 2 << 20
+	// maxPageBytes is the largest page that the module converts by default.
+	maxPageBytes = 8 << 20
+
+	acceptHTML     = "text/html, */*;q=0.8"
+	acceptMarkdown = "text/markdown"
+	acceptAnything = "*/*"
+)
+
+// A scan gathers the evidence about one site. Its methods fetch; the judges,
+// which see only what those return, do not.
+type scan struct {
+	ctx            context.Context // a scan lives for one call of Scan
+	options        *Scanner
+	transport      *router
+	client         *fetch.Client
+	requestTimeout time.Duration
+
+	site site
+	home *fetch.Response
+	page *page.Page // the home page's digest
+
+	// Evidence that several checks need and that costs more than a fetch.
+	robots      func() robotsFile
+	sitemaps    func() sitemapEvidence
+	negotiation func() negotiation
+}
+
+// open fetches the home page, which settles the origin to scan.
+func (s *Scanner) open(ctx context.Context, homes []*url.URL, requestTimeout time.Duration) (*scan, error) {
+	transport := s.newRouter(homes[0])
+	client := fetch.NewClient(transport, parallelRequests, requestTimeout)
+	home := client.Once(ctx, fetch.Request{URL: homes[0], Accept: acceptHTML, Budget: fetch.Limit(maxPageBytes), Follow: transport.isSameSite})
+	if home.Status == 0 {
+		transport.close()
+		if len(homes) > 1 && lacksTLS(home.Err) {
+			return s.open(ctx, homes[1:], requestTimeout)
+		}
+		return nil, fmt.Errorf("cannot reach %s: %w", fetch.Origin(homes[0]), home.Err)
+	}
+	run := &scan{
+		ctx: ctx, options: s, transport: transport, client: client, requestTimeout: requestTimeout,
+		site: site{home: homes[0], proxied: s.Proxied, missingURL: s.MissingURL},
+		home: home,
+		page: page.Parse(home),
+	}
+	if home.Err == nil && fetch.Origin(home.URL) != run.site.origin() {
+		run.site.home = home.URL
+	}
+	run.robots = sync.OnceValue(run.gatherRobots)
+	run.sitemaps = sync.OnceValue(run.gatherSitemaps)
+	run.negotiation = sync.OnceValue(run.gatherNegotiation)
+	return run, nil
+}
+
+// fill runs the checks. Those that are only shown wait for the counted ones,
+// so that their requests cannot trip a rate limit that would move the score.
+func (s *scan) fill(report *Report) {
+	unreadable := unreadableHome(s.home)
+	stages := [][]rule{countedRules}
+	total := len(countedRules)
+	full := !s.options.CountedOnly && unreadable == ""
+	if full {
+		stages = append(stages, shownRules)
+		total += len(shownRules)
+	}
+
+	var mu sync.Mutex
+	done := 0
+	for _, rules := range stages {
+		report.Checks = append(report.Checks, each(rules, func(r rule) Check {
+			check := r.check(s)
+			mu.Lock()
+			defer mu.Unlock()
+			if done++; s.options.Progress != nil {
+				s.options.Progress(done, total, r.id)
+			}
+			return check
+		})...)
+	}
+
+	report.score(unreadable)
+	if full && report.Score != nil {
+		report.Capability = capabilityOf(report, s.showsLogin())
+	}
+	report.Notes = s.notes(report.Via)
+}
+
+// notes says what the report cannot see.
+func (s *scan) notes(via string) []string {
+	var notes []string
+	if asked := fetch.Origin(s.home.Asked); asked != s.site.origin() {
+		notes = append(notes, fmt.Sprintf("%s redirects to %s, which was scanned instead.", asked, s.site.origin()))
+	}
+	if via != "public" || s.options.Connect != "" {
+		notes = append(notes, "The server was asked directly, so a CDN in front of it was not seen.")
+	}
+	return append(notes,
+		"Scripts were read, not run.",
+		"A firewall may treat real crawlers differently from this scanner.",
+		"No scan can tell whether an assistant will cite the site.")
+}
+
+// document fetches a file by its path on the site.
+func (s *scan) document(path string) document { return s.documentAt(s.site.at(path)) }
+
+// documents fetches several at once.
+func (s *scan) documents(paths ...string) []document { return each(paths, s.document) }
+
+// documentAt fetches a file once, however many checks want it.
+func (s *scan) documentAt(u *url.URL) document {
+	// Asking for Markdown here could turn a catch-all page into a file that seems to exist.
+	accept := acceptAnything
+	switch {
+	case u.Path == apiCatalogPath:
+		accept = linksetType + ", */*;q=0.8"
+	case strings.HasSuffix(u.Path, cardSuffix):
+		accept = cardType + ", */*;q=0.8"
+	}
+	resp := s.client.Once(s.ctx, fetch.Request{URL: u, Accept: accept, Budget: fetch.Limit(maxDocumentBytes)})
+	return document{Response: resp, sameAsHome: len(resp.Body) > 0 && bytes.Equal(resp.Body, s.home.Body)}
+}
+
+// each maps items concurrently, keeping their order. A panic is raised again
+// in the caller, where it can be recovered.
+func each[T, R any](items []T, f func(T) R) []R {
+	results := make([]R, len(items))
+	panics := make([]any, len(items))
+	var wg sync.WaitGroup
+	for i, item := range items {
+		wg.Go(func() {
+			defer func() { panics[i] = recover() }()
+			results[i] = f(item)
+		})
+	}
+	wg.Wait()
+	for _, p := range panics {
+		if p != nil {
+			panic(p)
+		}
+	}
+	return results
+}
+
+// first returns at most n items.
+func first[T any](items []T, n int) []T { return items[:min(len(items), n)] }

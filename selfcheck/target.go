@@ -1,0 +1,126 @@
+package selfcheck
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"golang.org/x/net/idna"
+	"golang.org/x/net/publicsuffix"
+
+	"example.org/agentready/internal/dnsaid"
+	"example.org/agentready/internal/netguard"
+	"example.org/agentready/internal/product"
+	"example.org/agentready/selfcheck/internal/fetch"
+)
+
+// parseTarget returns the home page's possible addresses, in the order to try them.
+func parseTarget(target string) ([]*url.URL, error) {
+	target = strings.TrimSpace(target)
+	spellings := []string{target}
+	if !strings.Contains(target, "://") {
+		spellings = []string{"https://" + target, "http://" + target}
+	}
+	var homes []*url.URL
+	for _, spelling := range spellings {
+		u, err := url.Parse(spelling)
+		if err != nil || u.Hostname() == "" || (u.Scheme != "http" && u.Scheme != "https") {
+			return nil, fmt.Errorf("%q is not a web address: give one such as example.com or http://localhost:8080", target)
+		}
+		if u.User != nil {
+			return nil, errors.New("the address holds credentials, and a scan sees a site as an anonymous visitor: leave them out")
+		}
+		u.Host = strings.ToLower(u.Host)
+		if ascii, err := idna.Lookup.ToASCII(u.Hostname()); err == nil {
+			u.Host = strings.Replace(u.Host, u.Hostname(), ascii, 1)
+		}
+		u.Path, u.Fragment = cmp.Or(u.Path, "/"), ""
+		homes = append(homes, u)
+	}
+	return homes, nil
+}
+
+// lacksTLS reports whether err shows that no TLS server is listening. A bad
+// certificate does not: that is worth reporting.
+func lacksTLS(err error) bool {
+	if _, ok := errors.AsType[tls.RecordHeaderError](err); ok {
+		return true
+	}
+	op, ok := errors.AsType[*net.OpError](err)
+	_, unresolved := errors.AsType[*net.DNSError](err)
+	return ok && op.Op == "dial" && !unresolved
+}
+
+// A router sends the target's requests one way and all others through the guard.
+type router struct {
+	target *url.URL
+	// pinned is set when the target is not reached by its name, so that no
+	// other origin can be taken for it.
+	pinned  bool
+	own     http.RoundTripper
+	network *http.Transport // own, if the router made it
+	guarded *http.Transport
+}
+
+func (s *Scanner) newRouter(target *url.URL) *router {
+	r := &router{target: target, pinned: s.Transport != nil || s.Connect != "", own: s.Transport, guarded: netguard.Transport()}
+	if r.own != nil {
+		return r
+	}
+	// The same limits without the guard: the user chose this address.
+	r.network = netguard.Transport()
+	r.network.MaxIdleConnsPerHost = parallelRequests
+	r.network.DialContext = func(ctx context.Context, network, address string) (net.Conn, error) {
+		return new(net.Dialer).DialContext(ctx, network, cmp.Or(s.Connect, address))
+	}
+	if s.Connect == "" {
+		r.network.Proxy = http.ProxyFromEnvironment
+	}
+	r.own = r.network
+	return r
+}
+
+func (r *router) RoundTrip(req *http.Request) (*http.Response, error) {
+	req = req.Clone(req.Context())
+	req.Header.Set("User-Agent", product.UserAgent("scanner"))
+	if r.isOwn(req.URL) {
+		return r.own.RoundTrip(req)
+	}
+	return r.guarded.RoundTrip(req)
+}
+
+// isOwn allows the step from HTTP to HTTPS on the standard ports.
+func (r *router) isOwn(u *url.URL) bool {
+	return fetch.Origin(u) == fetch.Origin(r.target) ||
+		!r.pinned && u.Port() == "" && r.target.Port() == "" && strings.EqualFold(u.Hostname(), r.target.Hostname())
+}
+
+// isSameSite reports whether the home page may move to u and still be the site
+// that was asked for, as it may to www but not to an outside login.
+func (r *router) isSameSite(u *url.URL) bool {
+	if r.isOwn(u) {
+		return true
+	}
+	if r.pinned || !dnsaid.InDNS(r.target.Hostname()) {
+		return false
+	}
+	domain, err := publicsuffix.EffectiveTLDPlusOne(r.target.Hostname())
+	return err == nil && isWithin(u.Hostname(), domain)
+}
+
+func isWithin(host, domain string) bool {
+	return strings.HasSuffix("."+strings.ToLower(host), "."+domain)
+}
+
+func (r *router) close() {
+	r.guarded.CloseIdleConnections()
+	if r.network != nil {
+		r.network.CloseIdleConnections()
+	}
+}

@@ -1,0 +1,154 @@
+package selfcheck
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+const signInNote = "These matter only if agents sign in. Publish no metadata for a login that does not exist."
+
+// A view is a report arranged for reading. The three formats for people share it.
+type view struct {
+	*Report
+	Sections []section
+}
+
+// A section is a run of rows under one heading.
+type section struct {
+	Title, Note string
+	// ToDo marks the sections whose rows come with their fixes.
+	ToDo   bool
+	Checks []Check
+}
+
+// newView puts every row in exactly one section, the most urgent first.
+func newView(r *Report) view {
+	r = r.cleaned() // it may have been read from a file
+	rest := r.where(func(c Check) bool { return c.Status != Fail || c.Optional })
+	take := func(keep func(Check) bool) []Check {
+		taken := slices.DeleteFunc(slices.Clone(rest), func(c Check) bool { return !keep(c) })
+		rest = slices.DeleteFunc(rest, keep)
+		return taken
+	}
+	unjudged := take(func(c Check) bool { return c.Status == CouldNotRun })
+	signIn := take(func(c Check) bool { return c.Group == groupSignIn })
+	passing := take(func(c Check) bool { return c.Counted })
+	sections := []section{
+		{Title: "To fix", Note: "Cheapest first.", ToDo: true, Checks: r.toFix(true)},
+		{Title: "Also worth fixing", Note: "These do not move the score.", ToDo: true, Checks: r.toFix(false)},
+		{Title: "Could not run", Note: "Left out of the score.", Checks: unjudged},
+		{Title: "Passing", Checks: passing},
+		{Title: "Sign-in", Note: signInNote, Checks: signIn},
+		{Title: "Shown, not scored", Checks: rest},
+	}
+	return view{Report: r, Sections: slices.DeleteFunc(sections, func(s section) bool { return len(s.Checks) == 0 })}
+}
+
+// Outlook says what the score could become.
+func (v view) Outlook() string {
+	switch {
+	case v.Score == nil:
+		return v.Reason
+	case v.WithModule != nil && v.WithModule.Score != nil:
+		return v.comparison()
+	case v.Next != nil:
+		return fmt.Sprintf("Fix %s to reach %d, %q.", listAll(v.Next.Checks), v.Next.Score, v.Next.Band)
+	case v.Passed >= v.Counted:
+		return "Every counted check passes."
+	}
+	ids := mapped(v.toFix(true), func(c Check) string { return c.ID })
+	if len(ids) == 0 {
+		return "That is the top for a site without a login."
+	}
+	top := percent(v.Passed+len(ids), v.Counted)
+	if top < 100 {
+		return fmt.Sprintf("Fix %s to reach %d, the top for a site without a login.", listAll(ids), top)
+	}
+	return fmt.Sprintf("Fix %s to reach 100.", listAll(ids))
+}
+
+func (v view) comparison() string {
+	text := fmt.Sprintf("This is the site without agent_ready. With it the score is %d.", *v.WithModule.Score)
+	if added := v.WithModule.Added; len(added) > 0 {
+		text += " It adds " + listAll(added) + "."
+	}
+	if lost := v.WithModule.Lost; len(lost) > 0 {
+		text += " It loses " + listAll(lost) + "."
+	}
+	return text
+}
+
+// Figures are the measures beside the score.
+func (v view) Figures() []string {
+	if v.Score == nil {
+		return nil
+	}
+	figures := []string{fmt.Sprintf("%d of %d checks pass", v.Passed, v.Counted)}
+	if v.Level != nil {
+		figures = append(figures, fmt.Sprintf("Cloudflare level %d of 5, %s (estimate)", v.Level.Estimate, v.Level.Name))
+	}
+	if v.Capability != nil {
+		figures = append(figures, fmt.Sprintf("AIScan capability points %d of %d", v.Capability.Points, v.Capability.Possible))
+	}
+	return figures
+}
+
+// Stamp says when and how the scan was made.
+func (v view) Stamp() string {
+	return v.ScannedAt.UTC().Format("2006-01-02 15:04 UTC") + " · via " + v.Via
+}
+
+// A mark is how a row's status is shown.
+type mark struct{ Class, Symbol, Word string }
+
+func markOf(c Check) mark {
+	switch {
+	case c.Status == Pass && len(c.Warnings) > 0:
+		return mark{"warn", "✓", "Passes with warnings"}
+	case c.Status == Pass:
+		return mark{"pass", "✓", "Passes"}
+	case c.Status == Fail && c.Optional && c.Cause == Absent:
+		return mark{"idle", "○", "Absent, optional"}
+	case c.Status == Fail:
+		return mark{"fail", "✗", "Fails"}
+	case c.Status == CouldNotRun:
+		return mark{"warn", "?", "Could not run"}
+	}
+	return mark{"idle", "–", "Not applicable"}
+}
+
+// A passage is a paragraph of a fix, or text to paste.
+type passage struct {
+	Text, Language string
+	Code           bool
+}
+
+func passagesOf(fix string) []passage {
+	var passages []passage
+	var code *passage
+	for line := range strings.Lines(fix) {
+		language, isFence := strings.CutPrefix(strings.TrimSpace(line), "```")
+		switch {
+		case isFence && code == nil:
+			code = &passage{Code: true, Language: language}
+		case isFence:
+			code.Text = strings.TrimSuffix(code.Text, "\n")
+			passages, code = append(passages, *code), nil
+		case code != nil:
+			code.Text += line
+		case strings.TrimSpace(line) != "":
+			passages = append(passages, passage{Text: strings.TrimSpace(line)})
+		}
+	}
+	return passages
+}
+
+// outcomeOf puts what came of a piece of evidence on one line.
+func outcomeOf(e Evidence) string {
+	var parts []string
+	if e.Status != 0 {
+		parts = append(parts, statusLine(e.Status), e.ContentType, size(e.Bytes), fmt.Sprintf("%d ms", e.DurationMS))
+	}
+	return strings.Join(slices.DeleteFunc(append(parts, e.Detail), func(s string) bool { return s == "" }), " · ")
+}

@@ -1,0 +1,77 @@
+package selfcheck
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/dustin/go-humanize"
+)
+
+const (
+	// maxQuoted keeps one value from a site to about two lines of a report.
+	maxQuoted = 160
+	// maxLine bounds any one text of a report.
+	maxLine = 1000
+	// maxListed is how many names a sentence gives before "and 3 more".
+	maxListed = 5
+)
+
+// clip shortens a value that the scanned site supplied and keeps it on one line.
+func clip(s string) string { return plain(s, maxQuoted) }
+
+// plain returns up to limit characters of s with nothing that a terminal would
+// obey or that could reorder the text around it.
+func plain(s string, limit int) string {
+	var b strings.Builder
+	for _, r := range s {
+		if limit--; limit < 0 {
+			b.WriteRune('…')
+			break
+		}
+		switch {
+		case unicode.IsSpace(r):
+			r = ' '
+		case unicode.IsControl(r), unicode.Is(unicode.Bidi_Control, r):
+			r = utf8.RuneError
+		}
+		b.WriteRune(r)
+	}
+	return b.String()
+}
+
+// list joins the first few of a site's names as a sentence does.
+func list(names []string) string {
+	shown := make([]string, 0, maxListed+1)
+	for _, name := range first(names, maxListed) {
+		shown = append(shown, clip(name))
+	}
+	if more := len(names) - len(shown); more > 0 {
+		shown = append(shown, fmt.Sprintf("%d more", more))
+	}
+	return listAll(shown)
+}
+
+func listAll(names []string) string {
+	if len(names) < 2 {
+		return strings.Join(names, "")
+	}
+	return strings.Join(names[:len(names)-1], ", ") + " and " + names[len(names)-1]
+}
+
+// count writes "1 page" or "2 pages".
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// sentence gives an error's text a capital and a full stop.
+func sentence(s string) string {
+	r, size := utf8.DecodeRuneInString(s)
+	return string(unicode.ToUpper(r)) + strings.TrimSuffix(s[size:], ".") + "."
+}
+
+func size(bytes int) string { return humanize.Bytes(uint64(bytes)) }

@@ -1,0 +1,67 @@
+package selfcheck
+
+import (
+	_ "embed"
+	"html/template"
+	"io"
+	"slices"
+	"sync"
+
+	"example.org/agentready/internal/product"
+)
+
+var (
+	//go:embed report.html
+	reportPage string
+	//go:embed report.css
+	reportStyle string
+)
+
+var reportTemplate = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("report").Funcs(template.FuncMap{
+		"style":    func() template.CSS { return template.CSS(reportStyle) },
+		"product":  func() string { return product.Name + " " + product.Version() },
+		"mark":     markOf,
+		"passages": passagesOf,
+		"outcome":  outcomeOf,
+		"groups":   groupsOf,
+		"tone":     toneOf,
+		"effort":   func(c Check) string { return effortNames[c.Effort] },
+	}).Parse(reportPage))
+})
+
+func writeHTML(w io.Writer, views []view) error { return reportTemplate().Execute(w, views) }
+
+var effortNames = map[int]string{effortLine: "One line", effortFile: "One file", effortSetup: "Some set-up", effortCoding: "Some coding"}
+
+func toneOf(v view) string {
+	if v.Score == nil {
+		return "idle"
+	}
+	return []string{"fail", "warn", "pass", "pass"}[bandIndex(*v.Score)]
+}
+
+// A group is the rows on one subject.
+type group struct {
+	ID, Title, Note string
+	Checks, Counted []Check
+	Passed          int
+}
+
+func groupsOf(v view) []group {
+	groups := []group{
+		{ID: groupFind, Title: "Find", Note: "Can agents discover what is here?"},
+		{ID: groupRead, Title: "Read", Note: "Can they read it cheaply and correctly?"},
+		{ID: groupRules, Title: "Rules", Note: "Does the site say what they may do?"},
+		{ID: groupOffer, Title: "Offer", Note: "Are there tools and APIs for them?"},
+		{ID: groupSignIn, Title: "Sign-in", Note: signInNote},
+		{ID: groupPay, Title: "Pay", Note: "Can they buy? Only for stores, and never scored."},
+	}
+	for i := range groups {
+		g := &groups[i]
+		g.Checks = v.where(func(c Check) bool { return c.Group == g.ID })
+		g.Counted = v.where(func(c Check) bool { return c.Group == g.ID && c.Counted })
+		g.Passed = v.passing(mapped(g.Counted, func(c Check) string { return c.ID })...)
+	}
+	return slices.DeleteFunc(groups, func(g group) bool { return len(g.Checks) == 0 })
+}
