@@ -70,7 +70,7 @@ func TestRulesAddedForTwins(t *testing.T) {
 		"Disallow: /|Allow: /$|Allow: /docs/":           "",
 		"Disallow: /a/|Disallow: /a/b.html":             "",
 		"Disallow: /*.md$|Allow: /docs/*.md$":           "",
-		"Disallow: /a/page.html":                        "Disallow: /a/page.md$|Disallow: /a/page.md?",
+		"Disallow: /a/page.html":                        "Disallow: /a/page.md?|Disallow: /a/page.md$",
 		"Disallow: /x$":                                 "Disallow: /x.md$",
 		"Disallow: /a/$":                                "Disallow: /a/index.md$|Disallow: /a/index.html.md$",
 		"Disallow: /*.html$":                            "Disallow: /*.md$",
