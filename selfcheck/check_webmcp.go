@@ -32,15 +32,7 @@ type scriptEvidence struct {
 }
 
 func gatherScripts(s *scan) scriptEvidence {
-	domain := strings.TrimPrefix(strings.ToLower(s.site.home.Hostname()), "www.")
-	seen := map[string]bool{}
-	var addresses []*url.URL
-	for _, u := range s.page.Scripts {
-		if isWithin(u.Hostname(), domain) && !seen[u.String()] {
-			seen[u.String()] = true
-			addresses = append(addresses, u)
-		}
-	}
+	addresses := slices.DeleteFunc(distinctURLs(s.page.Scripts), func(u *url.URL) bool { return !isWithin(u.Hostname(), s.site.domain()) })
 	// A client of their own keeps dozens of scripts from delaying the documents.
 	client := fetch.NewClient(s.transport, parallelRequests, s.requestTimeout)
 	budget := fetch.Limit(maxScriptBytes)

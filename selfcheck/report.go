@@ -169,11 +169,3 @@ func (r *Report) cleaned() *Report {
 	})
 	return &out
 }
-
-func mapped[T, R any](items []T, f func(T) R) []R {
-	results := make([]R, len(items))
-	for i, item := range items {
-		results[i] = f(item)
-	}
-	return results
-}

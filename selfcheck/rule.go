@@ -37,7 +37,12 @@ var countedRules = []rule{
 }
 
 // shownRules never do.
-var shownRules = []rule{}
+var shownRules = []rule{
+	discoveryLinks,
+	markdownCache, markdownPages, llmsTxt, notFound,
+	mcpLive, registryCensus, openAPI, a2aAgentCard, personalAgentManifest,
+	x402, mpp, ucp, acp, ap2,
+}
 
 // A rule defines one check.
 type rule struct {
@@ -199,7 +204,7 @@ func anyOf(judge func(site, document) finding) func(site, []document) finding {
 func evidenceOf(resp *fetch.Response) Evidence {
 	e := Evidence{
 		Subject: "GET " + resp.Asked.String(), Status: resp.Status, ContentType: resp.Header.Get("Content-Type"),
-		Bytes: len(resp.Body), DurationMS: resp.Elapsed.Milliseconds(),
+		Bytes: resp.Size, DurationMS: resp.Elapsed.Milliseconds(),
 	}
 	var details []string
 	if strings.HasPrefix(resp.Accept, "text/") {

@@ -42,9 +42,12 @@ type scan struct {
 	page *page.Page // the home page's digest
 
 	// Evidence that several checks need and that costs more than a fetch.
-	robots      func() robotsFile
-	sitemaps    func() sitemapEvidence
-	negotiation func() negotiation
+	robots       func() robotsFile
+	sitemaps     func() sitemapEvidence
+	negotiation  func() negotiation
+	openAPI      func() openAPIEvidence
+	mcp          func() mcpEvidence
+	storeSignals func() []string
 }
 
 // open fetches the home page, which settles the origin to scan.
@@ -71,6 +74,9 @@ func (s *Scanner) open(ctx context.Context, homes []*url.URL, requestTimeout tim
 	run.robots = sync.OnceValue(run.gatherRobots)
 	run.sitemaps = sync.OnceValue(run.gatherSitemaps)
 	run.negotiation = sync.OnceValue(run.gatherNegotiation)
+	run.openAPI = sync.OnceValue(run.gatherOpenAPI)
+	run.mcp = sync.OnceValue(run.gatherMCP)
+	run.storeSignals = sync.OnceValue(func() []string { return storeSignals(run.site, home, run.page) })
 	return run, nil
 }
 
@@ -141,27 +147,3 @@ func (s *scan) documentAt(u *url.URL) document {
 	resp := s.client.Once(s.ctx, fetch.Request{URL: u, Accept: accept, Budget: fetch.Limit(maxDocumentBytes)})
 	return document{Response: resp, sameAsHome: len(resp.Body) > 0 && bytes.Equal(resp.Body, s.home.Body)}
 }
-
-// each maps items concurrently, keeping their order. A panic is raised again
-// in the caller, where it can be recovered.
-func each[T, R any](items []T, f func(T) R) []R {
-	results := make([]R, len(items))
-	panics := make([]any, len(items))
-	var wg sync.WaitGroup
-	for i, item := range items {
-		wg.Go(func() {
-			defer func() { panics[i] = recover() }()
-			results[i] = f(item)
-		})
-	}
-	wg.Wait()
-	for _, p := range panics {
-		if p != nil {
-			panic(p)
-		}
-	}
-	return results
-}
-
-// first returns at most n items.
-func first[T any](items []T, n int) []T { return items[:min(len(items), n)] }

@@ -19,6 +19,9 @@ func (s site) origin() string { return fetch.Origin(s.home) }
 // address is how the report names the site.
 func (s site) address() string { return s.origin() + strings.TrimSuffix(s.home.EscapedPath(), "/") }
 
+// domain is the name that the site's subdomains end in.
+func (s site) domain() string { return strings.TrimPrefix(strings.ToLower(s.home.Hostname()), "www.") }
+
 func (s site) at(path string) *url.URL {
 	return &url.URL{Scheme: s.home.Scheme, Host: s.home.Host, Path: path}
 }
@@ -79,4 +82,16 @@ func (s site) supplied(f finding, path, switches string) string {
 
 func reachAdvice(path string) string {
 	return "Requests for " + path + " must reach the directive, so put it at the top level of the site block, with no matcher, and see that no redir or basic_auth takes them first."
+}
+
+// ownManifest returns the fix for a JSON document that only the operator can
+// write, and should only under the condition.
+func ownManifest(condition, path, example string) func(site, finding) string {
+	return func(s site, _ finding) string {
+		fix := s.publish(condition+" Describe it at "+path+":", "json", example)
+		if s.proxied {
+			fix += "Serve that file with:" + directive(manifestLine(path))
+		}
+		return fix
+	}
 }

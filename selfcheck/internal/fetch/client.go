@@ -93,17 +93,6 @@ func (c *Client) Once(ctx context.Context, req Request) *Response {
 	return get()
 }
 
-// Seen returns the response that Once got for u, or nil if it was not asked.
-func (c *Client) Seen(u *url.URL) *Response {
-	c.mu.Lock()
-	get, ok := c.seen[u.String()]
-	c.mu.Unlock()
-	if !ok {
-		return nil
-	}
-	return get()
-}
-
 // Get makes a request. A failure is reported in the response's Err.
 func (c *Client) Get(ctx context.Context, req Request) *Response {
 	resp := &Response{Asked: req.URL, URL: req.URL, Accept: req.Accept, Header: http.Header{}}
@@ -121,7 +110,7 @@ func (c *Client) Get(ctx context.Context, req Request) *Response {
 	if resp.Err != nil && ctx.Err() != nil {
 		resp.Err = context.Cause(ctx)
 	}
-	resp.Elapsed = time.Since(start)
+	resp.Size, resp.Elapsed = len(resp.Body), time.Since(start)
 	return resp
 }
 

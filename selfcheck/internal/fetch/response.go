@@ -1,6 +1,7 @@
 package fetch
 
 import (
+	"bytes"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -22,10 +23,14 @@ type Response struct {
 	Status     int // of the last answer; 0 if there was none
 	Header     http.Header
 	Body       []byte // decoded
+	Size       int    // of Body, before any Shrink
 	Truncated  bool   // the body went on past its budget
 	Elapsed    time.Duration
 	Err        error
 }
+
+// Shrink drops the body but for the start, by which its kind is known.
+func (r *Response) Shrink() { r.Body = bytes.Clone(r.Body[:min(len(r.Body), sniffLength)]) }
 
 // OK reports whether a 200 arrived.
 func (r *Response) OK() bool { return r.Err == nil && r.Status == http.StatusOK }

@@ -1,0 +1,72 @@
+package selfcheck
+
+import (
+	"example.org/agentready/selfcheck/internal/cdn"
+	"example.org/agentready/selfcheck/internal/fetch"
+)
+
+var markdownCache = rule{
+	id: "markdown-cache", group: groupRead, title: "Markdown through caches", effort: effortSetup, proxiedEffort: effortSetup,
+	run: judged(gatherNegotiation, judgeMarkdownCache),
+}
+
+func judgeMarkdownCache(s site, n negotiation) finding {
+	f := judgeVariants(s, n).from(n.agentFirst, n.browserSecond, n.browserFirst, n.agentSecond, n.direct)
+	if cache, ok := cdn.Recognize(n.home.Header); ok {
+		f.observe("Recognised by its headers", cache.Name)
+		if cache.Caveat != "" && f.status != NotApplicable {
+			f.warn("%s", cache.Caveat)
+		}
+	}
+	return f
+}
+
+func judgeVariants(s site, n negotiation) finding {
+	name := n.cache().Name
+	switch {
+	case n.markdownToBrowsers():
+		f := fail(Cached, "Markdown is handed to browsers: once an agent has asked for a page, %s serves its Markdown to everyone.", name)
+		if n.htmlToAgents() {
+			f.warn("In the other order, HTML is handed to agents.")
+		}
+		return f.fixedBy(n.fixCache(s))
+	case n.htmlToAgents():
+		return fail(Cached, "HTML is handed to agents: once a browser has asked for a page, %s serves its HTML to everyone.", name).fixedBy(n.fixCache(s))
+	case n.browserFirst.IsMarkdown():
+		return fail(Malformed, "Browsers get Markdown even when they ask first.").
+			fixedBy("Send Markdown only to a request whose Accept names text/markdown. If the site does, a cache that ignores query strings holds the Markdown: purge it.")
+	case n.ignoresQuery() && !n.agentFirst.IsMarkdown():
+		return couldNotRun("The cache ignores query strings (%s), so the orders cannot be tried without risk to real pages.", clip(cdn.Hit(n.agentFirst.Header)))
+	}
+	for _, resp := range []*fetch.Response{n.agentFirst, n.browserSecond, n.browserFirst, n.agentSecond} {
+		if f, ok := arrived("The home page, with a throwaway query string,", resp); !ok && (f.status == CouldNotRun || n.forAgents().IsMarkdown()) {
+			return couldNotRun("%s", f.summary)
+		}
+	}
+	if !n.agentFirst.IsMarkdown() {
+		if n.forAgents().IsMarkdown() {
+			return couldNotRun("The home page has Markdown only without a query string, so the orders cannot be tried without risk to it.")
+		}
+		return notApplicable("There is no Markdown by negotiation for a cache to mix up.")
+	}
+	return judgeVary(s, n)
+}
+
+func judgeVary(s site, n negotiation) finding {
+	var without []string
+	if !n.browserFirst.Varies("Accept") {
+		without = append(without, "the HTML")
+	}
+	// Markdown reached by a redirect has an address of its own.
+	if !n.agentFirst.Varies("Accept") && n.agentFirst.Redirects == 0 {
+		without = append(without, "the Markdown")
+	}
+	if len(without) == 0 {
+		return pass("Agents get Markdown and browsers get HTML, whoever asks first, and both vary on Accept.")
+	}
+	fix := "Send this with both variants, added to any Vary they have:" + paste("http", "Vary: Accept")
+	if s.proxied {
+		fix = "agent_ready sends it, so a header directive or a CDN is replacing it. Make such a rule add to Vary instead:" + paste("caddyfile", "header +Vary Accept")
+	}
+	return fail(Malformed, "Vary: Accept is missing from %s, so any cache on the way may cross the variants.", listAll(without)).fixedBy(fix)
+}

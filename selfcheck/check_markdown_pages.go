@@ -1,0 +1,225 @@
+package selfcheck
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"example.org/agentready/internal/product"
+	"example.org/agentready/internal/sitemap"
+	"example.org/agentready/internal/twin"
+	"example.org/agentready/selfcheck/internal/fetch"
+	"example.org/agentready/selfcheck/internal/page"
+)
+
+// The thresholds of the Agent-Friendly Documentation Spec.
+const (
+	longPage    = 50_000  // characters: some agents cut here
+	tooLongPage = 100_000 // most do by here
+	someLoss    = 0.95    // of the words kept
+	muchLoss    = 0.80
+)
+
+const (
+	// maxChildSitemaps is how many files of an index the sample is drawn from.
+	maxChildSitemaps = 3
+	// parallelPages is small, since pages cost the origin and the scanner the most.
+	parallelPages = 3
+
+	acceptHTMLOverMarkdown = "text/html, text/markdown;q=0.5"
+)
+
+var markdownPages = rule{
+	id: "markdown-pages", group: groupRead, title: "Markdown on other pages", effort: effortSetup,
+	run: judged(gatherPages, judgeMarkdownPages),
+	fix: fixMarkdownPages,
+}
+
+type pagesEvidence struct {
+	negotiates bool // the home page does
+	pages      []sampledPage
+}
+
+// A sampledPage keeps measures instead of bodies.
+type sampledPage struct {
+	html *fetch.Response
+	// markdown is the negotiated variant, or the twin where nothing can be negotiated.
+	markdown *fetch.Response
+	// weighted answers a request that names Markdown but prefers HTML.
+	weighted *fetch.Response
+	// leak is the twin of a refused page, if it can be read.
+	leak       *fetch.Response
+	isMarkdown bool
+	characters int
+	kept       float64
+}
+
+func gatherPages(s *scan) pagesEvidence {
+	n := s.negotiation()
+	e := pagesEvidence{negotiates: n.agentFirst.IsMarkdown() || n.forAgents().IsMarkdown()}
+	// A cache that crosses variants might also ignore the throwaway query.
+	negotiate := e.negotiates && !n.markdownToBrowsers() && !n.ignoresQuery()
+	for batch := range slices.Chunk(s.sample(cmp.Or(s.options.Pages, defaultPages)), parallelPages) {
+		e.pages = append(e.pages, each(batch, func(u *url.URL) sampledPage { return s.samplePage(u, negotiate) })...)
+	}
+	return e
+}
+
+// sample picks pages evenly from the sitemap or, without one, the home page's links.
+func (s *scan) sample(n int) []*url.URL {
+	var listed []*url.URL
+	for _, file := range s.sitemaps().files {
+		if file.content == nil || file.content.Kind != sitemap.Index {
+			listed = append(listed, file.entries()...)
+			continue
+		}
+		for _, child := range each(spread(file.entries(), maxChildSitemaps), s.sitemapAt) {
+			listed = append(listed, child.entries()...)
+		}
+	}
+	rules := s.robots().file.For(product.Name)
+	unfit := func(u *url.URL) bool {
+		return !s.site.owns(u) || u.Path == s.home.URL.Path || twin.Of(u.Path) == "" || !rules.Allowed(u.RequestURI())
+	}
+	if listed = slices.DeleteFunc(listed, unfit); len(listed) == 0 {
+		// A link with a query string may do something, such as fill a cart.
+		listed = slices.DeleteFunc(mapped(s.page.Anchors, func(a page.Anchor) *url.URL { return a.URL }),
+			func(u *url.URL) bool { return unfit(u) || u.RawQuery != "" })
+	}
+	return spread(distinctURLs(listed), n)
+}
+
+func (f sitemapFile) entries() []*url.URL {
+	if f.content == nil {
+		return nil
+	}
+	addresses := mapped(f.content.Entries, func(e sitemap.Entry) *url.URL { return fetch.Resolve(f.URL, e.URL) })
+	return slices.DeleteFunc(addresses, func(u *url.URL) bool { return u == nil })
+}
+
+func (s *scan) samplePage(u *url.URL, negotiate bool) sampledPage {
+	get := func(u *url.URL, accept string) *fetch.Response {
+		return s.client.Get(s.ctx, fetch.Request{URL: u, Accept: accept, Budget: fetch.Limit(maxPageBytes), Follow: s.site.owns})
+	}
+	p := sampledPage{html: get(u, acceptHTML)}
+	switch {
+	case p.html.Status == http.StatusUnauthorized || p.html.Status == http.StatusForbidden:
+		if resp := get(twinOf(u), acceptAnything); isReadable(resp) {
+			p.leak = resp
+		}
+	case !p.html.OK() || !p.html.IsHTML():
+	case negotiate:
+		p.markdown = s.probe(throwaway(p.html.URL), acceptMarkdown)
+		p.weighted = s.probe(throwaway(p.html.URL), acceptHTMLOverMarkdown)
+		p.isMarkdown = p.markdown.IsMarkdown() && !p.markdown.IsHTML()
+	default:
+		p.markdown = get(twinOf(p.html.URL), acceptAnything)
+		p.isMarkdown = isReadable(p.markdown)
+	}
+	if p.isMarkdown {
+		text := string(p.markdown.Text())
+		p.characters, p.kept = utf8.RuneCountInString(text), 1
+		if prose := page.Parse(p.html).Prose; prose.Total() >= minProseWords {
+			p.kept = prose.KeptIn(text)
+		}
+	}
+	for _, resp := range []*fetch.Response{p.html, p.markdown, p.weighted, p.leak} {
+		if resp != nil {
+			resp.Shrink()
+		}
+	}
+	return p
+}
+
+func twinOf(u *url.URL) *url.URL {
+	return &url.URL{Scheme: u.Scheme, Host: u.Host, Path: twin.Of(u.Path), RawQuery: u.RawQuery}
+}
+
+func isReadable(resp *fetch.Response) bool {
+	return resp.OK() && !resp.IsHTML() && resp.Size > 0 && (resp.IsMarkdown() || resp.MediaType() == "text/plain")
+}
+
+func judgeMarkdownPages(s site, e pagesEvidence) finding {
+	var f finding
+	var faults []string
+	judged, converted := 0, 0
+	for _, p := range e.pages {
+		f = f.from(p.html, p.markdown, p.leak)
+		path := clip(p.html.Asked.RequestURI())
+		if p.leak != nil {
+			return fail(Malformed, "%s is refused with %d, but anyone can read it at %s.", path, p.html.Status, clip(p.leak.Asked.RequestURI())).
+				from(p.html, p.leak).fixedBy(fixLeak(s))
+		}
+		if p.markdown == nil {
+			continue
+		}
+		if trouble, _ := arrived(path, p.markdown); trouble.status == CouldNotRun {
+			f.warn("%s", trouble.summary)
+			continue
+		}
+		judged++
+		if p.isMarkdown {
+			converted++
+		}
+		fault, warning := p.flaws()
+		if fault != "" {
+			faults = append(faults, path+" "+fault)
+		} else if warning != "" {
+			f.warn("%s %s.", path, warning)
+		}
+	}
+	verdict := pass("%s sampled, each with its text intact as Markdown.", count(judged, "page"))
+	switch {
+	case judged == 0 && len(f.warnings) > 0:
+		verdict = couldNotRun("None of the sampled pages could be fetched as Markdown.")
+	case judged == 0:
+		verdict = notApplicable("No other page was found to sample.")
+	case converted == 0 && !e.negotiates:
+		verdict = notApplicable("The site has no Markdown to sample, by negotiation or at .md URLs.")
+	case len(faults) > 0:
+		verdict = fail(Malformed, "%d of %s fell short: %s.", len(faults), count(judged, "sampled page"), strings.Join(first(faults, maxListed), "; "))
+	}
+	verdict.responses, verdict.warnings = f.responses, f.warnings
+	return verdict
+}
+
+// flaws returns the worst thing about a page's Markdown, as a fault or a warning.
+func (p sampledPage) flaws() (fault, warning string) {
+	loss := fmt.Sprintf("loses %.0f%% of its text as Markdown", 100*(1-p.kept))
+	length := fmt.Sprintf("is %d characters long", p.characters)
+	switch {
+	case !p.isMarkdown:
+		return "has no Markdown", ""
+	case p.weighted != nil && p.weighted.IsMarkdown():
+		return "ignores q-values, sending Markdown to a client that prefers HTML", ""
+	case p.kept < muchLoss:
+		return loss, ""
+	case p.characters > tooLongPage:
+		return length + ", which most agents cut", ""
+	case p.kept < someLoss:
+		return "", loss
+	case p.characters > longPage:
+		return "", length + ", which some agents cut"
+	}
+	return "", ""
+}
+
+func fixLeak(s site) string {
+	if s.proxied {
+		return "Either the origin has that .md file itself, or the page is protected in front of Caddy, where agent_ready cannot see it. Protect both addresses there, and exclude the protected paths:" +
+			directive("exclude /members/*")
+	}
+	return "Apply the page's access rule to its .md address too."
+}
+
+func fixMarkdownPages(s site, _ finding) string {
+	if s.proxied {
+		return "Pages under exclude have no Markdown, and a page that is too long needs splitting. Where text is lost, run caddy agent-ready convert --explain on the page, and name its main content:" +
+			directive("markdown {", "\tselect main", "}")
+	}
+	return "Give every page a Markdown variant with its whole text, send it only when Accept ranks text/markdown no lower than text/html, and split pages longer than 50,000 characters."
+}

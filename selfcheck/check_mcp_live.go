@@ -1,0 +1,99 @@
+package selfcheck
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"example.org/agentready/internal/netguard"
+	"example.org/agentready/selfcheck/internal/handshake"
+)
+
+var mcpLive = rule{
+	id: "mcp-live", group: groupOffer, title: "MCP server", effort: effortSetup, proxiedEffort: effortSetup,
+	run: judged(func(s *scan) mcpEvidence { return s.mcp() }, judgeMCPLive),
+	fix: fixMCPLive,
+}
+
+// mcpEvidence has a card without an endpoint if the site has none.
+type mcpEvidence struct {
+	card serverCard
+	handshake.Result
+}
+
+func (s *scan) gatherMCP() mcpEvidence {
+	card, ok := s.anyServerCard()
+	if !ok {
+		return mcpEvidence{}
+	}
+	ctx, cancel := context.WithTimeoutCause(s.ctx, s.requestTimeout, fmt.Errorf("no handshake within %s", s.requestTimeout))
+	defer cancel()
+	return mcpEvidence{card: card, Result: handshake.Do(ctx, s.transport, card.endpoint.String(), card.sse)}
+}
+
+// anyServerCard also looks where current clients do, in the AI catalog.
+func (s *scan) anyServerCard() (serverCard, bool) {
+	if card, ok := s.serverCard(); ok {
+		return card, true
+	}
+	for _, linked := range s.linkedCards() {
+		if card, f := readCard(linked); f.status == Pass {
+			return card, true
+		}
+	}
+	return serverCard{}, false
+}
+
+func (e mcpEvidence) wantsToken() bool { return challenges(e.Challenge, "Bearer") }
+
+func judgeMCPLive(_ site, e mcpEvidence) finding {
+	if e.card.endpoint == nil {
+		return notApplicable("No card names an MCP server.")
+	}
+	endpoint := clip(e.card.endpoint.String())
+	var f finding
+	switch {
+	case e.Err == nil:
+		f = judgeAgreement(e)
+	case e.wantsToken():
+		f = notApplicable("%s wants a token, and a scan does not sign in.", endpoint)
+	case errors.Is(e.Err, netguard.ErrPrivate):
+		f = fail(Unreachable, "The card's endpoint, %s, is a private address that the scan does not follow.", endpoint)
+	case e.Unanswered || slices.Contains(passingTrouble, e.Status):
+		f = couldNotRun("%s could not be asked: %s.", endpoint, clip(e.Err.Error()))
+	default:
+		f = fail(Malformed, "%s answers %s and completes no MCP handshake: %s.", endpoint, statusLine(e.Status), clip(e.Err.Error()))
+	}
+	if e.Err != nil {
+		f.observe("MCP "+endpoint, e.Err.Error())
+		return f
+	}
+	f.observe("MCP "+endpoint, fmt.Sprintf("%s %s · protocol %s", clip(e.Name), clip(e.Version), clip(e.Protocol)))
+	f.observe("Tools", strings.Join(e.Tools, ", "))
+	return f
+}
+
+func judgeAgreement(e mcpEvidence) finding {
+	missing := slices.DeleteFunc(slices.Clone(e.card.tools), func(name string) bool { return slices.Contains(e.Tools, name) })
+	switch {
+	case e.Name != e.card.name || e.Version != e.card.version:
+		return fail(Malformed, "The card says %s %s, but the server calls itself %s %s.", clip(e.card.name), clip(e.card.version), clip(e.Name), clip(e.Version))
+	case len(missing) > 0:
+		return fail(Malformed, "The card lists %s, which the server does not have.", list(missing))
+	case len(e.Tools) == 0:
+		f := pass("The server completes a handshake and agrees with its card.")
+		f.warn("It lists no tool.")
+		return f
+	}
+	return pass("The server agrees with its card and offers %s.", list(e.Tools))
+}
+
+func fixMCPLive(s site, _ finding) string {
+	fix := "Make the card's name, version, endpoint and tools those of the running server, and let POST requests through to it."
+	if s.proxied {
+		fix += " A card of the origin's wins over the generated one; remove it if it is out of date."
+	}
+	return fix
+}

@@ -1,0 +1,57 @@
+package selfcheck
+
+import (
+	"encoding/json"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+var mpp = rule{
+	id: "mpp", group: groupPay, title: "Machine Payments Protocol", optional: true, effort: effortCoding, proxiedEffort: effortCoding,
+	run: forStores(judged(atAny(slices.Concat([]string{openAPIPath}, paidPaths)...), judgeMPP)),
+	fix: needsBackend("Give each paid operation in " + openAPIPath + " an x-payment-info member and a 402 response."),
+}
+
+// judgeMPP takes the OpenAPI description, then the answers of the paid paths.
+func judgeMPP(_ site, docs []document) finding {
+	for _, doc := range docs {
+		if doc.Status == http.StatusPaymentRequired && challenges(doc.Header.Values("WWW-Authenticate"), "Payment") {
+			return pass("%s asks for payment by MPP.", doc.name()).from(doc.Response)
+		}
+	}
+	var description struct {
+		Paths map[string]map[string]struct {
+			Payment *json.RawMessage `json:"x-payment-info"`
+		}
+	}
+	if f, ok := docs[0].decode(&description); !ok && f.status == CouldNotRun {
+		return f
+	}
+	paid := 0
+	for _, operations := range description.Paths {
+		for _, operation := range operations {
+			if operation.Payment != nil {
+				paid++
+			}
+		}
+	}
+	if paid == 0 {
+		return fail(Absent, "No operation in %s has x-payment-info, and no Payment challenge was seen.", openAPIPath).from(docs[0].Response)
+	}
+	return pass("%s has %s.", openAPIPath, count(paid, "paid operation")).from(docs[0].Response)
+}
+
+var quotedString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+
+// challenges reports whether WWW-Authenticate fields offer the scheme.
+func challenges(fields []string, scheme string) bool {
+	offers := quotedString.ReplaceAllString(strings.Join(fields, ","), "")
+	for offer := range strings.SplitSeq(offers, ",") {
+		if name, _, _ := strings.Cut(strings.TrimSpace(offer), " "); strings.EqualFold(name, scheme) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,73 @@
+package selfcheck
+
+import (
+	"fmt"
+	"net/http"
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+)
+
+const (
+	// maxTriedLinks bounds the requests for one list of links.
+	maxTriedLinks = 20
+	// parallelLinks is small, since a link may lead to a costly page.
+	parallelLinks = 4
+)
+
+// try fetches a sample of the addresses that are on this site.
+func (s *scan) try(addresses []*url.URL) []document {
+	addresses = slices.DeleteFunc(addresses, func(u *url.URL) bool { return !s.site.owns(u) })
+	var tried []document
+	for batch := range slices.Chunk(spread(distinctURLs(addresses), maxTriedLinks), parallelLinks) {
+		tried = append(tried, each(batch, s.documentAt)...)
+	}
+	return tried
+}
+
+// noteLinks adds the links that are not in order to the evidence, and returns
+// the broken ones.
+func (f *finding) noteLinks(tried []document) (broken []string) {
+	for _, doc := range tried {
+		outcome, ok := arrived(doc.name(), doc.Response)
+		if isFile(doc.Asked) {
+			outcome, ok = doc.exists()
+		}
+		switch {
+		case ok || doc.Err == nil && slices.Contains(thereAllTheSame, doc.Status):
+			continue
+		case outcome.status == CouldNotRun:
+			f.warn("%s", outcome.summary)
+		case doc.OK():
+			broken = append(broken, doc.name()+" (a catch-all page)")
+		default:
+			broken = append(broken, fmt.Sprintf("%s (%d)", doc.name(), doc.Status))
+		}
+		*f = f.from(doc.Response)
+	}
+	return broken
+}
+
+// thereAllTheSame are the answers of something that exists but wants more than
+// an anonymous GET, as an API's endpoint does.
+var thereAllTheSame = []int{
+	http.StatusNoContent, http.StatusBadRequest, http.StatusUnauthorized, http.StatusPaymentRequired, http.StatusForbidden,
+	http.StatusMethodNotAllowed, http.StatusNotAcceptable, http.StatusUnprocessableEntity,
+}
+
+// isFile reports whether a page would be the wrong answer at u.
+func isFile(u *url.URL) bool {
+	return slices.Contains([]string{".md", ".txt", ".json", ".yaml", ".xml", ".zip", ".gz"}, path.Ext(u.Path)) ||
+		u.Path == apiCatalogPath || strings.HasSuffix(u.Path, cardSuffix)
+}
+
+func triedSummary(tried []document) string {
+	switch len(tried) {
+	case 0:
+		return "none is on this site, so none was tried."
+	case 1:
+		return "the one tried resolves."
+	}
+	return fmt.Sprintf("the %d tried resolve.", len(tried))
+}

@@ -1,3 +1,0 @@
-package selfcheck
-
-func (s *scan) showsLogin() bool { return false }
