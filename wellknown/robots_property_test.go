@@ -67,18 +67,18 @@ func (j judge) open(url string) bool {
 	return open
 }
 
-type generator struct{ *rand.Rand }
+type dice struct{ *rand.Rand }
 
-func (g generator) pick(options ...string) string { return options[g.IntN(len(options))] }
+func (g dice) pick(options ...string) string { return options[g.IntN(len(options))] }
 
-func (g generator) page() string {
+func (g dice) page() string {
 	return g.pick("/", "/", "/a/", "/a/", "/pub/", "/a/pub/") + g.pick("", "", "a", "x", "index", "img") + g.pick("", "", "", ".html", ".html", ".php")
 }
 
-func (g generator) query() string { return g.pick("", "", "", "?", "?x", "?a=x.html", "?f=a.md") }
+func (g dice) query() string { return g.pick("", "", "", "?", "?x", "?a=x.html", "?f=a.md") }
 
 // pattern damages a URL, so that rules often match pages, twins and each other.
-func (g generator) pattern() string {
+func (g dice) pattern() string {
 	url := g.page()
 	if g.IntN(4) == 0 {
 		url = twin.Of(url)
@@ -94,7 +94,7 @@ func (g generator) pattern() string {
 	return url + g.pick("", "", "$")
 }
 
-func (g generator) file() string {
+func (g dice) file() string {
 	var lines []string
 	for range g.IntN(4) {
 		for range g.IntN(3) {
@@ -109,7 +109,7 @@ func (g generator) file() string {
 }
 
 // checkPromise reports how many twins were rightly open, and how many of those the merge closed.
-func checkPromise(t *testing.T, g generator, origin string) (open, lost int) {
+func checkPromise(t *testing.T, g dice, origin string) (open, lost int) {
 	t.Helper()
 	disallow := [][]string{nil, nil, {"GPTBot"}, {"GPTBot", "CCBot"}}[g.IntN(4)]
 	policy, err := wellknown.NewRobotsPolicy([][]string{nil, {"ai-train=no"}, {"off"}}[g.IntN(3)], disallow)
@@ -143,7 +143,7 @@ func checkPromise(t *testing.T, g generator, origin string) (open, lost int) {
 }
 
 func TestMergeKeepsAccessAndClosesTwins(t *testing.T) {
-	g := generator{rand.New(rand.NewPCG(9309, 1))}
+	g := dice{rand.New(rand.NewPCG(9309, 1))}
 	open, lost := 0, 0
 	for range 3000 {
 		o, l := checkPromise(t, g, g.file())
@@ -158,7 +158,7 @@ func TestMergeKeepsAccessAndClosesTwins(t *testing.T) {
 func FuzzMergeKeepsAccessAndClosesTwins(f *testing.F) {
 	f.Add(uint64(1))
 	f.Fuzz(func(t *testing.T, seed uint64) {
-		g := generator{rand.New(rand.NewPCG(seed, 2))}
+		g := dice{rand.New(rand.NewPCG(seed, 2))}
 		clear(judgeExprs)
 		checkPromise(t, g, g.file())
 	})

@@ -1,0 +1,127 @@
+package wellknown
+
+import (
+	"fmt"
+	"strings"
+
+	"example.org/agentready/wellknown/internal/format"
+	"example.org/agentready/wellknown/internal/llms"
+	"example.org/agentready/wellknown/internal/prose"
+)
+
+// linksetEntry is an element of a linkset (RFC 9264).
+type linksetEntry struct {
+	Anchor      string       `json:"anchor"`
+	Description []linkTarget `json:"service-desc,omitempty"`
+	Docs        []linkTarget `json:"service-doc,omitempty"`
+	Items       []linkTarget `json:"item,omitempty"`
+}
+
+type linkTarget struct {
+	Href string `json:"href"`
+	Type string `json:"type,omitempty"`
+}
+
+// addAPICatalog uses both forms of RFC 9727, since some readers know only one.
+func (g *generator) addAPICatalog() {
+	var entries []linksetEntry
+	for _, api := range g.APIs {
+		entry := linksetEntry{Anchor: g.url(api.Endpoint), Description: []linkTarget{{Href: g.url(api.OpenAPI)}}}
+		if api.Docs != "" {
+			entry.Docs = []linkTarget{{Href: g.url(api.Docs)}}
+		}
+		entries = append(entries, entry)
+	}
+	var guide []linkTarget
+	if g.HasLLMsText && !g.Taken[llms.Path] { // only ours is known to explain the services
+		guide = []linkTarget{{Href: g.url(llms.Path), Type: "text/plain"}}
+	}
+	if g.SearchAPI {
+		entries = append(entries, linksetEntry{Anchor: g.url(pagesPath), Description: []linkTarget{{Href: g.url(openAPIPath)}}, Docs: guide})
+	}
+	if g.MCP != nil {
+		card := linkTarget{Href: g.url(serverCardPath), Type: format.ServerCard}
+		entries = append(entries, linksetEntry{Anchor: g.mcpEndpoint(), Description: []linkTarget{card}, Docs: guide})
+	}
+	if len(entries) == 0 {
+		return
+	}
+	catalog := linksetEntry{Anchor: g.url(apiCatalogPath)}
+	for _, entry := range entries {
+		catalog.Items = append(catalog.Items, linkTarget{Href: entry.Anchor})
+	}
+	g.addJSON(apiCatalogPath, format.Linkset, struct {
+		Linkset []linksetEntry `json:"linkset"`
+	}{append(entries, catalog)})
+}
+
+// aiCatalog satisfies both AI Catalog 0.9 and ARD 0.91.
+type aiCatalog struct {
+	SpecVersion string `json:"specVersion"`
+	Host        struct {
+		DisplayName string `json:"displayName"`
+		Identifier  string `json:"identifier"`
+	} `json:"host"`
+	Entries []catalogEntry `json:"entries"`
+}
+
+type catalogEntry struct {
+	Identifier  string `json:"identifier"`
+	DisplayName string `json:"displayName"`
+	Type        string `json:"type"`
+	URL         string `json:"url"`
+	Description string `json:"description,omitempty"`
+	// Queries are the two to five that ARD wants.
+	Queries []string `json:"representativeQueries"`
+}
+
+func (g *generator) addAICatalog(skills []Skill) {
+	catalog := aiCatalog{SpecVersion: "0.9"}
+	catalog.Host.DisplayName, catalog.Host.Identifier = g.name(), g.domain()
+	add := func(id string, entry catalogEntry) {
+		entry.Identifier = "urn:air:" + g.domain() + ":" + id
+		catalog.Entries = append(catalog.Entries, entry)
+	}
+	host := g.host()
+	if g.MCP != nil {
+		queries := []string{"search " + host, "read a page of " + host}
+		if g.MCP.URL != "" {
+			queries = []string{"connect to " + host + " over MCP", "which tools does " + host + " offer"}
+		}
+		add("site:mcp", catalogEntry{
+			DisplayName: g.name() + " MCP server", Type: format.ServerCard, URL: g.url(serverCardPath),
+			Description: strings.TrimSpace(g.mcpDescription() + " " + prose.Line(g.Description, maxDescription)), Queries: queries,
+		})
+	}
+	for i, api := range g.APIs {
+		mediaType := "application/openapi+json"
+		if strings.HasSuffix(api.OpenAPI, ".yaml") || strings.HasSuffix(api.OpenAPI, ".yml") {
+			mediaType = "application/openapi+yaml"
+		}
+		add(fmt.Sprintf("api-%d:api", i+1), catalogEntry{
+			DisplayName: g.name() + " API", Type: mediaType, URL: g.url(api.OpenAPI), Description: "The API at " + g.url(api.Endpoint),
+			Queries: []string{"call the API of " + host, "which operations does the API of " + host + " have"},
+		})
+	}
+	if g.SearchAPI {
+		add("search:api", catalogEntry{
+			DisplayName: g.name() + " search API", Type: "application/openapi+json", URL: g.url(openAPIPath),
+			Description: "Search and list the public pages of " + host + " as JSON.",
+			Queries:     []string{"search " + host + " over HTTP", "list the pages of " + host},
+		})
+	}
+	for _, skill := range skills {
+		mediaType := "application/agent-skills+md"
+		if skill.archive {
+			mediaType = "application/agent-skills+gzip"
+		}
+		add(skill.name+":skill", catalogEntry{
+			DisplayName: skill.name, Type: mediaType, URL: g.url(skill.path()), Description: skill.description,
+			Queries: []string{strings.ReplaceAll(skill.name, "-", " "), "which skills does " + host + " offer to agents"},
+		})
+	}
+	if len(catalog.Entries) > 0 {
+		g.addJSON(aiCatalogPath, format.AICatalog, catalog)
+		g.addJSON(ardPath, format.JSON, catalog)
+	}
+}

@@ -1,0 +1,120 @@
+package llms
+
+import (
+	"cmp"
+	"net/url"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"example.org/agentready/wellknown/internal/prose"
+)
+
+const (
+	// minSection is the fewest pages that earn a folder its own heading.
+	minSection = 3
+	// maxUndivided is the most pages under one heading before its subfolders get theirs.
+	maxUndivided = 30
+	// maxSectionDepth is where folders stop being told apart.
+	maxSectionDepth = 6
+)
+
+// An entry is one line of a file: a page or a further file.
+type entry struct {
+	title, url, notes string
+	// segments is a page's path, without a final "index.html".
+	segments []string
+	// opensSection marks the page of a folder that has a heading.
+	opensSection bool
+}
+
+type section struct {
+	heading string
+	// area is the top folder that the section lies in.
+	area    string
+	entries []entry
+}
+
+func segmentsOf(path string) []string {
+	path, _, _ = strings.Cut(path, "?")
+	segments := strings.FieldsFunc(path, func(r rune) bool { return r == '/' })
+	if n := len(segments); n > 0 && slices.Contains([]string{"index.html", "index.htm", "index.php"}, segments[n-1]) {
+		return segments[:n-1]
+	}
+	return segments
+}
+
+// sectionsOf lays pages out as the tree of their URLs.
+func sectionsOf(entries []entry) []section {
+	slices.SortStableFunc(entries, func(a, b entry) int { return slices.CompareFunc(a.segments, b.segments, compareNaturally) })
+	return appendFolder(nil, entries, 0)
+}
+
+// compareNaturally puts "part-2" before "part-10".
+func compareNaturally(a, b string) int {
+	common := 0
+	for common < min(len(a), len(b)) && a[common] == b[common] {
+		common++
+	}
+	digits := func(s string) int { return len(s) - len(strings.TrimLeft(s, "0123456789")) }
+	x, y := digits(a[common:]), digits(b[common:])
+	if inNumber := common > 0 && digits(a[common-1:common]) > 0; inNumber || x > 0 && y > 0 {
+		return cmp.Or(cmp.Compare(x, y), cmp.Compare(a, b))
+	}
+	return cmp.Compare(a, b)
+}
+
+// appendFolder adds the sections of sorted pages that share their first depth segments.
+func appendFolder(sections []section, entries []entry, depth int) []section {
+	if len(entries) == 0 {
+		return sections
+	}
+	own := section{heading: "Pages"}
+	if depth > 0 {
+		entries[0].opensSection = len(entries[0].segments) == depth
+		own = section{heading: folderHeading(entries[0], depth), area: entries[0].segments[0]}
+	}
+	divide := depth == 0 || depth < maxSectionDepth && len(entries) > maxUndivided
+	var subfolders [][]entry
+	for len(entries) > 0 {
+		n := 1
+		for len(entries[0].segments) > depth && n < len(entries) && entries[n].segments[depth] == entries[0].segments[depth] {
+			n++
+		}
+		if divide && n >= minSection {
+			subfolders = append(subfolders, entries[:n])
+		} else {
+			own.entries = append(own.entries, entries[:n]...)
+		}
+		entries = entries[n:]
+	}
+	if len(own.entries) > 0 {
+		sections = append(sections, own)
+	}
+	for _, subfolder := range subfolders {
+		sections = appendFolder(sections, subfolder, depth+1)
+	}
+	return sections
+}
+
+// folderHeading names a folder after its own page or, without one, after its path.
+func folderHeading(first entry, depth int) string {
+	if first.opensSection {
+		return first.title
+	}
+	names := make([]string, depth)
+	for i, segment := range first.segments[:depth] {
+		name := strings.NewReplacer("-", " ", "_", " ").Replace(readable(segment))
+		initial, size := utf8.DecodeRuneInString(name)
+		names[i] = string(unicode.ToUpper(initial)) + name[size:]
+	}
+	return cmp.Or(prose.Line(strings.Join(names, " / "), maxTitle), "Pages")
+}
+
+func readable(path string) string {
+	if unescaped, err := url.PathUnescape(path); err == nil {
+		return unescaped
+	}
+	return path
+}

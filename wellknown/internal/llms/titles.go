@@ -1,0 +1,86 @@
+package llms
+
+import (
+	"cmp"
+	"strings"
+
+	"example.org/agentready/wellknown/internal/prose"
+)
+
+// Lengths in characters, beyond which a line is no longer a table of contents.
+const (
+	maxTitle = 100
+	maxNotes = 160
+	// maxRawTitle leaves room for the site's name, which is cut off before the title is shortened.
+	maxRawTitle = 400
+)
+
+// maxSharedNotes is how many pages may share a description before it counts as the site's default.
+const maxSharedNotes = 2
+
+// separators stand between a page's own title and its site's name.
+var separators = []string{" | ", " - ", " – ", " — ", " · ", " • ", " :: ", " » ", "｜"}
+
+// entriesOf keeps of each title and description what sets its page apart.
+func entriesOf(site Site, pages []Page) []entry {
+	entries := make([]entry, len(pages))
+	uses := map[string]int{}
+	for i, page := range pages {
+		entries[i] = entry{
+			title: prose.Line(page.Title, maxRawTitle), notes: prose.Line(page.Description, maxNotes),
+			url: page.URL, segments: segmentsOf(page.Path),
+		}
+		uses[entries[i].notes]++
+	}
+	// Twice from the end, for "Page | Docs | Example".
+	for _, cut := range []func(string) (string, string){cutLast, cutLast, cutFirst} {
+		stripSiteName(entries, site.Name, cut)
+	}
+	summary := prose.Line(site.Summary, maxNotes)
+	for i := range entries {
+		e := &entries[i]
+		if e.title == "" || e.title == site.Name && len(e.segments) > 0 {
+			e.title = readable(pages[i].Path)
+		}
+		e.title = cmp.Or(prose.Line(e.title, maxTitle), "/")
+		if uses[e.notes] > maxSharedNotes || e.notes == summary || e.notes == e.title {
+			e.notes = ""
+		}
+	}
+	return entries
+}
+
+// stripSiteName removes the part that cut finds when it is the site's name, or is on most pages.
+func stripSiteName(entries []entry, name string, cut func(title string) (own, affix string)) {
+	uses := map[string]int{}
+	for _, e := range entries {
+		_, affix := cut(e.title)
+		uses[affix]++
+	}
+	for i, e := range entries {
+		own, affix := cut(e.title)
+		if affix != "" && (strings.EqualFold(affix, name) || uses[affix] > max(1, len(entries)/2)) {
+			entries[i].title = own
+		}
+	}
+}
+
+func cutLast(title string) (own, affix string) {
+	own = title
+	for _, separator := range separators {
+		if i := strings.LastIndex(title, separator); i > 0 && (affix == "" || i > len(own)) {
+			own, affix = title[:i], title[i+len(separator):]
+		}
+	}
+	return own, affix
+}
+
+func cutFirst(title string) (own, affix string) {
+	own = title
+	for _, separator := range separators {
+		if before, after, ok := strings.Cut(title, separator); ok && (affix == "" || len(before) < len(affix)) {
+			own, affix = after, before
+		}
+	}
+	return own, affix
+}

@@ -1,0 +1,95 @@
+package wellknown
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"html"
+	"slices"
+	"strings"
+	"time"
+
+	"example.org/agentready/internal/twin"
+	"example.org/agentready/wellknown/internal/format"
+	"example.org/agentready/wellknown/internal/llms"
+	"example.org/agentready/wellknown/internal/prose"
+)
+
+// sitemapPartSize is a fifth of what the protocol allows, so that a part is quick to fetch.
+const sitemapPartSize = 10_000
+
+// Page is a public page of a site.
+type Page struct {
+	// Path is escaped, and may have a query.
+	Path               string
+	Title, Description string
+	// LastMod is when the page last changed, or zero if that is not known.
+	LastMod time.Time
+}
+
+// listable returns the pages in order of path, each once, without any whose address is too long to list.
+func (s Site) listable(pages []Page) []Page {
+	pages = slices.DeleteFunc(slices.Clone(pages), func(p Page) bool {
+		return !strings.HasPrefix(p.Path, "/") || len(s.url(p.Path)) > maxURL
+	})
+	slices.SortStableFunc(pages, func(a, b Page) int { return cmp.Compare(a.Path, b.Path) })
+	return slices.CompactFunc(pages, func(a, b Page) bool { return a.Path == b.Path })
+}
+
+// Sitemap returns /sitemap.xml and, for a large site, the parts under
+// /_agent/sitemap/ of which it is then the index, by path.
+func (s Site) Sitemap(pages []Page) map[string]*Document {
+	if pages = s.listable(pages); len(pages) <= sitemapPartSize {
+		return map[string]*Document{sitemapPath: s.sitemapFile("urlset", "url", pages)}
+	}
+	documents := map[string]*Document{}
+	var parts []Page
+	for listed := range slices.Chunk(pages, sitemapPartSize) {
+		part := Page{Path: fmt.Sprintf(sitemapPartPath, len(parts)+1)}
+		documents[part.Path] = s.sitemapFile("urlset", "url", listed)
+		parts = append(parts, part)
+	}
+	documents[sitemapPath] = s.sitemapFile("sitemapindex", "sitemap", parts)
+	return documents
+}
+
+func (s Site) sitemapFile(root, element string, pages []Page) *Document {
+	var out bytes.Buffer
+	fmt.Fprintf(&out, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<%s xmlns=\"http://www.sitemaps.org/schemas/sitemap/0.9\">\n", root)
+	for _, page := range pages {
+		fmt.Fprintf(&out, "<%s><loc>%s</loc>", element, html.EscapeString(s.url(page.Path)))
+		if page.LastMod.Unix() > 0 { // reproducible builds date their files to 1970
+			fmt.Fprintf(&out, "<lastmod>%s</lastmod>", page.LastMod.UTC().Format(time.RFC3339))
+		}
+		fmt.Fprintf(&out, "</%s>\n", element)
+	}
+	fmt.Fprintf(&out, "</%s>\n", root)
+	return newDocument(format.XML, out.Bytes(), shortLife)
+}
+
+// LLMsText returns /llms.txt and, when one file cannot list every page in
+// 50,000 characters, the further files under /_agent/llms/ that it links, by path.
+func (s Site) LLMsText(pages []Page) map[string]*Document {
+	pages = s.listable(pages)
+	listed := make([]llms.Page, len(pages))
+	for i, page := range pages {
+		target := page.Path
+		if path, _, _ := strings.Cut(page.Path, "?"); s.Twins && twin.Of(path) != "" {
+			target = twin.Of(path) + page.Path[len(path):]
+		}
+		listed[i] = llms.Page{Path: page.Path, URL: s.url(target), Title: page.Title, Description: page.Description}
+	}
+	guide := fmt.Sprintf("Use this site when a task needs information from %s, or names one of its URLs.\n", s.host())
+	if how := s.howToRead() + s.howToFind() + s.howToAct(); how != "" {
+		guide += "\n" + how
+	}
+	site := llms.Site{
+		Origin: s.Origin, Name: s.name(), Guide: guide,
+		Summary: cmp.Or(prose.Line(s.Description, maxDescription), "The public pages of "+s.host()+"."),
+	}
+	documents := map[string]*Document{}
+	for path, text := range llms.Files(site, listed) {
+		documents[path] = newDocument(format.Text, []byte(text), shortLife)
+	}
+	return documents
+}
