@@ -1,0 +1,156 @@
+package webmcp
+
+import (
+	"io"
+	"regexp"
+	"strings"
+)
+
+const (
+	// charsetWindow is how far browsers look for a <meta charset>, and wait to do so.
+	charsetWindow = 1024
+	// maxPreamble is how much white space and comment may come before the
+	// doctype. It is the most that is held back while that is awaited.
+	maxPreamble = 16 << 10
+	// step is how much of one write is scanned at a time, so that little of the body is copied.
+	step = 4 << 10
+)
+
+// Injector is a filter that adds a snippet to an HTML page: at the end of the
+// head, after the charset, the base and any policy, where it disturbs least.
+//
+// Only a whole document in an ASCII-compatible charset is edited, which is one
+// that opens with a doctype, <html> or <head>. Anything else, such as an htmx
+// fragment or UTF-16, passes byte for byte.
+type Injector struct {
+	w       io.Writer
+	snippet Snippet
+	begin   func(added int)
+	scanner scanner
+
+	// held is the input from offset start that is not written yet.
+	held  []byte
+	start int
+	phase phase
+}
+
+type phase int
+
+const (
+	deciding phase = iota
+	awaitingHeadEnd
+	awaitingBody
+	passing
+)
+
+// NewInjector returns a filter that writes to w. Once, before the first byte
+// reaches w, it calls begin with the number of bytes that the page will gain:
+// snippet.Len(), or 0 if the page is left alone. Send the header from there,
+// and do not flush it earlier. The input must not be compressed.
+func NewInjector(w io.Writer, snippet Snippet, begin func(added int)) *Injector {
+	return &Injector{w: w, snippet: snippet, begin: begin, scanner: newScanner()}
+}
+
+// Write filters p. Once begin has been called, it holds back no more than the start of one tag.
+func (in *Injector) Write(p []byte) (int, error) {
+	taken := 0
+	for taken < len(p) && in.phase != passing {
+		piece := p[taken:min(taken+step, len(p))]
+		if in.phase == deciding { // stop at the limit, so that the chunking cannot change the decision
+			piece = piece[:min(len(piece), maxPreamble-len(in.held))]
+		}
+		in.scanner.feed(piece)
+		in.held = append(in.held, piece...)
+		if err := in.advance(false); err != nil {
+			return taken, err
+		}
+		taken += len(piece)
+	}
+	if taken == len(p) {
+		return taken, nil
+	}
+	n, err := in.w.Write(p[taken:])
+	return taken + n, err
+}
+
+// Close writes what is still held, and the snippet if the page ended before its place. It does not close w.
+func (in *Injector) Close() error {
+	return in.advance(true)
+}
+
+func (in *Injector) advance(atEnd bool) error {
+	if in.phase == deciding && !in.decide(atEnd) {
+		return nil
+	}
+	s := &in.scanner
+	if atEnd && !s.done() && s.betweenTokens {
+		s.startBody(s.offset)
+	}
+	if in.phase == awaitingHeadEnd && s.headEnd != unknown {
+		in.phase = awaitingBody
+		if err := in.insert(s.headEnd, in.snippet.head(s.found)); err != nil {
+			return err
+		}
+	}
+	if in.phase == awaitingBody && s.done() {
+		in.phase = passing
+		if err := in.insert(s.bodyStart, in.snippet.body()); err != nil {
+			return err
+		}
+	}
+	end, owed := in.start+len(in.held), 0
+	switch {
+	case in.phase == passing:
+		defer func() { in.held = nil }()
+	case atEnd:
+		// The page broke off inside a token, where only spaces can keep the promised length.
+		if owed = len(in.snippet.body()); in.phase == awaitingHeadEnd {
+			owed = in.snippet.Len()
+		}
+		in.phase = passing
+	case s.tokenStart != unknown:
+		end = s.tokenStart
+	}
+	return in.insert(end, strings.Repeat(" ", owed))
+}
+
+var metaCharset = regexp.MustCompile(`(?i)<meta[^>]*charset`)
+
+// decide calls begin, and reports true, as soon as it is known whether the page can be edited.
+func (in *Injector) decide(atEnd bool) bool {
+	s := &in.scanner
+	// An insertion must not push a declaration that comes after it out of the window.
+	charsetSafe := in.snippet.charsetKnown || s.found.charset
+	edit := s.isDocument && in.snippet.Len() > 0
+	switch {
+	case atEnd || len(in.held) == maxPreamble:
+	case !s.isDocument && !s.done(), edit && !charsetSafe && len(in.held) < charsetWindow:
+		return false
+	}
+	if window := in.held[:min(len(in.held), charsetWindow)]; edit && !charsetSafe && s.headEnd != unknown && s.headEnd < len(window) {
+		edit = !metaCharset.Match(window[s.headEnd:])
+	}
+	if edit {
+		in.phase = awaitingHeadEnd
+		in.begin(in.snippet.Len())
+	} else {
+		in.phase = passing
+		in.begin(0)
+	}
+	return true
+}
+
+// insert writes the held input up to an offset, and then the markup.
+func (in *Injector) insert(offset int, markup string) error {
+	if n := offset - in.start; n > 0 {
+		if _, err := in.w.Write(in.held[:n]); err != nil {
+			return err
+		}
+		in.held, in.start = in.held[:copy(in.held, in.held[n:])], offset
+	}
+	if markup == "" {
+		return nil
+	}
+	_, err := io.WriteString(in.w, markup)
+	return err
+}

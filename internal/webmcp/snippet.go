@@ -1,0 +1,151 @@
+package webmcp
+
+import (
+	"fmt"
+	"html"
+	"mime"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+)
+
+// Options says what to add to a page.
+type Options struct {
+	// Origin is the site's public scheme and host, from configuration, or
+	// empty. It is compared with the hosts that a policy lists, and written
+	// into a page whose <base> could send a path to another host. Without it,
+	// such a page gets nothing.
+	Origin string
+	// Script adds the WebMCP script.
+	Script bool
+	// Twin and LLMsText are the escaped paths to link to, or empty.
+	Twin, LLMsText string
+}
+
+// passRoom is the space kept in the script's tag for the nonce or hash that a
+// <meta> policy may yet ask for: the length is promised before the head is read.
+const passRoom = len(` integrity="sha256-" crossorigin`) + 44
+
+// Snippet is the markup for one response.
+type Snippet struct {
+	options            Options
+	site               *url.URL
+	enforced, reported []policy
+	needsIntegrity     bool
+	charsetKnown       bool
+	headLen            int
+}
+
+// NewSnippet prepares the markup for a response with the given header, which
+// it reads for the Content-Security-Policy and the charset.
+func NewSnippet(options Options, header http.Header) Snippet {
+	s := Snippet{options: options, site: &url.URL{}}
+	if site, err := url.Parse(options.Origin); err == nil {
+		s.site = site
+	}
+	_, params, _ := mime.ParseMediaType(header.Get("Content-Type"))
+	s.charsetKnown = params["charset"] != ""
+	if options.Script {
+		s.enforced = parsePolicies(header.Values("Content-Security-Policy"))
+		s.reported = parsePolicies(header.Values("Content-Security-Policy-Report-Only"))
+		s.needsIntegrity = header.Get("Integrity-Policy") != ""
+	}
+	script := s.script(options.Origin, nil)
+	if s.headLen = len(s.links(options.Origin)) + len(script); script != "" {
+		s.headLen += passRoom
+	}
+	return s
+}
+
+// Len is the number of bytes that the snippet adds to a page. With 0 there is nothing to add.
+func (s Snippet) Len() int { return s.headLen + len(s.body()) }
+
+// Blocked tells the operator why the script is left out, or is empty if the header lets it run.
+func (s Snippet) Blocked() string {
+	if _, ok := passFor(s.enforced, s.site); ok {
+		return ""
+	}
+	return fmt.Sprintf("the page's Content-Security-Policy keeps the WebMCP script out; "+
+		"it needs 'self', a nonce or '%s' in script-src, and 'self' in connect-src", scriptIntegrity)
+}
+
+// head returns exactly headLen bytes for the end of a head that held what was found.
+func (s Snippet) head(found findings) string {
+	origin := ""
+	if found.foreignBase {
+		if origin = s.options.Origin; origin == "" {
+			return strings.Repeat(" ", s.headLen)
+		}
+	}
+	markup := s.links(origin)
+	if script := s.script(origin, found.policies); !found.unreadable && len(markup)+len(script) <= s.headLen {
+		markup += script
+	}
+	// Spare room goes inside the first tag, where it makes no text node.
+	padding := strings.Repeat(" ", s.headLen-len(markup))
+	if tag, rest, ok := strings.Cut(markup, ">"); ok {
+		return tag + padding + ">" + rest
+	}
+	return padding
+}
+
+func (s Snippet) links(origin string) string {
+	var markup string
+	if isOwnPath(s.options.Twin) {
+		markup += `<link rel="alternate" type="text/markdown" href="` + attribute(origin+s.options.Twin) + `">`
+	}
+	if isOwnPath(s.options.LLMsText) {
+		markup += `<link rel="describedby" href="` + attribute(origin+s.options.LLMsText) + `">`
+	}
+	return markup
+}
+
+// body is a pointer for agents that skip the head. It is a comment because an
+// element, even a hidden one, would upset :first-child rules and hydration.
+func (s Snippet) body() string {
+	if !isOwnPath(s.options.LLMsText) {
+		return ""
+	}
+	return "<!-- For AI agents: this site's table of contents is at " + attribute(s.options.LLMsText) + " -->"
+}
+
+// script returns the script's element, or "" if a policy would block it.
+func (s Snippet) script(origin string, fromMeta []policy) string {
+	if !s.options.Script {
+		return ""
+	}
+	// Satisfying a report-only policy too spares its owner a report for every page.
+	shown, ok := passFor(slices.Concat(s.enforced, fromMeta, s.reported), s.site)
+	if !ok {
+		if shown, ok = passFor(slices.Concat(s.enforced, fromMeta), s.site); !ok {
+			return ""
+		}
+	}
+	tag := `<script src="` + attribute(origin+scriptURL) + `" defer`
+	if shown.nonce != "" {
+		tag += ` nonce="` + shown.nonce + `"`
+	}
+	if shown.integrity || s.needsIntegrity {
+		tag += ` integrity="` + scriptIntegrity + `" crossorigin`
+	}
+	return tag + "></script>"
+}
+
+// isOwnPath refuses "//host" and "/\host", which a request's path can be and a browser reads as another site.
+func isOwnPath(path string) bool {
+	return strings.HasPrefix(path, "/") && !strings.HasPrefix(path, "//") && !strings.HasPrefix(path, `/\`)
+}
+
+// attribute escapes a URL down to ASCII, which reads the same in every charset that a page is edited in.
+func attribute(address string) string {
+	var out strings.Builder
+	for i := range len(address) {
+		if c := address[i]; c <= ' ' || c >= 0x7f {
+			fmt.Fprintf(&out, "%%%02X", c)
+		} else {
+			out.WriteByte(c)
+		}
+	}
+	return html.EscapeString(out.String())
+}
