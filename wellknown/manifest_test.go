@@ -1,6 +1,7 @@
 package wellknown_test
 
 import (
+	"encoding/json"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -172,4 +173,17 @@ func TestDocumentOverHTTP(t *testing.T) {
 			}
 		}
 	}
+}
+
+func FuzzLoadManifest(f *testing.F) {
+	paths := []string{"/.well-known/api-catalog", "/.well-known/ard.json", "/.well-known/mcp.json", "/a/SKILL.md", "/openapi.yaml", "/auth.md"}
+	f.Add(apiCatalog, uint8(0))
+	f.Add(skillText("a"), uint8(3))
+	dir := f.TempDir()
+	f.Fuzz(func(t *testing.T, content string, which uint8) {
+		document, err := wellknown.LoadManifest(paths[int(which)%len(paths)], writeFile(t, dir, "file", content), "")
+		if err == nil && strings.Contains(document.MediaType(), "json") && !json.Valid(document.Bytes()) {
+			t.Errorf("%q is served as JSON", document.Bytes())
+		}
+	})
 }

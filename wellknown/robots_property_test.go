@@ -38,7 +38,10 @@ func newJudge(file, crawler string) judge {
 				agents, inRules = nil, false
 			}
 			agent, _, _ := strings.Cut(strings.ToLower(value), "/")
-			agents, byAgent[agent] = append(agents, agent), byAgent[agent]
+			agents = append(agents, agent)
+			if byAgent[agent] == nil {
+				byAgent[agent] = judge{}
+			}
 			continue
 		}
 		if inRules = true; value == "" {

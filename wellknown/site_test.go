@@ -45,14 +45,14 @@ func generate(t *testing.T, site wellknown.Site) wellknown.Manifests {
 func published(t *testing.T, site wellknown.Site) string {
 	t.Helper()
 	manifests := generate(t, site)
-	text := strings.ReplaceAll(strings.Join(manifests.HomeLinks, "\n"), "</", "<"+site.Origin+"/")
+	texts := []string{strings.ReplaceAll(strings.Join(manifests.HomeLinks, "\n"), "</", "<"+site.Origin+"/")}
 	if site.HasLLMsText && !site.Taken["/llms.txt"] {
 		maps.Copy(manifests.Documents, site.LLMsText(nil))
 	}
 	for _, document := range manifests.Documents {
-		text += "\n" + string(document.Bytes())
+		texts = append(texts, string(document.Bytes()))
 	}
-	return text
+	return strings.Join(texts, "\n")
 }
 
 func decode[T any](t *testing.T, document *wellknown.Document) (value T) {

@@ -158,11 +158,11 @@ func TestRandomPagesKeepTheirTree(t *testing.T) {
 	edited := 0
 	const pages = 10_000
 	for range pages {
-		page := pieces[random.IntN(3)]
+		page := []string{pieces[random.IntN(3)]}
 		for range random.IntN(12) {
-			page += pieces[random.IntN(len(pieces))]
+			page = append(page, pieces[random.IntN(len(pieces))])
 		}
-		if checkAgainstParser(t, page, 1+random.IntN(9)) {
+		if checkAgainstParser(t, strings.Join(page, ""), 1+random.IntN(9)) {
 			edited++
 		}
 	}

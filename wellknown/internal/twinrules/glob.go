@@ -114,11 +114,12 @@ func (g glob) regions(tail string) []region {
 	var regions []region
 	for i := 0; i <= len(g); i++ {
 		stem := g[:i]
-		if i > 0 && g[i-1] == '?' {
-			break
-		} else if i > 0 && g[i-1] == '*' {
+		switch {
+		case i > 0 && g[i-1] == '?':
+			return regions
+		case i > 0 && g[i-1] == '*':
 			continue // the star was shared with the tail in the round before
-		} else if g[i:].startsWith('*') {
+		case g[i:].startsWith('*'):
 			stem = g[:i+1]
 		}
 		for _, rest := range g[i:].after(tail) {
