@@ -14,7 +14,7 @@ var skillsPaths = []string{skillsPath, "/.well-known/skills/index.json"}
 
 var agentSkills = rule{
 	id: "agent-skills", group: groupOffer, title: "Agent Skills", counts: always, effort: effortFile,
-	run: judged(atAny(skillsPaths...), anyOf(judgeAgentSkills)),
+	run: judged(gatherSkills, judgeAgentSkills),
 	fix: fixAgentSkills,
 }
 
@@ -30,7 +30,34 @@ type skill struct {
 
 var digestForm = regexp.MustCompile(`^sha256:[0-9a-f]{64}$`)
 
-func judgeAgentSkills(_ site, doc document) finding {
+// vendorPaths hold AIScan's own kind of skill, which is noted and never judged.
+var vendorPaths = []string{"/aiscan-skill.json", "/CLAUDE.md"}
+
+type skillsEvidence struct{ indexes, vendorFiles []document }
+
+func gatherSkills(s *scan) skillsEvidence {
+	e := skillsEvidence{indexes: s.documents(skillsPaths...)}
+	if !s.options.CountedOnly {
+		e.vendorFiles = s.documents(vendorPaths...)
+	}
+	return e
+}
+
+func judgeAgentSkills(s site, e skillsEvidence) finding {
+	f := anyOf(judgeSkillsIndex)(s, e.indexes)
+	for _, doc := range e.vendorFiles {
+		if _, ok := doc.exists(); !ok {
+			continue
+		}
+		f = f.from(doc.Response)
+		if f.status == Fail {
+			f.warn("%s is there, but it is one vendor's custom, and only the standard index counts.", doc.name())
+		}
+	}
+	return f
+}
+
+func judgeSkillsIndex(_ site, doc document) finding {
 	var index skillsIndex
 	if f, ok := doc.decode(&index); !ok {
 		return f

@@ -104,7 +104,10 @@ func judgeDiscoveryLinks(_ site, e discoveryEvidence) finding {
 	if broken := f.noteLinks(tried); len(broken) > 0 {
 		faults = slices.Insert(faults, 0, "Advertised, but not there: "+list(broken)+".")
 	}
-	faults = append(faults, signalConflicts(e)...)
+	if conflicts := signalConflicts(e); len(conflicts) > 0 {
+		faults = append(faults, conflicts...)
+		f = f.from(e.robots.Response).from(e.variants...)
+	}
 	switch {
 	case len(faults) > 0:
 		f.status, f.cause, f.summary = Fail, Malformed, strings.Join(first(faults, maxListed), " ")

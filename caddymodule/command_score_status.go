@@ -1,0 +1,53 @@
+package caddymodule
+
+import (
+	"fmt"
+
+	caddycmd "github.com/caddyserver/caddy/v2/cmd"
+	"github.com/spf13/cobra"
+
+	"example.org/agentready/selfcheck"
+)
+
+// exitUnderMinimum is 3 because Caddy gives 1 and 2 other meanings.
+const exitUnderMinimum = 3
+
+const exitStatusHelp = "Exit status: 0 when done, 1 when there is no score, 3 when it is under --min-score."
+
+// reportFlags are shared by the commands that print reports.
+type reportFlags struct {
+	format   string
+	minScore int
+}
+
+func (f *reportFlags) register(cmd *cobra.Command) {
+	cmd.Flags().StringVarP(&f.format, "format", "f", string(selfcheck.Text), "Format of the report: text, json, markdown or html")
+	cmd.Flags().IntVar(&f.minScore, "min-score", 0, "Exit with status 3 if the score is lower")
+}
+
+// validate runs before the scan, so that a slip costs no wait.
+func (f *reportFlags) validate() (selfcheck.Format, error) {
+	if f.minScore < 0 || f.minScore > 100 {
+		return "", fmt.Errorf("--min-score %d is not from 0 to 100", f.minScore)
+	}
+	return selfcheck.ParseFormat(f.format)
+}
+
+// verdict turns reports into the command's exit status.
+func (f *reportFlags) verdict(cmd *cobra.Command, reports ...*selfcheck.Report) error {
+	for _, r := range reports {
+		if r.Score == nil {
+			return fmt.Errorf("no score for %s: %s", r.URL, r.Reason)
+		}
+	}
+	status := 0
+	for _, r := range reports {
+		if *r.Score < f.minScore {
+			cmd.PrintErrf("%s scores %d, under the minimum of %d.\n", r.URL, *r.Score, f.minScore)
+			status = exitUnderMinimum
+		}
+	}
+	// Only this wrapper can make the error that carries a status.
+	cmd.SilenceErrors = true
+	return caddycmd.WrapCommandFuncForCobra(func(caddycmd.Flags) (int, error) { return status, nil })(cmd, nil)
+}
