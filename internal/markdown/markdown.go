@@ -4,17 +4,32 @@ package markdown
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"net/url"
 	"strconv"
+	"strings"
 
-	htmltomarkdown "github.com/JohannesKaufmann/html-to-markdown/v2"
-	"github.com/JohannesKaufmann/html-to-markdown/v2/converter"
 	"github.com/andybalholm/cascadia"
-	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
 	"golang.org/x/net/html/charset"
+
+	"example.org/agentready/internal/markdown/dom"
+	"example.org/agentready/internal/markdown/extract"
+	"example.org/agentready/internal/markdown/render"
 )
+
+const (
+	// MaxSize is the largest page, in bytes, whatever the caller allows.
+	MaxSize = 64 << 20
+	// The Markdown may be maxGrowth times the HTML and growthAllowance more.
+	// Only a long address repeated in short links, or a sparse table, comes near.
+	maxGrowth       = 8
+	growthAllowance = 1 << 20
+)
+
+const shellNotice = "This page needs JavaScript to show its content, which is not in its HTML."
 
 // After either error the caller should send the page's HTML.
 var (
@@ -70,77 +85,134 @@ type Heading struct {
 
 // Converter converts pages. It is safe for concurrent use.
 type Converter struct {
-	content cascadia.Selector
-	drop    []cascadia.Selector
+	selectors dom.Selectors
 }
 
 // New returns a Converter, or an error that names the selector it cannot read.
 func New(opts Options) (*Converter, error) {
 	c := new(Converter)
 	if opts.Select != "" {
-		var err error
-		if c.content, err = cascadia.Compile(opts.Select); err != nil {
+		content, err := cascadia.ParseGroup(opts.Select)
+		if err != nil {
 			return nil, fmt.Errorf("select %q is not a CSS selector: %w", opts.Select, err)
 		}
+		c.selectors.Select = content.Match
 	}
+	var drop cascadia.SelectorGroup
 	for _, source := range opts.Drop {
-		selector, err := cascadia.Compile(source)
+		group, err := cascadia.ParseGroup(source)
 		if err != nil {
 			return nil, fmt.Errorf("drop %q is not a CSS selector: %w", source, err)
 		}
-		c.drop = append(c.drop, selector)
+		drop = append(drop, group...)
+	}
+	if drop != nil {
+		c.selectors.Drop = drop.Match
 	}
 	return c, nil
 }
 
 // Convert converts a page. The same page always gives the same bytes.
 func (c *Converter) Convert(page Page) (*Document, error) {
-	text, err := charset.NewReader(bytes.NewReader(page.HTML), page.ContentType)
-	if err != nil {
-		return nil, ErrNoContent
-	}
-	root, err := html.Parse(text)
+	return c.convert(page, nil)
+}
+
+func (c *Converter) convert(page Page, note func(*dom.Node, bool, string)) (doc *Document, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			doc, err = nil, fmt.Errorf("%w: internal error: %v", ErrTooComplex, cause)
+		}
+	}()
+	tree, err := c.parse(page)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrTooComplex, err)
 	}
-	doc := &Document{Canonical: page.URL.String()}
-	if title := cascadia.Query(root, cascadia.MustCompile("title")); title != nil && title.FirstChild != nil {
-		doc.Title = title.FirstChild.Data
+	defer tree.Release()
+
+	address := cmp.Or(page.URL, new(url.URL))
+	meta, linked := readMetadata(tree.Root), readLinkedData(tree.LinkedData)
+	base, canonical := meta.addresses(address)
+	product, isProduct := findProduct(&linked, &meta)
+	doc = &Document{
+		Title:       cmp.Or(meta.title, meta.first("og:title")),
+		Description: dom.Shorten(meta.first("description", "og:description"), maxDescription),
+		SiteName:    dom.Shorten(meta.first("og:site_name", "application-name"), maxTitle),
+		Canonical:   canonical,
 	}
-	for _, selector := range c.drop {
-		for _, n := range selector.MatchAll(root) {
-			n.Parent.RemoveChild(n)
-		}
-	}
-	if c.content != nil {
-		if n := c.content.MatchFirst(root); n != nil {
-			root = n
-		}
-	}
-	for _, n := range cascadia.MustCompile("h1,h2,h3,h4,h5,h6").MatchAll(root) {
-		heading := Heading{Level: int(n.Data[1] - '0')}
-		for d := range n.Descendants() {
-			if d.Type == html.TextNode {
-				heading.Text += d.Data
-			}
-		}
-		for _, a := range n.Attr {
-			if a.Key == "id" {
-				heading.Anchor = a.Val
-			}
-		}
-		doc.Headings = append(doc.Headings, heading)
-	}
-	body, err := htmltomarkdown.ConvertNode(root, converter.WithDomain(doc.Canonical))
+	doc.Title = dom.Shorten(doc.Title, maxTitle)
+	content, err := extract.From(extract.Page{
+		Document:   tree,
+		Title:      doc.Title,
+		Home:       address.Host != "" && strings.Trim(address.Path, "/") == "" && address.RawQuery == "",
+		Product:    isProduct,
+		Discussion: meta.isDiscussion(&linked, canonical),
+		Note:       note,
+	})
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%w: %w", ErrTooComplex, err)
 	}
-	doc.Markdown = fmt.Appendf(nil, "---\ntitle: %s\nurl: %s\n---\n\n", strconv.Quote(doc.Title), strconv.Quote(doc.Canonical))
-	if page.Index != "" {
-		doc.Markdown = fmt.Appendf(doc.Markdown, "> Site index: [llms.txt](%s)\n\n", page.Index)
+	switch content.State {
+	case extract.Hidden:
+		return nil, ErrNoContent
+	case extract.Shell:
+		doc.Shell = true
+		content = doc.shell()
 	}
-	start := len(doc.Markdown)
-	doc.Markdown = append(append(doc.Markdown, body...), '\n')
-	doc.Body = doc.Markdown[start:]
+	if isProduct {
+		content.Prepend(product.facts(content))
+	}
+
+	body, headings, err := render.Markdown(content.Root, base, maxGrowth*len(page.HTML)+growthAllowance)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrTooComplex, err)
+	}
+	for _, heading := range headings {
+		doc.Headings = append(doc.Headings, Heading(heading))
+	}
+	if doc.Title == "" && len(headings) > 0 {
+		doc.Title = dom.Shorten(headings[0].Text, maxTitle)
+	}
+	doc.assemble(body, page.Index)
 	return doc, nil
+}
+
+func (c *Converter) parse(page Page) (*dom.Document, error) {
+	if len(page.HTML) > MaxSize {
+		return nil, fmt.Errorf("more than %d MiB", MaxSize>>20)
+	}
+	text := page.HTML
+	if encoding, name, _ := charset.DetermineEncoding(text, page.ContentType); name != "utf-8" {
+		var err error
+		if text, err = encoding.NewDecoder().Bytes(text); err != nil {
+			return nil, fmt.Errorf("decoding %s: %w", name, err)
+		}
+	}
+	return dom.Parse(bytes.TrimPrefix(text, []byte("\uFEFF")), c.selectors)
+}
+
+// shell returns all that can honestly be said of a page that scripts would fill.
+func (d *Document) shell() extract.Content {
+	root, heading := dom.NewElement(atom.Div, ""), dom.NewElement(atom.H1, d.Title)
+	root.Insert(heading, nil)
+	root.Insert(dom.NewElement(atom.P, d.Description), nil)
+	root.Insert(dom.NewElement(atom.P, shellNotice), nil)
+	return extract.Content{Root: root, Heading: heading}
+}
+
+// assemble sets Markdown and Body.
+func (d *Document) assemble(body []byte, index string) {
+	// Go's quoted strings are YAML's too. The title is always there, so that there is always front matter.
+	head := strconv.AppendQuote([]byte("---\ntitle: "), d.Title)
+	if d.Description != "" {
+		head = strconv.AppendQuote(append(head, "\ndescription: "...), d.Description)
+	}
+	if d.Canonical != "" {
+		head = strconv.AppendQuote(append(head, "\nurl: "...), d.Canonical)
+	}
+	head = append(head, "\n---\n\n"...)
+	if index != "" {
+		head = append(head, "> For an index of this site, see [llms.txt]("+render.Destination(index)+").\n\n"...)
+	}
+	d.Markdown = append(append(make([]byte, 0, len(head)+len(body)), head...), body...)
+	d.Body = d.Markdown[len(head):]
 }

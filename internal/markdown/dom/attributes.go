@@ -1,0 +1,106 @@
+package dom
+
+import (
+	"bytes"
+	"strings"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+)
+
+// serialKey names the one attribute that the parser sees: the serial of the real ones.
+const serialKey = "x"
+
+// maxAttributes bounds the search for one of an element's attributes. Later ones are ignored.
+const maxAttributes = 128
+
+// isRead reports whether any rule of the conversion reads an attribute of this element.
+func isRead(name []byte, element atom.Atom) bool {
+	switch string(name) {
+	case "class", "id", "role", "style", "hidden", "href", "src", "alt", "itemprop", "itemtype", "content",
+		"aria-label", "aria-hidden", "aria-controls", "aria-expanded", "aria-labelledby", "aria-modal", "aria-level",
+		"data-lang", "data-language", "data-target", "data-bs-target", "data-toggle", "data-bs-toggle",
+		"data-testid", "data-w-id", "data-line-number", "data-footnote-ref", "data-footnote-backref", "data-src",
+		"colspan", "rowspan", "start", "checked", "open", "shadowrootmode", "popover",
+		"display", "alttext", "encoding":
+		return true
+	case "name", "property", "rel", "type", "lang":
+		return element != atom.Button && element != atom.Div && (element != atom.A || name[0] == 'n')
+	case "title":
+		return element != atom.Div && element != atom.Li
+	case "width", "height", "srcset", "data-srcset", "data-lazy-src", "data-original":
+		return element == atom.Img || element == atom.Iframe || element == atom.Source
+	}
+	return false
+}
+
+// value returns an attribute of the tag just read, as written.
+func (s *scanner) value(name string) []byte {
+	for _, a := range s.written {
+		if bytes.EqualFold(s.src[a.start:a.nameEnd], []byte(name)) {
+			return s.src[a.valueStart:a.valueEnd]
+		}
+	}
+	return nil
+}
+
+// intern returns the serial of the attributes of the tag just read. Pages
+// repeat their tags, so most cost one look-up.
+func (s *scanner) intern(t tag) int {
+	kept := s.written[:0]
+	s.spelling = s.spelling[:0]
+	for _, a := range s.written {
+		name := s.lower(s.src[a.start:a.nameEnd])
+		if len(kept) == maxAttributes || !s.faithful && !isRead(name, t.atom) {
+			continue
+		}
+		// The spelling is each name and value after a NUL, which can be in neither.
+		start := len(s.spelling) + 1
+		s.spelling = appendWithoutNUL(append(s.spelling, 0), name)
+		nameEnd := len(s.spelling)
+		s.spelling = appendWithoutNUL(append(s.spelling, 0), s.src[a.valueStart:a.valueEnd])
+		kept = append(kept, attribute{start: start, nameEnd: nameEnd, valueStart: nameEnd + 1, valueEnd: len(s.spelling)})
+	}
+	if len(kept) == 0 {
+		return 0
+	}
+	if serial, ok := s.serials[string(s.spelling)]; ok {
+		return serial
+	}
+
+	spelling, first := string(s.spelling), len(s.attributes)
+	for _, a := range kept {
+		s.attributes = append(s.attributes, html.Attribute{
+			Key: spelling[a.start:a.nameEnd],
+			Val: decodeValue(spelling[a.valueStart:a.valueEnd]),
+		})
+	}
+	set := s.attrs.next()
+	set.Serial, set.list = len(s.sets), s.attributes[first:len(s.attributes):len(s.attributes)]
+	set.ID, set.Class, set.Role = set.Attr("id"), set.Attr("class"), strings.ToLower(set.Attr("role"))
+	s.sets = append(s.sets, set)
+	s.serials[spelling] = set.Serial
+	return set.Serial
+}
+
+func appendWithoutNUL(to, text []byte) []byte {
+	if bytes.IndexByte(text, 0) >= 0 {
+		text = bytes.ReplaceAll(text, []byte{0}, []byte("\uFFFD"))
+	}
+	return append(to, text...)
+}
+
+// decodeValue resolves character references. In an attribute, one that lacks
+// its semicolon may be part of a URL ("?a&copy=1"); the tokenizer knows which.
+func decodeValue(value string) string {
+	if strings.IndexByte(value, '&') < 0 && strings.IndexByte(value, '\r') < 0 {
+		return value
+	}
+	if strings.Count(value, "&") == strings.Count(value, "&amp;") && !strings.Contains(value, "\r") {
+		return strings.ReplaceAll(value, "&amp;", "&")
+	}
+	tokens := html.NewTokenizer(strings.NewReader(`<a x="` + strings.ReplaceAll(value, `"`, "&quot;") + `">`))
+	tokens.Next()
+	_, decoded, _ := tokens.TagAttr()
+	return string(decoded)
+}

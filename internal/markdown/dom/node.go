@@ -1,0 +1,269 @@
+// Package dom parses a page into a small tree that holds only what a
+// conversion reads.
+package dom
+
+import (
+	"iter"
+	"strings"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+)
+
+// Names of the nodes that are not elements.
+const (
+	TextName    = "#text"
+	CommentName = "#comment"
+)
+
+// Node is an element, a run of text, or one of React's boundary comments.
+type Node struct {
+	Parent, First, Last, Prev, Next *Node
+	*Attrs
+
+	// Name is the lower-case tag name, TextName or CommentName.
+	Name string
+	Data string
+	Tag  atom.Atom
+	Size Size
+	// Selected and Dropped say which of the operator's selectors match.
+	Selected, Dropped bool
+}
+
+// Size counts what a node holds. Text is in bytes other than white space,
+// which weighs a CJK character about like the letters it stands for.
+type Size struct {
+	Text int32
+	// Link is the part of Text inside links, and Prose the part in sentences.
+	Link, Prose int32
+	Links       int32
+	// Hash is the same for nodes that hold the same runs of text.
+	Hash uint64
+}
+
+// Attrs are an element's attributes. Elements whose tags spell them alike share one value.
+type Attrs struct {
+	ID, Class, Role string
+	// Serial numbers the distinct values of a Document from 0, which is the empty one.
+	Serial int
+	list   []html.Attribute
+}
+
+var noAttrs = new(Attrs)
+
+// Lookup returns an attribute's value and whether it is there.
+func (a *Attrs) Lookup(key string) (string, bool) {
+	for i := range a.list {
+		if a.list[i].Key == key {
+			return a.list[i].Val, true
+		}
+	}
+	return "", false
+}
+
+// Attr returns an attribute's value without surrounding space.
+func (a *Attrs) Attr(key string) string {
+	value, _ := a.Lookup(key)
+	return strings.TrimSpace(value)
+}
+
+// Has reports whether an attribute is there.
+func (a *Attrs) Has(key string) bool {
+	_, ok := a.Lookup(key)
+	return ok
+}
+
+// HasClass reports whether the element has one of the classes.
+func (a *Attrs) HasClass(names ...string) bool {
+	for _, name := range names {
+		for from := 0; len(a.Class)-from >= len(name); {
+			i := strings.Index(a.Class[from:], name)
+			if i < 0 {
+				break
+			}
+			start, end := from+i, from+i+len(name)
+			if (start == 0 || isSpace(a.Class[start-1])) && (end == len(a.Class) || isSpace(a.Class[end])) {
+				return true
+			}
+			from = end
+		}
+	}
+	return false
+}
+
+// NewElement returns an element that holds text.
+func NewElement(tag atom.Atom, text string) *Node {
+	n := &Node{Name: tag.String(), Tag: tag, Attrs: noAttrs}
+	if text != "" {
+		n.Insert(&Node{Name: TextName, Data: text, Attrs: noAttrs}, nil)
+	}
+	return n
+}
+
+// IsText reports whether n is a run of text.
+func (n *Node) IsText() bool { return n.Tag == 0 && n.Name == TextName }
+
+// IsElement reports whether n is an element.
+func (n *Node) IsElement() bool { return n.Tag != 0 || n.Name[0] != '#' }
+
+// HeadingLevel returns 1 to 6 for a heading, and otherwise 0.
+func (n *Node) HeadingLevel() int {
+	switch n.Tag {
+	case atom.H1, atom.H2, atom.H3, atom.H4, atom.H5, atom.H6:
+		return int(n.Name[1] - '0')
+	}
+	return 0
+}
+
+// IsBlock reports whether browsers start a new line for n by default.
+func (n *Node) IsBlock() bool { return isBlock(n.Tag) }
+
+func isBlock(tag atom.Atom) bool {
+	switch tag {
+	case atom.Address, atom.Article, atom.Aside, atom.Blockquote, atom.Body, atom.Caption, atom.Center,
+		atom.Dd, atom.Details, atom.Dialog, atom.Div, atom.Dl, atom.Dt, atom.Fieldset, atom.Figcaption,
+		atom.Figure, atom.Footer, atom.Form, atom.H1, atom.H2, atom.H3, atom.H4, atom.H5, atom.H6,
+		atom.Header, atom.Hgroup, atom.Hr, atom.Legend, atom.Li, atom.Main, atom.Menu, atom.Nav, atom.Ol,
+		atom.P, atom.Pre, atom.Section, atom.Summary, atom.Table, atom.Tbody, atom.Td, atom.Tfoot,
+		atom.Th, atom.Thead, atom.Tr, atom.Ul:
+		return true
+	}
+	return false
+}
+
+// Remove takes n out of its tree.
+func (n *Node) Remove() {
+	if n.Parent == nil {
+		return
+	}
+	if n.Prev != nil {
+		n.Prev.Next = n.Next
+	} else {
+		n.Parent.First = n.Next
+	}
+	if n.Next != nil {
+		n.Next.Prev = n.Prev
+	} else {
+		n.Parent.Last = n.Prev
+	}
+	n.Parent, n.Prev, n.Next = nil, nil, nil
+}
+
+// Insert moves child into n, ahead of before or, if that is nil, at the end.
+func (n *Node) Insert(child, before *Node) {
+	child.Remove()
+	child.Parent, child.Next = n, before
+	if before != nil {
+		child.Prev, before.Prev = before.Prev, child
+	} else {
+		child.Prev, n.Last = n.Last, child
+	}
+	if child.Prev != nil {
+		child.Prev.Next = child
+	} else {
+		n.First = child
+	}
+}
+
+// Elements yields the child elements of n. The one yielded may be removed.
+func (n *Node) Elements() iter.Seq[*Node] {
+	return func(yield func(*Node) bool) {
+		for child := n.First; child != nil; {
+			next := child.Next
+			if child.IsElement() && !yield(child) {
+				return
+			}
+			child = next
+		}
+	}
+}
+
+// Descendants yields what is below n, in document order.
+func (n *Node) Descendants() iter.Seq[*Node] {
+	return func(yield func(*Node) bool) {
+		for d := n.First; d != nil && yield(d); {
+			if d.First != nil {
+				d = d.First
+				continue
+			}
+			for d.Next == nil && d.Parent != n {
+				d = d.Parent
+			}
+			d = d.Next
+		}
+	}
+}
+
+// Find returns the first descendant that matches, or nil.
+func (n *Node) Find(match func(*Node) bool) *Node {
+	for d := range n.Descendants() {
+		if match(d) {
+			return d
+		}
+	}
+	return nil
+}
+
+// near is how many descendants FindNear looks at.
+const near = 128
+
+// FindNear is Find among the first few descendants, for questions that each of an element's many children may ask.
+func (n *Node) FindNear(match func(*Node) bool) *Node {
+	left := near
+	for d := range n.Descendants() {
+		if match(d) {
+			return d
+		}
+		if left--; left == 0 {
+			break
+		}
+	}
+	return nil
+}
+
+// FindTag returns the first descendant with the tag, or nil.
+func (n *Node) FindTag(tag atom.Atom) *Node {
+	return n.Find(func(d *Node) bool { return d.Tag == tag })
+}
+
+// Contains reports whether other is n or below it.
+func (n *Node) Contains(other *Node) bool {
+	for other != nil && other != n {
+		other = other.Parent
+	}
+	return other != nil
+}
+
+// NextElement returns the following sibling element, or nil.
+func (n *Node) NextElement() *Node {
+	for n = n.Next; n != nil && !n.IsElement(); {
+		n = n.Next
+	}
+	return n
+}
+
+// PrevElement returns the preceding sibling element, or nil.
+func (n *Node) PrevElement() *Node {
+	for n = n.Prev; n != nil && !n.IsElement(); {
+		n = n.Prev
+	}
+	return n
+}
+
+// FirstText returns the first run of text near the start of n that is not blank, or nil.
+func (n *Node) FirstText() *Node {
+	return n.FindNear(func(d *Node) bool { return d.IsText() && strings.TrimSpace(d.Data) != "" })
+}
+
+// Text returns the text below n on one line.
+func (n *Node) Text() string {
+	var text strings.Builder
+	for d := range n.Descendants() {
+		if d.IsText() {
+			text.WriteString(d.Data)
+		} else if d.IsBlock() || d.Tag == atom.Br {
+			text.WriteByte(' ')
+		}
+	}
+	return OneLine(text.String())
+}

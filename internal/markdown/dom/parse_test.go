@@ -1,0 +1,143 @@
+package dom
+
+import (
+	"bytes"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+)
+
+// outline writes a tree without what the scanner may leave out: white space,
+// comments, and the content of scripts and their like.
+func outline(out *strings.Builder, n *html.Node, withAttributes bool) {
+	if n.Type == html.TextNode {
+		out.WriteString(strings.Map(func(r rune) rune {
+			if r <= ' ' {
+				return -1
+			}
+			return r
+		}, n.Data))
+	}
+	if n.Type != html.ElementNode {
+		return
+	}
+	fmt.Fprintf(out, "<%s", n.Data)
+	for i, a := range slices.SortedStableFunc(slices.Values(n.Attr), func(a, b html.Attribute) int { return strings.Compare(a.Key, b.Key) }) {
+		if withAttributes && i < maxAttributes {
+			fmt.Fprintf(out, " %s=%q", a.Key, a.Val)
+		}
+	}
+	out.WriteByte('>')
+	if !slices.Contains([]atom.Atom{atom.Script, atom.Style, atom.Noembed, atom.Textarea, atom.Iframe}, n.DataAtom) {
+		for child := range n.ChildNodes() {
+			outline(out, child, withAttributes)
+		}
+	}
+	out.WriteString("</>")
+}
+
+// plain copies a tree back into the parser's type, with the first of each attribute.
+func plain(n *Node) *html.Node {
+	if !n.IsElement() {
+		if n.IsText() {
+			return &html.Node{Type: html.TextNode, Data: n.Data}
+		}
+		return &html.Node{Type: html.CommentNode}
+	}
+	copied := &html.Node{Type: html.ElementNode, Data: n.Name, DataAtom: n.Tag}
+	for _, a := range n.list {
+		if !slices.ContainsFunc(copied.Attr, func(b html.Attribute) bool { return b.Key == a.Key }) {
+			copied.Attr = append(copied.Attr, a)
+		}
+	}
+	for child := n.First; child != nil; child = child.Next {
+		copied.AppendChild(plain(child))
+	}
+	return copied
+}
+
+// differsOnPurpose reports whether a page has something that the scanner treats unlike the parser.
+func differsOnPurpose(source []byte) bool {
+	has := func(word string) bool { return bytes.Contains(bytes.ToLower(source), []byte(word)) }
+	return has("<svg") || // emptied
+		has("<math") || // in which a script or a style is not raw text
+		has("<frameset") || // likewise
+		has("<noscript") && has("<iframe") || // closed at the end of noscript
+		has("<input") && has("<table") || // the parser's place for it depends on its type
+		has("<template") && has("<col")
+}
+
+func compareWithParser(t *testing.T, source []byte) {
+	doc, err := Parse(source, Selectors{Drop: func(*html.Node) bool { return false }})
+	if err != nil || differsOnPurpose(source) {
+		return
+	}
+	defer doc.Release()
+	tree, err := html.ParseWithOptions(bytes.NewReader(source), html.ParseOptionEnableScripting(false))
+	if err != nil {
+		return
+	}
+	// The parser merges the attributes of a repeated html or body tag; the scanner keeps the first's.
+	lower := bytes.ToLower(source)
+	withAttributes := bytes.Count(lower, []byte("<html")) < 2 && bytes.Count(lower, []byte("<body")) < 2
+	var got, want strings.Builder
+	outline(&got, plain(doc.Root), withAttributes)
+	for n := range tree.ChildNodes() {
+		outline(&want, n, withAttributes)
+	}
+	if got.String() != want.String() {
+		t.Errorf("%q\n got %s\nwant %s", source, &got, &want)
+	}
+}
+
+var pieces = []string{
+	"a", " ", "\n", "\r", "<", ">", "</", "/", "=", `"`, "'", "&", "amp", "&copy", ";", "-", "!", "\x00",
+	"<!--", "-->", "--!>", "<!-->", "<!--$-->", "<?", "<!doctype html>", "<![CDATA[", "]]>",
+	"<p", "<p>", "</p>", "<B class=x>", "</b>", "<a href=", "</a>", " id=", "<br/>", "<pre>", "<li>", "<table>", "<td>", "</table>", "<select>", "<template>",
+	"<script>", "<SCRIPT ", "</script>", "</script ", "<style>", "</style>", "<title>", "</title>", "<textarea>", "</textarea>",
+	"<iframe>", "</iframe>", "<noscript>", "</noscript>", "<xmp>", "</xmp>", "<link>", "<body ",
+}
+
+func TestScannerAgreesWithParser(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	for range 30000 {
+		var source []byte
+		for range 1 + random.IntN(12) {
+			source = append(source, pieces[random.IntN(len(pieces))]...)
+		}
+		compareWithParser(t, source)
+	}
+}
+
+func FuzzScannerAgreesWithParser(f *testing.F) {
+	f.Add([]byte(strings.Join(pieces, "")))
+	f.Add([]byte(`<script><!--<script></script>--></script><a href="?a&copy=1&lt;" HREF=b c = 'd'/>e<svg><title>f</title></svg>`))
+	f.Fuzz(compareWithParser)
+}
+
+func TestWhatIsCutLeavesTheRest(t *testing.T) {
+	for source, want := range map[string]string{
+		`a<svg><g><svg></svg><text>x</text></g><title>b</title></svg>c`: "abc",
+		`a<svg/>b`:                            "ab",
+		`a<svg><!-- </svg> --><path/></svg>b`: "ab",
+		`a<svg><foreignObject><p>x</p></foreignObject></svg>b`: "ab",
+		`<div>a<svg><path></div>b`:                             "ab",
+		`a<noscript><iframe src=x /></noscript>b`:              "ab",
+		`a<<script></script>b>`:                                "a<b>",
+		`&am<style></style>p;`:                                 "&amp;",
+		"<b>a</b>\n  <b>b</b>":                                 "a b",
+	} {
+		doc, err := Parse([]byte(source), Selectors{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := doc.Root.Text(); got != want {
+			t.Errorf("%s: got %q, want %q", source, got, want)
+		}
+	}
+}

@@ -1,0 +1,336 @@
+package dom
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+)
+
+const (
+	// maxElements bounds memory. The one-page index of the Python manual has a tenth as many.
+	maxElements = 400_000
+	// maxRepair bounds the two repairs whose cost in the parser is quadratic:
+	// reopening unclosed formatting elements, and moving stray text out of
+	// tables. A unit is one element reopened or 512 bytes copied.
+	maxRepair = 1_000_000
+	// runsPerNode is how many runs of text the parser may join, which it does by copying.
+	runsPerNode = 64
+)
+
+// filler is the shortest comment. It keeps two runs of text apart.
+const filler = "<!>"
+
+// A scanner rewrites a page so that the parser, which costs far more per byte,
+// sees less of it: no scripts, styles, drawings, comments or indentation, and
+// one short attribute in place of each tag's many.
+type scanner struct {
+	progress
+	out []byte
+
+	written    []attribute
+	lowered    []byte
+	spelling   []byte
+	serials    map[string]int
+	sets       []*Attrs
+	attributes []html.Attribute
+	attrs      arena[Attrs]
+	nodes      arena[Node]
+}
+
+// progress is the part of a scanner that starts afresh with each page.
+type progress struct {
+	src []byte
+	doc *Document
+	// faithful keeps every element and attribute, since a selector may name any.
+	faithful bool
+
+	elements, runs, repair int
+	unclosed, strayText    int
+	noscriptEnd            int
+	preformatted           int
+	betweenCells           bool
+	afterBlock             bool
+	templates              bool
+}
+
+func (s *scanner) scan() error {
+	src := s.src
+	for start, i := 0, 0; start < len(src); {
+		i = indexByte(src, i, '<')
+		switch {
+		case i == len(src):
+			s.text(src[start:], false)
+		case startsTag(src, i):
+			t := s.readTag(i)
+			s.text(src[start:i], isBlock(t.atom))
+			i = s.element(t)
+		case i+1 < len(src) && (src[i+1] == '!' || src[i+1] == '?' || src[i+1] == '/' && i+2 < len(src)):
+			s.text(src[start:i], false)
+			end := commentEnd(src, i)
+			s.comment(src[i:end])
+			i = end
+		default:
+			i++
+			continue
+		}
+		start = i
+		if s.elements > maxElements {
+			return fmt.Errorf("more than %d elements", maxElements)
+		}
+		if s.repair > maxRepair {
+			return errors.New("too much misnested markup")
+		}
+	}
+	return nil
+}
+
+func (s *scanner) text(text []byte, beforeBlock bool) {
+	if len(text) == 0 {
+		return
+	}
+	newline := text[0] == '\n' || text[0] == '\r'
+	if s.preformatted == 0 && newline && skipSpace(text, 0) == len(text) {
+		if beforeBlock || s.afterBlock {
+			return
+		}
+		text = text[:1]
+	}
+	s.repair += s.unclosed
+	if s.betweenCells {
+		s.strayText += len(text)
+		s.repair += s.strayText / 512
+	}
+	// The parser drops a newline only directly after <pre>.
+	if s.runs++; s.runs >= runsPerNode && (!newline || !s.afterBlock) {
+		s.out, s.runs = append(s.out, filler...), 0
+	}
+	s.afterBlock = false
+	s.out = append(s.out, text...)
+}
+
+func (s *scanner) comment(comment []byte) {
+	switch string(comment) {
+	case "<!--$-->", "<!--$?-->", "<!--$!-->", "<!--/$-->":
+		s.elements++
+		s.out = append(s.out, comment...)
+		return
+	}
+	const doctype = "<!doctype"
+	if s.elements == 0 && len(comment) > len(doctype) && bytes.EqualFold(comment[:len(doctype)], []byte(doctype)) {
+		s.out = append(s.out, comment...)
+		return
+	}
+	s.omit()
+}
+
+// omit marks a cut, so that the text on both sides does not join into a tag or a character reference.
+func (s *scanner) omit() {
+	const longestReference = 33
+	tail := s.out[max(0, len(s.out)-longestReference):]
+	last := bytes.LastIndexAny(tail, "&<>; \n")
+	if last >= 0 && (tail[last] == '&' || tail[last] == '<') {
+		s.out = append(s.out, filler...)
+	}
+}
+
+// element writes a tag, deals with the content that is not HTML, and returns where to go on.
+func (s *scanner) element(t tag) int {
+	if t.cut {
+		return t.end
+	}
+	if t.closing {
+		s.track(t, false)
+		s.writeEnd(t)
+		return t.end
+	}
+	s.elements++
+	switch t.atom {
+	case atom.Script:
+		return s.script(t)
+	case atom.Style, atom.Noembed, atom.Textarea:
+		s.hollow(t)
+		return s.skipEndTag(rawTextEnd(s.src, t.end, t.atom.String()))
+	case atom.Iframe:
+		s.writeStart(t)
+		s.writeEnd(t)
+		// Tag managers leave "<iframe/>" open in noscript, where it harms no browser that runs scripts.
+		if t.end <= s.noscriptEnd && rawTextEnd(s.src[:s.noscriptEnd], t.end, "iframe") == s.noscriptEnd {
+			return s.noscriptEnd
+		}
+		return s.skipEndTag(rawTextEnd(s.src, t.end, "iframe"))
+	case atom.Noscript:
+		if t.end > s.noscriptEnd {
+			s.noscriptEnd = rawTextEnd(s.src, t.end, "noscript")
+		}
+	case atom.Title, atom.Xmp, atom.Noframes:
+		return s.verbatim(t, rawTextEnd(s.src, t.end, t.atom.String()))
+	case atom.Plaintext:
+		s.writeStart(t)
+		s.out = append(s.out, s.src[t.end:]...)
+		return len(s.src)
+	case atom.Svg:
+		return s.drawing(t)
+	case atom.Link:
+		if !s.faithful && s.value("itemprop") == nil && !bytes.EqualFold(bytes.TrimSpace(s.value("rel")), []byte("canonical")) {
+			s.omit()
+			return t.end
+		}
+	case atom.Template:
+		s.templates = true
+	}
+	s.track(t, s.writeStart(t))
+	return t.end
+}
+
+// track follows the little of the parser's state that white space and the limits depend on.
+func (s *scanner) track(t tag, attributed bool) {
+	switch t.atom {
+	case atom.Pre, atom.Code, atom.Listing:
+		if t.closing {
+			s.preformatted = max(0, s.preformatted-1)
+		} else {
+			s.preformatted++
+		}
+	case atom.Table:
+		s.betweenCells = !t.closing
+	case atom.Tr, atom.Tbody, atom.Thead, atom.Tfoot:
+		s.betweenCells = true
+	case atom.Td, atom.Th, atom.Caption:
+		s.betweenCells = t.closing
+	case atom.B, atom.Big, atom.Em, atom.Font, atom.I, atom.S, atom.Small, atom.Strike, atom.Strong, atom.Tt, atom.U:
+		// The parser reopens at most three that are alike, so only those with attributes add up.
+		if t.closing {
+			s.unclosed = max(0, s.unclosed-1)
+		} else if attributed {
+			s.unclosed++
+		}
+	}
+}
+
+func (s *scanner) writeStart(t tag) (attributed bool) {
+	s.out = append(append(s.out, '<'), t.name...)
+	serial := s.intern(t)
+	if serial != 0 {
+		s.out = strconv.AppendInt(append(s.out, " "+serialKey+"="...), int64(serial), 10)
+	}
+	if t.selfClosing && t.atom != atom.Svg {
+		s.out = append(s.out, " /"...)
+	}
+	s.out = append(s.out, '>')
+	s.afterBlock = isBlock(t.atom)
+	return serial != 0
+}
+
+func (s *scanner) writeEnd(t tag) {
+	s.out = append(append(append(s.out, "</"...), t.name...), '>')
+	s.afterBlock = isBlock(t.atom)
+}
+
+// hollow leaves an element out, or only its content if a selector might count it.
+func (s *scanner) hollow(t tag) {
+	if !s.faithful {
+		s.omit()
+		return
+	}
+	s.writeStart(t)
+	s.writeEnd(t)
+}
+
+func (s *scanner) verbatim(t tag, end int) int {
+	s.writeStart(t)
+	s.out = append(s.out, s.src[t.end:end]...)
+	s.writeEnd(t)
+	return s.skipEndTag(end)
+}
+
+func (s *scanner) skipEndTag(i int) int {
+	if i == len(s.src) {
+		return i
+	}
+	return s.readTag(i).end
+}
+
+// streamCall matches the calls by which React completes a boundary ($RC, $RR) or a segment ($RS).
+var streamCall = regexp.MustCompile(`\$R([CRS])\(\s*["']([^"']+)["']\s*,\s*["']([^"']+)["']`)
+
+func (s *scanner) script(t tag) int {
+	end := scriptEnd(s.src, t.end)
+	code := s.src[t.end:end]
+	switch kind := s.lower(bytes.TrimSpace(s.value("type"))); {
+	case hasPrefix(kind, "math/tex"):
+		return s.verbatim(t, end)
+	case hasPrefix(kind, "application/ld+json"):
+		s.doc.LinkedData = append(s.doc.LinkedData, code)
+	default:
+		s.doc.Scripted = true
+		if s.templates {
+			s.findMoves(code)
+		}
+	}
+	s.hollow(t)
+	return s.skipEndTag(end)
+}
+
+func (s *scanner) findMoves(code []byte) {
+	for _, call := range streamCall.FindAllSubmatch(code, maxElements) {
+		move := Move{To: string(call[2]), From: string(call[3])}
+		if call[1][0] == 'S' {
+			move.From, move.To = move.To, move.From
+		}
+		s.doc.Streamed = append(s.doc.Streamed, move)
+	}
+}
+
+// drawing writes an svg element with its title as its only content.
+func (s *scanner) drawing(svg tag) int {
+	s.writeStart(svg)
+	defer s.writeEnd(svg)
+	src, i := s.src, svg.end
+	titled, embedded := false, 0
+	for depth := 1; depth > 0 && !svg.selfClosing; {
+		if i = indexByte(src, i, '<'); i == len(src) {
+			break
+		}
+		if hasPrefix(src[i:], "<!--") {
+			i = commentEnd(src, i)
+			continue
+		}
+		if !startsTag(src, i) {
+			i++
+			continue
+		}
+		t, step := s.readTag(i), 1
+		if t.closing {
+			step = -1
+		} else if t.selfClosing {
+			step = 0
+		}
+		switch {
+		case t.atom == atom.Svg:
+			depth += step
+		case t.atom == atom.Foreignobject || t.atom == atom.ForeignObject || t.atom == atom.Desc:
+			embedded = max(0, embedded+step)
+		case t.atom == atom.Title && step == 1 && !titled:
+			titled = true
+			s.out = append(s.out, src[t.end:indexByte(src, t.end, '<')]...)
+		case embedded == 0 && endsDrawing(t.atom):
+			return i
+		}
+		i = t.end
+	}
+	return i
+}
+
+// endsDrawing reports whether a tag belongs to the HTML around an svg element that was left open.
+func endsDrawing(tag atom.Atom) bool {
+	switch tag {
+	case atom.B, atom.Br, atom.Button, atom.Code, atom.Em, atom.I, atom.Img, atom.Span, atom.Strong:
+		return true
+	}
+	return isBlock(tag)
+}

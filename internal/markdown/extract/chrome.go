@@ -1,0 +1,216 @@
+package extract
+
+import (
+	"strings"
+
+	"golang.org/x/net/html/atom"
+
+	"example.org/agentready/internal/markdown/dom"
+)
+
+const aboutAuthor = "a member's profile, of which the name is kept"
+
+// A suspect is an element that looks like chrome.
+type suspect struct {
+	node   *dom.Node
+	reason string
+	// declared is set when HTML's own vocabulary says so, and not a guess from a name.
+	declared  bool
+	inContent bool
+}
+
+// dropChrome drops what looks like chrome below root. Any rule can be wrong
+// about a site, so one that would take much of the page is not applied.
+func (e *extractor) dropChrome(root *dom.Node) {
+	total := root.Size
+	suspects := e.suspects(nil, root, root != e.body)
+	undeclared := total
+	for _, s := range suspects {
+		if size := s.node.Size; s.declared && share(size.Text, total.Text) < dominant {
+			undeclared = sum(undeclared, dom.Size{Text: -size.Text, Link: -size.Link, Prose: -size.Prose})
+		}
+	}
+	for len(suspects) > 0 {
+		taken := map[string]dom.Size{}
+		rest := total.Text
+		for _, s := range suspects {
+			taken[s.reason] = sum(taken[s.reason], s.node.Size)
+			rest -= s.node.Size.Text
+		}
+		if e.Home && root == e.body && e.heading != nil {
+			rest -= e.heading.Size.Text
+		}
+		var inner []suspect
+		for _, s := range suspects {
+			if rest == 0 && s.node.Size.Text > 0 && s.node.Tag != atom.Footer || e.isSpared(s, taken[s.reason], total, undeclared) {
+				inner = e.suspects(inner, s.node, s.inContent)
+				continue
+			}
+			if name := s.node.FirstText(); s.reason == aboutAuthor && name != nil {
+				s.node.Parent.Insert(dom.NewElement(atom.Summary, name.Data), s.node)
+			}
+			e.drop(s.node, s.reason)
+		}
+		suspects = inner
+	}
+}
+
+// suspects appends the outermost suspects below n.
+func (e *extractor) suspects(list []suspect, n *dom.Node, inContent bool) []suspect {
+	for child := range n.Elements() {
+		switch child.Tag {
+		case atom.Pre, atom.Code, atom.Math:
+			// Highlighters have a class "comment".
+			continue
+		}
+		if n.HeadingLevel() > 0 && 2*child.Size.Text > n.Size.Text {
+			continue
+		}
+		if isControl(child) {
+			list = append(list, suspect{child, "control", true, inContent})
+		} else if reason := e.declaredChrome(child, inContent); reason != "" {
+			list = append(list, suspect{child, reason, true, inContent})
+		} else if reason := e.namedChrome(child, inContent); reason != "" {
+			list = append(list, suspect{child, reason, false, inContent})
+		} else {
+			list = e.suspects(list, child, inContent || child.Tag == atom.Article || child.Tag == atom.Section || child.Tag == atom.Main)
+		}
+	}
+	return list
+}
+
+// isSpared reports whether a suspect holds too much to be chrome. All
+// that are suspect for its reason hold taken; the page holds total, or undeclared without its declared chrome.
+func (e *extractor) isSpared(s suspect, taken, total, undeclared dom.Size) bool {
+	size := s.node.Size
+	if e.holdsHeading[s.node] && (size.Link-e.heading.Size.Link < size.Text/2 || size.Prose > 0 && !s.declared) {
+		return true
+	}
+	if s.inContent && e.hint(s.node).flags&comments == 0 && s.node.Role != "dialog" && s.node.FindTag(atom.Pre) != nil {
+		return true
+	}
+	if !s.declared {
+		total = undeclared
+	}
+	part := share(weight(size), weight(total))
+	flags := e.hint(s.node).flags
+	switch {
+	case s.declared && s.node.Tag != atom.Form:
+		return part >= half && size.Prose >= article
+	case flags&(comments|reviews) != 0 && !s.declared:
+		return part >= nearlyAll
+	case part >= half && weight(size) >= paragraph:
+		return true
+	}
+	if flags&furniture != 0 || !s.inContent || s.declared && s.node.Tag != atom.Form {
+		return false
+	}
+	if share(size.Text, total.Text) >= quarter && countImages(s.node) >= 4 && !e.Product && size.Links >= 4 {
+		return true
+	}
+	return taken.Text > size.Text && share(taken.Text, total.Text) >= quarter && taken.Text > paragraph
+}
+
+func countImages(n *dom.Node) (count int) {
+	for d := range n.Descendants() {
+		if d.Tag == atom.Img {
+			count++
+		}
+	}
+	return count
+}
+
+// declaredChrome returns how an element's tag or role marks it as chrome, or "".
+func (e *extractor) declaredChrome(n *dom.Node, inContent bool) string {
+	switch n.Role {
+	case "navigation", "contentinfo", "complementary", "search", "dialog", "alertdialog", "menu", "menubar", "toolbar", "tooltip", "listbox", "banner":
+		return "role " + n.Role
+	case "note", "doc-footnote", "doc-endnotes":
+		return ""
+	}
+	switch n.Tag {
+	case atom.Nav, atom.Dialog:
+		return n.Name + " element"
+	case atom.Footer:
+		if n.Parent.Tag != atom.Blockquote && n.Parent.Tag != atom.Figure {
+			return "footer element"
+		}
+	case atom.Header:
+		if !inContent && n.Size.Links > 0 {
+			return "header element"
+		}
+	case atom.Aside:
+		if !isCallout(n) {
+			return "aside element"
+		}
+	case atom.Form:
+		if n.Size.Prose < article && n.FindTag(atom.Table) == nil {
+			return "form"
+		}
+	}
+	return ""
+}
+
+// namedChrome returns how an element's class or id marks it as chrome, or "".
+func (e *extractor) namedChrome(n *dom.Node, inContent bool) string {
+	h := e.hint(n)
+	if h.flags&(chrome|forPhones) == 0 || n.HeadingLevel() > 0 {
+		return ""
+	}
+	switch n.Tag {
+	case atom.Table, atom.Thead, atom.Tbody, atom.Tfoot, atom.Tr, atom.Th, atom.Td, atom.Dt, atom.Dd:
+		if h.flags&furniture == 0 || n.Tag != atom.Table && (n.Tag != atom.Td || n.Size.Links < 3) {
+			return ""
+		}
+	}
+	// A word in a sentence stays, whatever it is called.
+	if !n.IsBlock() && n.Size.Text < sentence && hasTextBeside(n) {
+		return ""
+	}
+	switch {
+	case h.fromID && isNamedAfterHeading(n):
+		return ""
+	case h.flags&furniture != 0:
+	case h.flags&comments != 0 && !e.Discussion, h.flags&reviews != 0 && e.Product, h.flags&trimming != 0 && e.Discussion && (n.Size.Prose == 0 || h.word == "signature"):
+	case h.flags&profile != 0 && e.Discussion && n.Size.Prose < 2*sentence:
+		return aboutAuthor
+	case h.flags&controls != 0:
+		if h.word == "header" && (inContent || n.Size.Links < 3) || n.Size.Prose >= paragraph && share(n.Size.Link, n.Size.Text) < fewLinks {
+			return ""
+		}
+	case h.flags&forPhones != 0 && n.Size.Prose == 0:
+		return "shown on narrow screens only"
+	default:
+		return ""
+	}
+	return `named "` + h.word + `"`
+}
+
+// isFrame reports whether HTML itself says that n is around the content.
+func (e *extractor) isFrame(n *dom.Node) bool {
+	return n.Tag != atom.Form && e.declaredChrome(n, false) != "" && (n.Tag != atom.Header || n.FindTag(atom.H1) == nil)
+}
+
+// isCallout reports whether an aside belongs to the text around it.
+func isCallout(n *dom.Node) bool {
+	for _, word := range []string{"note", "quote", "starlight-aside", "admonition", "callout", "warning", "tip", "topic", "onebox"} {
+		if strings.Contains(n.Class, word) {
+			return true
+		}
+	}
+	before := n.PrevElement()
+	return before != nil && before.Tag == atom.P && n.Class == "" && n.Size.Link < n.Size.Text/4 && n.Parent.Tag != atom.Body
+}
+
+// isNamedAfterHeading reports whether n's id was made from the heading that opens it, as in "cookie-objects".
+func isNamedAfterHeading(n *dom.Node) bool {
+	for child := range n.Elements() {
+		if child.HeadingLevel() > 0 {
+			return n.Tag == atom.Section && n.Class == "" && (n.ID != "comments" || n.Parent.Tag == atom.Section) || n.HasClass("section")
+		}
+		if child.Size.Text > 0 {
+			break
+		}
+	}
+	return false
+}

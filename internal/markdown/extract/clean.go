@@ -1,0 +1,169 @@
+package extract
+
+import (
+	"strings"
+
+	"golang.org/x/net/html/atom"
+
+	"example.org/agentready/internal/markdown/dom"
+)
+
+// longestIconName bounds the screen-reader text that may stand for an icon.
+const longestIconName = 40
+
+// clean removes from below n what is never content: controls, what people
+// cannot see, and what the operator drops.
+func (e *extractor) clean(n *dom.Node) {
+	for child := n.First; child != nil; {
+		next := child.Next
+		if child.IsElement() {
+			e.cleanElement(child)
+		} else if !child.IsText() {
+			child.Remove()
+		}
+		child = next
+	}
+}
+
+func (e *extractor) cleanElement(n *dom.Node) {
+	if n.Dropped {
+		e.operatorDropped = true
+		e.drop(n, "matches drop")
+		return
+	}
+	switch n.Tag {
+	case atom.Select, atom.Datalist, atom.Textarea, atom.Style, atom.Title, atom.Meta, atom.Link, atom.Noembed, atom.Noframes, atom.Canvas:
+		n.Remove()
+		return
+	case atom.Template:
+		if !n.Has("shadowrootmode") {
+			n.Remove()
+			return
+		}
+	case atom.Script:
+		if n.First == nil {
+			n.Remove()
+		}
+		return
+	case atom.A:
+		if isPermalink(n) {
+			// The element stays, since it may carry the heading's id.
+			n.First, n.Last = nil, nil
+		}
+	case atom.Button:
+		if !e.labelsContent(n) {
+			n.Remove()
+			return
+		}
+	}
+	if reason := e.hiding(n); reason != "" && !e.isOpenable(n) && !e.namesIcon(n) {
+		measure(n)
+		if text := weight(n.Size); text > e.hiddenText && e.hint(n).flags&(forScreenReaders|chrome) == 0 && n.Tag != atom.Dialog && !e.isFrame(n) {
+			e.hiddenText = text
+		}
+		e.drop(n, reason)
+		return
+	}
+	// Typeset math is there twice: drawn for the eye, and hidden in a form that can be read.
+	if n.Name == "mjx-container" || n.Class != "" && n.HasClass("katex", "mwe-math-element") {
+		if math := n.FindTag(atom.Math); math != nil {
+			n.Parent.Insert(math, n)
+			n.Remove()
+			return
+		}
+	}
+	if n.Class != "" && n.HasClass("MathJax_Preview", "MathJax", "MathJax_Display") && n.Name != "mjx-container" {
+		n.Remove()
+		return
+	}
+	e.clean(n)
+	if n.Tag == atom.Noscript {
+		e.judgeNoscript(n)
+	}
+}
+
+// labelsContent reports whether a button's text belongs to the content: it
+// heads a section that it opens, or is itself a card.
+func (e *extractor) labelsContent(button *dom.Node) bool {
+	if button.Parent.HeadingLevel() > 0 || button.Parent.Tag == atom.Dt || button.Parent.Tag == atom.Th || button.Selected {
+		return true
+	}
+	if button.Find(func(n *dom.Node) bool { return n.HeadingLevel() > 0 || n.Tag == atom.P }) != nil {
+		return true
+	}
+	if e.hint(button).flags&collapsible != 0 {
+		return true
+	}
+	first := button.FirstText()
+	if first == nil {
+		return button.FindTag(atom.Img) != nil
+	}
+	target := e.controlled(button)
+	return strings.HasSuffix(strings.TrimSpace(first.Data), "?") || button.Has("aria-expanded") && len(first.Data) > label ||
+		target != nil && e.openable[target] && (target.Role == "region" || target.FindNear(func(n *dom.Node) bool { return n.Tag == atom.P }) != nil)
+}
+
+// isOpenable reports whether a hidden element is a panel that people open with a click.
+func (e *extractor) isOpenable(n *dom.Node) bool {
+	if e.hint(n).flags&forScreenReaders != 0 {
+		return false
+	}
+	if e.openable[n] {
+		return true
+	}
+	opener := n.PrevElement()
+	if opener == nil || !n.IsBlock() {
+		return false
+	}
+	if opener.Has("aria-expanded") && !opener.Has("aria-controls") && opener.FirstText() != nil {
+		return true
+	}
+	first := opener.FirstText()
+	if first == nil || e.hint(n).flags&panel == 0 {
+		return false
+	}
+	asks := opener.Tag != atom.P && strings.HasSuffix(strings.TrimSpace(first.Data), "?")
+	return asks || (e.hint(n).flags|e.hint(opener).flags|e.hint(n.Parent).flags)&collapsible != 0
+}
+
+// namesIcon reports whether n is the screen-reader text of a cell that shows only an icon.
+func (e *extractor) namesIcon(n *dom.Node) bool {
+	if e.hint(n).flags&^known != forScreenReaders {
+		return false
+	}
+	const reach = 4
+	cell := n.Parent
+	for i := 0; i < reach && cell.Parent != nil && cell.Tag != atom.Td && cell.Tag != atom.Th; i++ {
+		cell = cell.Parent
+	}
+	if cell.Tag != atom.Td && cell.Tag != atom.Th || len(n.Text()) > longestIconName {
+		return false
+	}
+	reached := false
+	other := cell.FindNear(func(d *dom.Node) bool {
+		reached = reached || d == n
+		return d.IsText() && strings.TrimSpace(d.Data) != "" && !n.Contains(d) || d.Tag == atom.Svg && d.Has("aria-label")
+	})
+	return reached && other == nil
+}
+
+// judgeNoscript keeps what a page offers in place of scripts, unless it only asks for them.
+func (e *extractor) judgeNoscript(n *dom.Node) {
+	const notice = 300
+	measure(n)
+	if n.Size.Text == 0 {
+		for child := range n.Elements() {
+			if child.Tag == atom.Iframe {
+				child.Remove()
+			}
+		}
+		return
+	}
+	if n.Size.Text < notice {
+		text := strings.ToLower(n.Text())
+		if strings.Contains(text, "javascript") || strings.Contains(text, "browser") || strings.Contains(text, "enable js") {
+			e.asksForScripts = true
+			e.drop(n, "asks for scripts")
+		}
+	}
+}

@@ -1,0 +1,206 @@
+// Package extract reduces a parsed page to its content: what people can see,
+// without the chrome that the site repeats around it.
+package extract
+
+import (
+	"strings"
+
+	"golang.org/x/net/html/atom"
+
+	"example.org/agentready/internal/markdown/dom"
+)
+
+// Page is a parsed page and what its metadata says of it.
+type Page struct {
+	*dom.Document
+	Title string
+	// Home, Product and Discussion say what kind of page it declares itself to be.
+	Home, Product, Discussion bool
+	// Note, if not nil, hears each decision while the element is still in the tree.
+	Note func(n *dom.Node, kept bool, reason string)
+}
+
+// Content is what is left of a page.
+type Content struct {
+	// Root holds the content, and Heading is its main heading or nil.
+	Root, Heading *dom.Node
+	State         State
+}
+
+// Prepend puts n ahead of all the content but its heading, which moves to the top.
+func (c Content) Prepend(n *dom.Node) {
+	c.Root.Insert(n, c.Root.First)
+	if c.Heading != nil {
+		c.Root.Insert(c.Heading, n)
+	}
+}
+
+// State says whether a page shows its content without scripts.
+type State int
+
+// The states of a page.
+const (
+	Visible State = iota
+	// Hidden is a page whose content is in the HTML, but hidden.
+	Hidden
+	// Shell is a page whose content is not in the HTML at all.
+	Shell
+)
+
+const (
+	// hiddenArticle is the least hidden text that may be the page's content,
+	// if what shows is less than placeholder and a tenth of it.
+	hiddenArticle = 200
+	placeholder   = 120
+)
+
+type extractor struct {
+	Page
+	body  *dom.Node
+	hints []hint
+	ids   map[string]*dom.Node
+	// openable has the hidden elements that a visible control opens.
+	openable map[*dom.Node]bool
+	// hiddenText is the size of the largest hidden element that is not chrome.
+	hiddenText int32
+	// asksForScripts is set by a notice in noscript.
+	asksForScripts bool
+	// operatorDropped is set when drop matched, which may be why the page is empty.
+	operatorDropped bool
+	// heading is the page's own, and holdsHeading has it and its ancestors.
+	heading      *dom.Node
+	holdsHeading map[*dom.Node]bool
+}
+
+// From takes the content out of a page, whose tree it changes. An error means that the page is past a limit.
+func From(page Page) (Content, error) {
+	e := &extractor{Page: page, hints: make([]hint, page.Serials), openable: map[*dom.Node]bool{}}
+	for n := range page.Root.Elements() {
+		if n.Tag == atom.Body {
+			e.body = n
+		}
+	}
+	if e.body == nil || e.body.Dropped || page.Root.Dropped {
+		return Content{Root: dom.NewElement(atom.Div, "")}, nil
+	}
+	if err := e.placeStreamed(); err != nil {
+		return Content{}, err
+	}
+	e.pairControls()
+	e.clean(e.body)
+	measure(e.body)
+
+	if root := e.selected(); root != nil {
+		return Content{Root: root, Heading: root.FindTag(atom.H1)}, nil
+	}
+	state := e.state()
+	if state != Visible {
+		return Content{Root: dom.NewElement(atom.Div, ""), State: state}, nil
+	}
+	root := e.guess()
+	return Content{Root: root, Heading: e.heading}, nil
+}
+
+// selected gathers the outermost matches of the operator's selector, or returns nil if they hold nothing.
+func (e *extractor) selected() *dom.Node {
+	if e.Root.Selected || e.body.Selected {
+		e.keep(e.body, "matches select")
+		return e.body
+	}
+	var matches []*dom.Node
+	var find func(n *dom.Node)
+	find = func(n *dom.Node) {
+		for child := range n.Elements() {
+			if !child.Selected {
+				find(child)
+			} else if child.Size.Text > 0 || child.Tag == atom.Img || hasMedia(child) {
+				matches = append(matches, child)
+			}
+		}
+	}
+	if find(e.body); matches == nil {
+		return nil
+	}
+	root := dom.NewElement(atom.Div, "")
+	for _, n := range matches {
+		e.keep(n, "matches select")
+		wrapper := dom.NewElement(atom.Div, "")
+		wrapper.Insert(n, nil)
+		root.Insert(wrapper, nil)
+	}
+	return root
+}
+
+// state judges the page by what shows outside its plain chrome.
+func (e *extractor) state() State {
+	var shown int32
+	var sample strings.Builder
+	media := false
+	var visit func(n *dom.Node)
+	visit = func(n *dom.Node) {
+		for child := n.First; child != nil && shown < placeholder; child = child.Next {
+			if child.IsText() {
+				shown += child.Size.Text
+				sample.WriteString(child.Data)
+			} else if child.Size.Text > 8*placeholder || !e.isFrame(child) {
+				media = media || isMedia(child)
+				visit(child)
+			}
+		}
+	}
+	visit(e.body)
+	text := strings.ToLower(dom.OneLine(sample.String()))
+	waiting := text == "" || strings.HasPrefix(text, "loading") && len(text) < placeholder/4 || strings.Contains(text, "enable javascript")
+	switch {
+	case shown >= placeholder:
+		return Visible
+	case e.hiddenText >= hiddenArticle && e.hiddenText > 10*shown, e.hiddenText > 0 && waiting && !media:
+		return Hidden
+	case !waiting || e.operatorDropped || !e.Scripted && !e.asksForScripts:
+		return Visible
+	case e.body.Size.Text == shown && !media, e.asksForScripts, e.body.Find(isEmptyMount) != nil:
+		return Shell
+	}
+	return Visible
+}
+
+// isEmptyMount reports whether n is where the common frameworks would draw an application.
+func isEmptyMount(n *dom.Node) bool {
+	switch n.ID {
+	case "root", "app", "__next", "__nuxt":
+		return n.Size.Text < placeholder/4
+	}
+	return n.Name == "app-root" && n.Size.Text < placeholder/4
+}
+
+func isMedia(n *dom.Node) bool {
+	return n.Tag == atom.Img && n.Attr("width") != "1" || n.Tag == atom.Video || n.Tag == atom.Audio || n.Tag == atom.Iframe
+}
+
+func hasMedia(n *dom.Node) bool { return n.Find(isMedia) != nil }
+
+func (e *extractor) keep(n *dom.Node, reason string) {
+	if e.Note != nil {
+		e.Note(n, true, reason)
+	}
+}
+
+func (e *extractor) drop(n *dom.Node, reason string) {
+	if e.Note != nil {
+		e.Note(n, false, reason)
+	}
+	n.Remove()
+}
+
+// byID returns the first element with an id, or nil.
+func (e *extractor) byID(id string) *dom.Node {
+	if e.ids == nil {
+		e.ids = map[string]*dom.Node{}
+		for n := range e.body.Descendants() {
+			if n.ID != "" && e.ids[n.ID] == nil {
+				e.ids[n.ID] = n
+			}
+		}
+	}
+	return e.ids[id]
+}

@@ -1,0 +1,211 @@
+package extract
+
+import (
+	"strings"
+
+	"golang.org/x/net/html/atom"
+
+	"example.org/agentready/internal/markdown/dom"
+)
+
+// guess finds the content of a page for which the operator named none.
+func (e *extractor) guess() *dom.Node {
+	e.findHeading()
+	root := e.landmark()
+	e.classify(root)
+	e.dropChrome(root)
+	measure(root)
+	e.dropSections(root)
+	measure(root)
+	e.dropSurroundings(root)
+	measure(root)
+	e.dropLinkLists(root)
+	measure(root)
+	e.dropRepeats(root)
+	e.dropRepeatedButtons(root)
+	if e.Discussion {
+		e.dropQuotedPosts(root)
+	}
+	e.restoreHeading(root)
+	return root
+}
+
+// findHeading finds the h1 that shares most with the page's title.
+func (e *extractor) findHeading() {
+	most := -1
+	for n := range e.body.Descendants() {
+		if n.Tag != atom.H1 || n.Size.Text == 0 || n.Size.Text > 2*paragraph {
+			continue
+		}
+		// A heading that links home is the site's name.
+		if a := n.FindTag(atom.A); !e.Home && (a != nil && a.Attr("href") == "/" || n.Parent.Attr("href") == "/") {
+			continue
+		}
+		if shared := e.sharedWithTitle(n); shared > most {
+			e.heading, most = n, shared
+		}
+	}
+	e.holdsHeading = map[*dom.Node]bool{}
+	for n := e.heading; n != nil; n = n.Parent {
+		e.holdsHeading[n] = true
+	}
+}
+
+func (e *extractor) sharedWithTitle(heading *dom.Node) (shared int) {
+	title := strings.ToLower(e.Title)
+	for word := range strings.FieldsSeq(strings.ToLower(heading.Text())) {
+		if strings.Contains(title, word) {
+			shared += len(word)
+		}
+	}
+	return shared
+}
+
+// restoreHeading brings the page's heading back if it stood outside the content, which has no better one.
+func (e *extractor) restoreHeading(root *dom.Node) {
+	if e.heading == nil || root.Contains(e.heading) {
+		return
+	}
+	first := root.Find(func(n *dom.Node) bool { return n.HeadingLevel() > 0 })
+	if first != nil && (first.Tag == atom.H1 || e.sharedWithTitle(first) >= max(1, e.sharedWithTitle(e.heading))) {
+		e.heading = nil
+		return
+	}
+	e.keep(e.heading, "the page's heading")
+	root.Insert(e.heading, root.First)
+}
+
+// landmark returns the element that the page marks as its main content, if that holds enough of it.
+func (e *extractor) landmark() *dom.Node {
+	var main *dom.Node
+	for n := range e.body.Descendants() {
+		if (n.Tag == atom.Main || n.Role == "main") && (main == nil || weight(n.Size) > weight(main.Size)) {
+			main = n
+		}
+	}
+	if main != nil && share(weight(main.Size), e.unframedWeight(e.body, main)) >= quarter {
+		e.keep(main, "marked as main")
+		return main
+	}
+	e.keep(e.body, "no main element holds the text")
+	return e.body
+}
+
+// unframedWeight returns the weight of n without the plain chrome outside main.
+func (e *extractor) unframedWeight(n, main *dom.Node) int32 {
+	total := weight(n.Size)
+	for child := range n.Elements() {
+		if child == main || child.Size.Text == 0 {
+			continue
+		}
+		if total -= weight(child.Size); !e.isFrame(child) && e.hint(child).flags&(furniture|comments) == 0 || e.holdsHeading[child] {
+			total += e.unframedWeight(child, main)
+		}
+	}
+	return total
+}
+
+// classify recognises a discussion that the page did not declare: it has replies and little else.
+func (e *extractor) classify(root *dom.Node) {
+	var replies int32
+	var visit func(n *dom.Node)
+	visit = func(n *dom.Node) {
+		for child := range n.Elements() {
+			if e.hint(child).flags&comments != 0 && !e.holdsHeading[child] {
+				replies += child.Size.Prose
+			} else if child.Size.Prose > 0 {
+				visit(child)
+			}
+		}
+	}
+	visit(root)
+	e.Discussion = e.Discussion || !e.Product && replies > 0 && root.Size.Prose-replies < article
+}
+
+// dropSurroundings follows the element that holds most of the text inwards, and drops what only surrounds it.
+func (e *extractor) dropSurroundings(root *dom.Node) {
+	if e.Home || root.Size.Prose < article {
+		return
+	}
+	path, articleDepth := e.corePath(root)
+	for depth, core := range path {
+		inArticle, dominates := depth < articleDepth, share(weight(core.Size), weight(root.Size)) >= dominant
+		after, titled := false, false
+		for n := range core.Parent.Elements() {
+			titled = titled || e.holdsHeading[n]
+			switch {
+			case n == core:
+				after = true
+			case e.holdsHeading[n]:
+			case after && inArticle && !isFootnotes(n):
+				e.drop(n, "after the article")
+			case !after && !titled && (e.holdsHeading[core] && (dominates || inArticle) || inArticle && n.Size.Prose == 0):
+				e.drop(n, "before the page's heading")
+			case dominates && n.Size.Text > 0 && share(n.Size.Text, root.Size.Text) < quarter && isLinksOrLabels(n):
+				e.drop(n, "beside the content, with little prose")
+			}
+		}
+	}
+}
+
+// corePath returns the nested elements that each hold most of root's text, and how many of them lead to an article.
+func (e *extractor) corePath(root *dom.Node) (path []*dom.Node, articleDepth int) {
+	for n := root; ; n = path[len(path)-1] {
+		var core *dom.Node
+		for child := range n.Elements() {
+			if core == nil || weight(child.Size) > weight(core.Size) {
+				core = child
+			}
+		}
+		if core == nil || !isContainer(core) || share(weight(core.Size), weight(root.Size)) < half || isPartOfText(core) {
+			return path, articleDepth
+		}
+		path = append(path, core)
+		if !e.Discussion && (core.Tag == atom.Article || e.hint(core).flags&articleBody != 0 || core.Attr("itemprop") == "articleBody") {
+			articleDepth = len(path)
+		}
+	}
+}
+
+func isLinksOrLabels(n *dom.Node) bool {
+	return (n.Size.Prose == 0 || share(n.Size.Link, n.Size.Text) > someLinks) && !hasData(n) && !isFootnotes(n)
+}
+
+func isFootnotes(n *dom.Node) bool {
+	return n.Role == "doc-endnotes" || strings.Contains(n.Class, "footnote")
+}
+
+// hasData reports whether n has content that is not made of sentences.
+func hasData(n *dom.Node) bool {
+	return n.Find(func(d *dom.Node) bool { return d.Tag == atom.Th || d.Tag == atom.Pre || d.Tag == atom.Math }) != nil
+}
+
+// isPartOfText reports whether n is one section of a text, or one of several like items.
+func isPartOfText(n *dom.Node) bool {
+	for other := n.Parent.First; other != nil; other = other.Next {
+		if other == n || other.Size.Text == 0 {
+			continue
+		}
+		switch other.Tag {
+		case atom.P, atom.Pre, atom.Table, atom.Dl, atom.Blockquote, atom.H2, atom.H3, atom.Details:
+			return true
+		}
+		if other.IsText() && other.Size.Text > sentence || other.Tag == n.Tag && firstClass(other) == firstClass(n) && (n.Class != "" || n.Tag != atom.Div || other.Size.Prose > 0) {
+			return true
+		}
+	}
+	return false
+}
+
+func firstClass(n *dom.Node) string {
+	class, _, _ := strings.Cut(n.Class, " ")
+	return class
+}
+
+func isContainer(n *dom.Node) bool {
+	switch n.Tag {
+	case atom.Div, atom.Main, atom.Article, atom.Section, atom.Form, atom.Span, atom.Center, atom.Noscript, 0:
+		return true
+	}
+	return false
+}

@@ -1,0 +1,167 @@
+package extract
+
+import (
+	"strconv"
+	"strings"
+
+	"golang.org/x/net/html/atom"
+
+	"example.org/agentready/internal/markdown/dom"
+)
+
+// offScreen is the distance in pixels past which a box has left the page.
+const offScreen = 999
+
+// hiding returns how an element is hidden from people, or "".
+func (e *extractor) hiding(n *dom.Node) string {
+	switch h := e.hint(n); {
+	case h.flags&hiddenByAttribute != 0:
+		return "hidden attribute"
+	case h.flags&hiddenByStyle != 0:
+		return "hidden by inline style"
+	case h.flags&hiddenByClass != 0:
+		return "hidden by class"
+	case h.flags&forScreenReaders != 0:
+		return "for screen readers only"
+	case n.Tag == atom.Dialog && !n.Has("open"):
+		return "closed dialog"
+	}
+	return ""
+}
+
+// isShown reports whether people can get to see n, as far as is known of what they can open.
+func (e *extractor) isShown(n *dom.Node) bool {
+	for ; n != nil && n != e.body; n = n.Parent {
+		if e.hiding(n) != "" && !e.openable[n] && n.Role != "tabpanel" {
+			return false
+		}
+	}
+	return true
+}
+
+// hidingFlags reads the attributes that hide an element.
+func hidingFlags(a *dom.Attrs) (flags hintFlags) {
+	if value, ok := a.Lookup("hidden"); ok && !strings.EqualFold(value, "until-found") {
+		flags |= hiddenByAttribute
+	}
+	style := a.Attr("style")
+	if a.Has("alt") {
+		// Next.js gives every image this colour, which hides only its alt text while it loads.
+		style = strings.Replace(style, "color:transparent", "", 1)
+	}
+	if style != "" && styleHides(style, a.Has("data-w-id")) {
+		flags |= hiddenByStyle
+	}
+	hidden, shownWide := false, false
+	for class := range strings.FieldsSeq(a.Class) {
+		switch class {
+		case "hidden", "hide", "d-none", "is-hidden", "u-hidden", "invisible", "display-none", "w-condition-invisible", "aok-hidden":
+			hidden = true
+		case "sr-only", "visually-hidden", "visuallyhidden", "screen-reader-text", "screen-reader-only", "u-visually-hidden",
+			"element-invisible", "show-for-sr", "is-sr-only", "u-sr-only", "a-offscreen", "offscreen", "u-srOnly", "hidden-visually", "assistive-text":
+			flags |= forScreenReaders
+		case "md:hidden", "lg:hidden", "d-md-none", "d-lg-none", "elementor-hidden-desktop":
+			flags |= forPhones
+		default:
+			shownWide = shownWide || showsOnWideScreens(class)
+		}
+	}
+	if shownWide {
+		return flags &^ (forScreenReaders | forPhones)
+	}
+	if hidden {
+		flags |= hiddenByClass
+	}
+	return flags
+}
+
+// showsOnWideScreens reports whether a class of Tailwind or Bootstrap undoes "hidden" from some width on.
+func showsOnWideScreens(class string) bool {
+	width, display, ok := strings.Cut(class, ":")
+	if rest, bootstrap := strings.CutPrefix(class, "d-"); bootstrap {
+		width, display, ok = strings.Cut(rest, "-")
+	}
+	if !ok || width == "print" || width == "dark" || strings.Contains(width, "hover") || strings.Contains(width, "focus") {
+		return false
+	}
+	switch strings.TrimPrefix(display, "!") {
+	case "block", "flex", "grid", "inline", "inline-block", "inline-flex", "table", "table-cell", "table-row", "contents", "visible", "not-sr-only":
+		return true
+	}
+	return false
+}
+
+// styleHides reports whether an inline style leaves nothing to see. An
+// element that a script fades in as it scrolls into view is not hidden.
+func styleHides(style string, animated bool) bool {
+	var none, invisible, transparent, flat, clipped, gone bool
+	for declaration := range strings.SplitSeq(withoutComments(strings.ToLower(style)), ";") {
+		property, value, _ := strings.Cut(declaration, ":")
+		value, _, _ = strings.Cut(value, "!")
+		value = strings.TrimSpace(value)
+		switch strings.TrimSpace(property) {
+		case "display":
+			none = value == "none"
+		case "visibility":
+			invisible = value == "hidden" || value == "collapse"
+		case "opacity":
+			transparent = pixels(value) < 0.01
+		case "transform":
+			gone = gone || value == "scale(0)"
+			animated = true
+		case "transition", "will-change", "animation":
+			animated = true
+		case "font-size":
+			gone = gone || pixels(value) <= 1
+		case "font":
+			gone = gone || strings.HasPrefix(value, "0/") || strings.HasPrefix(value, "0 ")
+		case "color":
+			gone = gone || value == "transparent" && !strings.Contains(style, "background")
+		case "left", "top", "right", "text-indent", "margin-left", "margin-top":
+			gone = gone || pixels(value) <= -offScreen
+		case "height", "max-height", "width", "max-width":
+			flat = flat || pixels(value) <= 1
+		case "padding-bottom", "padding-top":
+			// A box of no height with padding keeps a video's proportions.
+			if strings.HasSuffix(value, "%") {
+				return none || invisible || gone
+			}
+		case "overflow":
+			clipped = value == "hidden" || value == "clip"
+		case "clip":
+			gone = gone || strings.HasPrefix(value, "rect(") && strings.Trim(value, "rect(01px, )") == ""
+		case "clip-path":
+			gone = gone || value == "inset(50%)" || value == "inset(100%)"
+		}
+	}
+	return none || invisible || gone || flat && clipped || transparent && !animated
+}
+
+func withoutComments(style string) string {
+	if !strings.Contains(style, "/*") {
+		return style
+	}
+	var out strings.Builder
+	for style != "" {
+		before, rest, _ := strings.Cut(style, "/*")
+		out.WriteString(before)
+		_, style, _ = strings.Cut(rest, "*/")
+	}
+	return out.String()
+}
+
+// pixels returns roughly how long a CSS length is, or a large number for what is no length.
+func pixels(value string) float64 {
+	number := strings.TrimRight(value, "abcdefghijklmnopqrstuvwxyz%")
+	length, err := strconv.ParseFloat(number, 64)
+	if err != nil {
+		return offScreen
+	}
+	switch value[len(number):] {
+	case "", "px", "pt":
+		return length
+	case "%":
+		return 4 * length
+	}
+	return 16 * length
+}

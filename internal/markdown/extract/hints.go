@@ -1,0 +1,144 @@
+package extract
+
+import (
+	"strings"
+
+	"example.org/agentready/internal/markdown/dom"
+)
+
+// A hint is what an element's attributes say about it.
+type hint struct {
+	flags hintFlags
+	// word is the word of the class or id that names chrome, and fromID says which of the two.
+	word   string
+	fromID bool
+}
+
+type hintFlags uint16
+
+const (
+	known hintFlags = 1 << iota
+	hiddenByAttribute
+	hiddenByStyle
+	hiddenByClass
+	forScreenReaders
+	forPhones
+	collapsible
+	panel
+	articleBody
+	button
+
+	// furniture is chrome whatever it holds.
+	furniture
+	// controls have no prose and no cards; what does only wraps them, or is named so by chance.
+	controls
+	// comments are content only in a discussion, and reviews anywhere but on a product's page.
+	comments
+	reviews
+	// trimming is what a forum shows around each post, and profile the box about its author.
+	trimming
+	profile
+
+	chrome = furniture | controls | comments | reviews | trimming | profile
+)
+
+// vocabulary has the words, and pairs of words, with which sites of all kinds name their parts.
+var vocabulary = func() map[string]hintFlags {
+	words := map[string]hintFlags{}
+	for flag, list := range map[hintFlags]string{
+		furniture: `footer colophon copyright cookie cookies consent gdpr modal popup popover offcanvas tooltip lightbox notices megamenu
+			newsletter advert advertisement adsbygoogle noprint minicart quickview
+			related upsell upsells crosssell crosssells recentlyviewed recommendations
+			authorbox authorbio aboutauthor authordetail authordetails authorcard authorprofile`,
+		controls: `nav navbar navigation menu submenu subnav breadcrumb breadcrumbs crumbs pagination pager pagenav prev next skip totop
+			header masthead topbar sidebar announcement drawer dropdown toolbar toc ofcontents tableofcontents editsection editlink editthis
+			share sharing sharedaddy social socials subscribe subscription signup login signin feedback tags wishlist
+			ad ads sponsor sponsored promo filter filters facet facets sort sorting
+			recommended recommendation similar popular trending recent`,
+		comments:    `comments comment commentlist disqus respond`,
+		reviews:     `reviews reviewlist`,
+		trimming:    `signature reactions likes reputation badges userextras usertitle userbanner userstats authorstats lastedit actionbar actions postcontrols`,
+		profile:     `postprofile userinfo`,
+		button:      `btn button cta more readmore`,
+		collapsible: `accordion faq faqs collapse collapsible toggle spoiler`,
+		panel:       `content body panel answer collapse`,
+		articleBody: `entrycontent postcontent articlecontent articlebody postbody blogcontent`,
+	} {
+		for word := range strings.FieldsSeq(list) {
+			words[word] |= flag
+		}
+	}
+	return words
+}()
+
+func (e *extractor) hint(n *dom.Node) *hint {
+	h := &e.hints[n.Serial]
+	if h.flags == 0 {
+		h.flags = known | hidingFlags(n.Attrs)
+		for class := range strings.FieldsSeq(n.Class) {
+			h.read(class)
+		}
+		h.read(n.Attr("data-testid"))
+		if h.flags&chrome == 0 {
+			h.read(n.ID)
+			h.fromID = true
+		}
+	}
+	return h
+}
+
+// read takes in the words of one name, written in kebab, snake or camel case.
+func (h *hint) read(name string) {
+	for i := range len(name) {
+		switch c := name[i]; {
+		case c == ':' || c == '[' || c == '/' || c == '.':
+			// A utility class, or an id made from an address.
+			return
+		case c == '-' && i > 0 && name[i-1] == '-':
+			// What follows is a variant of the thing, not the thing.
+			h.read(name[:i-1])
+			return
+		}
+	}
+	var buffer [48]byte
+	pair := buffer[:0]
+	for i := 0; i < len(name); {
+		start, previous := i, len(pair)
+		for ; i < len(name) && isLetter(name[i]) && (i == start || name[i] >= 'a' || name[i-1] < 'a'); i++ {
+			pair = append(pair, name[i]|0x20)
+		}
+		if i == start {
+			i++
+			continue
+		}
+		word := pair[previous:]
+		switch string(word) {
+		case "has", "no", "with", "without", "is", "not", "category", "tag", "bg", "hide", "show", "enable", "enabled":
+			// These start a state or a taxonomy term: has-sidebar, category-social.
+			return
+		}
+		if string(word) == "results" || string(pair) == "contentsidebar" {
+			// What a filter lets through is content, and so is a box around content and sidebar.
+			h.flags &^= controls
+			return
+		}
+		// Letters after a digit are part of a hash.
+		if len(word) > 1 && (start == 0 || name[start-1] < '0' || name[start-1] > '9') {
+			h.add(word)
+			if previous > 0 {
+				h.add(pair)
+			}
+		}
+		pair = append(pair[:0], word...)
+	}
+}
+
+func (h *hint) add(word []byte) {
+	flags := vocabulary[string(word)]
+	if flags&chrome != 0 && (h.word == "" || flags&furniture > h.flags&furniture || h.flags&chrome == comments) {
+		h.word = string(word)
+	}
+	h.flags |= flags
+}
+
+func isLetter(c byte) bool { return c|0x20 >= 'a' && c|0x20 <= 'z' }

@@ -1,0 +1,175 @@
+package extract
+
+import (
+	"strings"
+
+	"golang.org/x/net/html/atom"
+
+	"example.org/agentready/internal/markdown/dom"
+)
+
+// leadsAway has how the headings of English sections start that promote other pages.
+var leadsAway = []string{
+	"related posts", "related articles", "related products", "related content", "related stories", "related topics", "related items", "related discussions",
+	"you may also", "you might also", "you may like", "you might like", "recommended for", "similar ", "more from", "more like this",
+	"recently viewed", "customers also", "customers who", "people also", "frequently bought", "complete the look",
+	"popular posts", "recent posts", "trending", "read next", "keep reading",
+	"leave a reply", "leave a comment", "share this", "about the author", "subscribe to our", "sign up for our", "join our newsletter", "follow us",
+	"on this page", "in this article",
+}
+
+// dropSections drops the sections whose headings say that they lead away.
+func (e *extractor) dropSections(root *dom.Node) {
+	var headings []*dom.Node
+	for n := range root.Descendants() {
+		if n.HeadingLevel() > 1 && n.Size.Text < sentence && n.Size.Text > 0 {
+			headings = append(headings, n)
+		}
+	}
+	for _, heading := range headings {
+		phrase := e.leadingPhrase(strings.ToLower(heading.Text()))
+		if phrase == "" || !root.Contains(heading) {
+			continue
+		}
+		section, least := heading, heading.Size.Text+sentence/2
+		for section.Parent != root && section.Size.Text < least && section.Parent.FirstText() == heading.FirstText() {
+			section = section.Parent
+		}
+		// Words alone could open a section of an essay; one that promotes has links or no prose.
+		promotes := section.Size.Prose == 0 || share(section.Size.Link, section.Size.Text) > someLinks || phrase == "reviews" || phrase == "about the author"
+		if section.Size.Text >= least && promotes && !e.holdsHeading[section] && (share(weight(section.Size), weight(root.Size)) < half || phrase == "reviews") {
+			e.drop(section, `headed "`+phrase+`"`)
+		}
+	}
+}
+
+func (e *extractor) leadingPhrase(heading string) string {
+	if e.Product && strings.Contains(heading, "reviews") {
+		return "reviews"
+	}
+	for _, phrase := range leadsAway {
+		if strings.HasPrefix(heading, phrase) && !e.Home {
+			return strings.TrimSpace(phrase)
+		}
+	}
+	return ""
+}
+
+// dropLinkLists drops boxes of links from a page that is about something else.
+func (e *extractor) dropLinkLists(root *dom.Node) {
+	if e.Home || !e.Product && (share(root.Size.Prose, root.Size.Text) < half || root.Size.Prose < article) {
+		return
+	}
+	var proseSeen int32
+	var visit func(n *dom.Node)
+	visit = func(n *dom.Node) {
+		// Links beside paragraphs or under a heading are part of the text.
+		inText := false
+		for child := range n.Elements() {
+			inText = inText || child.Tag == atom.P && child.Size.Text > child.Size.Link || child.HeadingLevel() > 0
+		}
+		for child := range n.Elements() {
+			switch {
+			case child.Tag == atom.Table || child.Tag == atom.P || child.Tag == atom.Pre || child.Tag == atom.Dl || child.HeadingLevel() > 0 || child.Size.Links < 2:
+				proseSeen += child.Size.Prose
+			case !child.IsBlock() || share(child.Size.Link, child.Size.Text) < half || child.Size.Prose > 0 || e.holdsHeading[child]:
+				visit(child)
+			case child.Size.Text > 0 && child.Find(leavesPage) == nil:
+				if child.Tag == atom.Section && child.Class == "" || child.Tag == atom.Li || child.Size.Links < 3 {
+					continue
+				}
+				e.drop(child, "table of contents")
+			case !e.Product && 2*proseSeen < root.Size.Prose && child.Size.Text > paragraph && hasMedia(child):
+				// Cards above the text are a listing, and the text is about them.
+			case child.Size.Text > 0 && !inText && child.Tag != atom.Li:
+				e.drop(child, "only links")
+			}
+		}
+	}
+	visit(root)
+}
+
+func leavesPage(n *dom.Node) bool { return n.Tag == atom.A && !strings.HasPrefix(n.Attr("href"), "#") }
+
+// dropRepeats drops the second copy of a box, as made for another screen width or for a carousel that loops.
+func (e *extractor) dropRepeats(root *dom.Node) {
+	seen := map[uint64]*dom.Node{}
+	var visit func(n *dom.Node)
+	visit = func(n *dom.Node) {
+		for child := range n.Elements() {
+			if before := child.PrevElement(); child.Size.Text > label/2 && child.Class != "" && before != nil && before.Size.Hash == child.Size.Hash && isContainer(child) && !hasTextBeside(child) && !e.openable[child] && !hasData(child) {
+				e.drop(child, "repeats earlier text")
+				continue
+			}
+			if child.Size.Text < sentence || child.Tag == atom.Pre || child.Tag == atom.Table || child.Tag == atom.Dl || child.Tag == atom.Blockquote || e.openable[child] {
+				continue
+			}
+			first := seen[child.Size.Hash]
+			if first != nil && n.Size.Hash != child.Size.Hash && !e.holdsHeading[child] && isCopy(first, child) {
+				e.drop(child, "repeats earlier text")
+				continue
+			}
+			if visit(child); first == nil {
+				seen[child.Size.Hash] = child
+			}
+		}
+	}
+	visit(root)
+}
+
+// isCopy tells a copy from text that is true twice, like one feature of two plans or one warning in two sections.
+func isCopy(first, second *dom.Node) bool {
+	if first.Class == "" && second.Class == "" || second.FindTag(atom.Pre) != nil {
+		return false
+	}
+	return first.Parent == second.Parent || first.Class != second.Class || second.Find(func(n *dom.Node) bool { return n.HeadingLevel() > 0 || n.Tag == atom.Img }) != nil
+}
+
+// dropQuotedPosts drops the long quotations by which replies repeat an earlier post.
+func (e *extractor) dropQuotedPosts(root *dom.Node) {
+	seen := map[uint64]bool{}
+	var visit func(n *dom.Node)
+	visit = func(n *dom.Node) {
+		for child := n.First; child != nil; {
+			next := child.Next
+			var repeated int32
+			if child.Tag == atom.Blockquote && child.Size.Text > 2*sentence {
+				for d := range child.Descendants() {
+					if d.IsText() && seen[d.Size.Hash] {
+						repeated += d.Size.Text
+					}
+				}
+			}
+			switch {
+			case child.IsText():
+				seen[child.Size.Hash] = true
+			case share(repeated, child.Size.Text) > dominant:
+				e.drop(child, "quotes an earlier post")
+			default:
+				visit(child)
+			}
+			child = next
+		}
+	}
+	visit(root)
+}
+
+// dropRepeatedButtons drops short links that stand alone and lead where an earlier link did: "Read more" under a linked title.
+func (e *extractor) dropRepeatedButtons(root *dom.Node) {
+	seen, previous := map[string]uint64{}, ""
+	var repeats []*dom.Node
+	for n := range root.Descendants() {
+		if n.Tag != atom.A || n.Size.Text == 0 {
+			continue
+		}
+		href := n.Attr("href")
+		text, linked := seen[href]
+		if linked && n.Size.Text <= label && e.hint(n).flags&button != 0 && (href == previous || text == n.Size.Hash) && !hasTextBeside(n) && n.Parent.Tag != atom.Td && n.Parent.HeadingLevel() == 0 {
+			repeats = append(repeats, n)
+		}
+		seen[href], previous = n.Size.Hash, href
+	}
+	for _, n := range repeats {
+		e.drop(n, "repeats an earlier link")
+	}
+}

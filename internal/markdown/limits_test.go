@@ -1,0 +1,115 @@
+package markdown_test
+
+import (
+	"errors"
+	"fmt"
+	"runtime"
+	"strings"
+	"testing"
+
+	"example.org/agentready/internal/markdown"
+)
+
+func numbered(format string, n int) string {
+	var out strings.Builder
+	for i := range n {
+		fmt.Fprintf(&out, format, i)
+	}
+	return out.String()
+}
+
+// shapes are pages that make converters blow up, each at a scale of 1 or 10.
+var shapes = map[string]func(scale int) string{
+	"nested lists":  func(n int) string { return strings.Repeat("<ul><li>"+sentence, 24*n) },
+	"nested quotes": func(n int) string { return strings.Repeat("<blockquote>"+sentence, 48*n) },
+	"nested boxes":  func(n int) string { return strings.Repeat("<div class=sidebar><p>"+sentence+"</p>", 48*n) },
+	"nested spans":  func(n int) string { return strings.Repeat("<span><sup>"+sentence, 24*n) },
+	"nested tables": func(n int) string { return strings.Repeat("<table><tr><td>"+sentence, 12*n) },
+	"split text":    func(n int) string { return strings.Repeat("word <!-- -->", 2000*n) },
+	"stray tags":    func(n int) string { return strings.Repeat(" word</x>", 2000*n) },
+	"split styles":  func(n int) string { return strings.Repeat("<b>*a_</b><br><i>[</i>", 500*n) },
+	"signs":         func(n int) string { return strings.Repeat("<1&a_[~ ", 2000*n) + ">" },
+	"wide cell": func(n int) string {
+		return "<table><tr><th>" + strings.Repeat("w", 2000*n) + strings.Repeat("<tr><td>a<td>b", 200*n)
+	},
+	"spanning cell": func(n int) string {
+		return fmt.Sprintf("<table><tr><th colspan=%d rowspan=%[1]d>wide%s", 100*n, strings.Repeat("<tr><td>a", 100*n))
+	},
+	"headings": func(n int) string { return strings.Repeat("<a id=x></a><h2>Related posts</h2>", 500*n) },
+	"footnotes": func(n int) string {
+		return numbered("<sup><a href=#n%d>1</a></sup>", 300*n) + "<ol>" + numbered("<li id=n%d>Note", 300*n)
+	},
+	"tabs": func(n int) string {
+		return numbered("<b role=tab>%d</b>", 300*n) + numbered("<p role=tabpanel hidden>%d", 300*n)
+	},
+	"icons": func(n int) string {
+		return "<table><tr><th>a<td>" + strings.Repeat("<i></i>", 500*n) + strings.Repeat("<b class=sr-only>x</b>", 500*n) + "y"
+	},
+	"permalinks": func(n int) string {
+		return "<p>" + strings.Repeat("<i></i>", 500*n) + strings.Repeat("<a class=headerlink href=#a></a>", 500*n) + "y"
+	},
+	"pictures": func(n int) string { return "<picture>" + strings.Repeat("<img>", 1000*n) },
+}
+
+// Allocated bytes stand in for time here, since they do not depend on the machine. BenchmarkGrowth shows time.
+func TestTenfoldPageCostsAboutTenfold(t *testing.T) {
+	c := must(markdown.New(markdown.Options{}))(t)
+	cost := func(source string) (allocated, written int) {
+		page := pageOf(source)
+		// Two collections empty the pools, so that both sizes start cold.
+		runtime.GC()
+		runtime.GC()
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		doc := must(c.Convert(page))(t)
+		runtime.ReadMemStats(&after)
+		return int(after.TotalAlloc - before.TotalAlloc), len(doc.Markdown)
+	}
+	for name, shape := range shapes {
+		allocated, written := cost(shape(1))
+		if allocated10, written10 := cost(shape(10)); allocated10 > 20*allocated || written10 > 15*written {
+			t.Errorf("%s: allocated %d then %d bytes, wrote %d then %d", name, allocated, allocated10, written, written10)
+		}
+	}
+}
+
+func BenchmarkGrowth(b *testing.B) {
+	c := must(markdown.New(markdown.Options{}))(b)
+	for name, shape := range shapes {
+		for _, scale := range []int{1, 10} {
+			page := pageOf(shape(scale))
+			b.Run(fmt.Sprintf("%s/%dx", name, scale), func(b *testing.B) {
+				for b.Loop() {
+					must(c.Convert(page))(b)
+				}
+			})
+		}
+	}
+}
+
+func TestPastALimit(t *testing.T) {
+	c := must(markdown.New(markdown.Options{}))(t)
+	for name, tc := range map[string]struct{ html, cause string }{
+		"size":            {strings.Repeat(" ", markdown.MaxSize+1), "64 MiB"},
+		"elements":        {strings.Repeat("<br>", 400_001), "elements"},
+		"depth":           {strings.Repeat("<div>", 600), "512"},
+		"reopened styles": {"<p>" + numbered("<b id=%d>", 400) + strings.Repeat("<p>x", 10_000), "misnested"},
+		"text in a table": {"<table>" + strings.Repeat(sentence+"<tr>", 10_000), "misnested"},
+		"long base":       {`<base href="/` + strings.Repeat("a", 2000) + `/">` + strings.Repeat("<a href=b>c</a> d ", 2000), "many times"},
+		"sparse table":    {"<table><tr>" + strings.Repeat("<th>a", 2000) + strings.Repeat("<tr><td>b", 2000), "many times"},
+		"streamed depth":  {"<template id=B:0></template>" + streamedChain(5, 400), "512"},
+	} {
+		if _, err := c.Convert(pageOf(tc.html)); !errors.Is(err, markdown.ErrTooComplex) || !strings.Contains(err.Error(), tc.cause) {
+			t.Errorf("%s: got %v, want ErrTooComplex with %q", name, err, tc.cause)
+		}
+	}
+}
+
+// streamedChain returns segments that each hold the next one's placeholder, depth elements down.
+func streamedChain(segments, depth int) string {
+	var out strings.Builder
+	for i := range segments {
+		fmt.Fprintf(&out, "<div hidden id=S:%d>%s<template id=B:%d></template>%s", i, strings.Repeat("<div>", depth), i+1, strings.Repeat("</div>", depth+1))
+	}
+	return out.String()
+}

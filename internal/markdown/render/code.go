@@ -1,0 +1,174 @@
+package render
+
+import (
+	"strings"
+
+	"golang.org/x/net/html/atom"
+
+	"example.org/agentready/internal/markdown/dom"
+)
+
+// wrapperDepth is how far above a block of code highlighters name its language.
+const wrapperDepth = 8
+
+func (w *writer) codeBlock(n *dom.Node) {
+	if isGutter(n) {
+		return
+	}
+	var text codeText
+	text.gather(n)
+	source := strings.TrimRight(text.String(), " \t\n")
+	for {
+		first, rest, more := strings.Cut(source, "\n")
+		if !more || strings.TrimSpace(first) != "" {
+			break
+		}
+		source = rest
+	}
+	w.flush()
+	if source == "" {
+		return
+	}
+	if w.flat != "" {
+		for line := range strings.SplitSeq(source, "\n") {
+			w.code(dom.OneLine(line))
+			w.flush()
+		}
+		return
+	}
+	const newline = string(guard) + "\n"
+	fence := strings.Repeat("`", max(3, longestBackticks(source)+1))
+	w.paragraph(fence + language(n) + "\n" + strings.ReplaceAll(source, "\n", newline) + newline + fence)
+}
+
+// codeText collects code as a browser lays it out.
+type codeText struct {
+	strings.Builder
+	// ended is set after an element that is a line, until more text comes.
+	ended bool
+}
+
+func (c *codeText) gather(n *dom.Node) {
+	for child := n.First; child != nil; child = child.Next {
+		switch {
+		case child.IsText():
+			c.write(child.Data)
+		case child.Tag == atom.Br:
+			c.write("\n")
+		case !child.IsElement() || child.Tag == atom.Button || child.Tag == atom.Svg || isGutter(child):
+		case startsLine(child):
+			c.line(child)
+		default:
+			c.gather(child)
+		}
+	}
+}
+
+func (c *codeText) line(n *dom.Node) {
+	if c.Len() > 0 && !c.atLineStart() {
+		c.WriteByte('\n')
+	}
+	c.ended = false
+	start := c.Len()
+	c.gather(n)
+	// A line that brought its own newline is complete; an empty one is still a line.
+	if c.Len() == start {
+		c.WriteByte('\n')
+		c.ended = true
+	} else if !c.atLineStart() {
+		c.WriteByte('\n')
+		c.ended = true
+	}
+}
+
+func (c *codeText) atLineStart() bool { return strings.HasSuffix(c.String(), "\n") }
+
+func (c *codeText) write(text string) {
+	if c.ended {
+		text, c.ended = strings.TrimPrefix(text, "\n"), false
+	}
+	c.WriteString(strings.Map(func(r rune) rune {
+		switch {
+		case r == '\u00a0':
+			return ' '
+		case dom.Unseen(r):
+			return -1
+		}
+		return r
+	}, text))
+}
+
+// startsLine reports whether an element in code is laid out as a line.
+func startsLine(n *dom.Node) bool {
+	return n.Tag == atom.Div || n.Tag == atom.Tr || n.Tag == atom.P || n.Tag == atom.Li ||
+		n.Class != "" && n.HasClass("line", "code-line", "token-line", "cm-line", "giallo-l")
+}
+
+// isGutter reports whether an element holds line numbers.
+func isGutter(n *dom.Node) bool {
+	if n.Class == "" {
+		return false
+	}
+	named := n.HasClass("lineno", "linenos", "linenodiv", "ln", "lnt", "gutter", "rouge-gutter", "line-number", "linenumber",
+		"line-numbers-rows", "line-numbers-wrapper", "line-num", "hljs-ln-numbers", "blob-num", "crayon-nums")
+	return named && strings.Trim(n.Text(), "0123456789 ") == ""
+}
+
+// isCodeTable reports whether a table only sets line numbers beside code.
+func isCodeTable(rows [][]*dom.Node) bool {
+	for _, row := range rows {
+		if len(row) != 2 {
+			return false
+		}
+		numbers := row[0]
+		if !isGutter(numbers) && (numbers.FindTag(atom.Pre) == nil || strings.Trim(numbers.Text(), "0123456789 ") != "" || len(rows) > 1) {
+			return false
+		}
+	}
+	return len(rows) > 0
+}
+
+func language(block *dom.Node) string {
+	if inner := block.FindTag(atom.Code); inner != nil {
+		if name := namedLanguage(inner); name != "" {
+			return name
+		}
+	}
+	for n, depth := block, 0; n != nil && n.Tag != atom.Body && depth <= wrapperDepth; n, depth = n.Parent, depth+1 {
+		if name := namedLanguage(n); name != "" {
+			return name
+		}
+		if n.Parent != nil && n.Parent.Tag != atom.Div && n.Parent.Tag != atom.Figure && n.Parent.Size.Text > 2*block.Size.Text+100 {
+			break
+		}
+	}
+	return ""
+}
+
+func namedLanguage(n *dom.Node) string {
+	name := n.Attr("data-language")
+	if name == "" {
+		name = n.Attr("data-lang")
+	}
+	if name == "" && n.Tag == atom.Pre {
+		name = n.Attr("lang")
+	}
+	previous := ""
+	for class := range strings.FieldsSeq(n.Class) {
+		for _, prefix := range []string{"language-", "lang-", "highlight-source-", "highlight-", "brush:"} {
+			if rest, ok := strings.CutPrefix(class, prefix); ok && name == "" {
+				name = rest
+			}
+		}
+		if name == "" && !strings.Contains(class, "-") && (previous == "brush:" || previous == "sourceCode" || previous == "hljs" || previous == "syntaxhighlighter") {
+			name = class
+		}
+		previous = class
+	}
+	name = strings.ToLower(strings.TrimSuffix(name, ";"))
+	const longestName = 24
+	if name == "default" || name == "none" || len(name) > longestName || strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789+#._-") != "" {
+		return ""
+	}
+	return name
+}

@@ -1,0 +1,254 @@
+package render
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/net/html/atom"
+
+	"example.org/agentready/internal/markdown/dom"
+)
+
+// link is the link being written. Markdown has no link around blocks, so a
+// card is linked at its title or, failing that, its first line.
+type link struct {
+	target     string
+	once, used bool
+	// pending becomes the target when the writer reaches title.
+	pending string
+	title   *dom.Node
+}
+
+func (w *writer) text(text string) {
+	w.closed = nil
+	if w.line.addText(run{style: w.style, target: w.link.target}, text) {
+		w.link.used = w.link.target != ""
+	}
+}
+
+// put adds a run that is not prose.
+func (w *writer) put(kind kind, text string) {
+	w.closed = nil
+	w.line.add(run{kind: kind, style: w.style, target: w.link.target}, text)
+}
+
+func (w *writer) code(text string) {
+	if text != "" {
+		w.put(code, text)
+		w.link.used = w.link.target != ""
+	}
+}
+
+func (w *writer) styled(n *dom.Node, s style) {
+	outer := w.style
+	if s != strong || outer&inHeading == 0 {
+		w.style |= s
+	}
+	w.children(n)
+	w.style = outer
+}
+
+func (w *writer) lineBreak() {
+	switch {
+	case w.flat != "":
+		w.line.separate(w.flat)
+	case w.line.separator == hardBreak:
+		w.flush()
+	default:
+		w.line.separate(hardBreak)
+	}
+}
+
+func (w *writer) inline(n *dom.Node) {
+	apart := standsApart(n)
+	if apart || w.closed != nil && w.wouldFuse(w.closed, n) {
+		w.line.separate(" ")
+	}
+	switch n.Tag {
+	case atom.Br:
+		w.lineBreak()
+	case atom.A:
+		w.anchor(n)
+	case atom.Img:
+		w.image(n)
+	case atom.Iframe, atom.Video, atom.Audio, atom.Embed:
+		w.embed(n)
+	case atom.Svg:
+		w.icon(n)
+	case atom.Input:
+		w.checkbox(n)
+	case atom.B, atom.Strong:
+		w.styled(n, strong)
+	case atom.I, atom.Em:
+		w.styled(n, emphasis)
+	case atom.Del, atom.S, atom.Strike:
+		w.styled(n, struck)
+	case atom.Code, atom.Kbd, atom.Samp, atom.Tt:
+		w.inlineCode(n)
+	case atom.Sup, atom.Sub:
+		w.script(n)
+	case atom.Q:
+		w.text("“")
+		w.children(n)
+		w.text("”")
+	case atom.Rp:
+	case atom.Rt:
+		w.text("(" + n.Text() + ")")
+	default:
+		if isStruck(n) {
+			w.styled(n, struck)
+		} else {
+			w.children(n)
+		}
+	}
+	if n.First == nil && n.Tag != atom.Svg && n.Tag != atom.Img {
+		w.icon(n)
+	}
+	if apart {
+		w.line.separate(" ")
+	}
+	if n.First != nil {
+		w.closed = n
+	}
+}
+
+// standsApart reports whether an inline element is laid out as a box of its own.
+func standsApart(n *dom.Node) bool {
+	switch n.Tag {
+	case atom.Button, atom.Label, atom.Option:
+		return true
+	case atom.Cite:
+		return n.Prev == nil && n.Parent.Parent != nil && n.Parent.Parent.Tag == atom.Blockquote && n.Parent.Tag == atom.Div
+	}
+	if n.Class != "" && n.HasClass("block", "d-block", "flex", "d-flex", "grid", "badge") {
+		return true
+	}
+	if n.Parent.Class != "" && n.Parent.HasClass("flex", "d-flex", "inline-flex", "grid") {
+		return true
+	}
+	return hasBoxDisplay(n) || hasBoxDisplay(n.Parent) && !strings.Contains(n.Parent.Attr("style"), "block")
+}
+
+func hasBoxDisplay(n *dom.Node) bool {
+	_, value, ok := strings.Cut(n.Attr("style"), "display:")
+	value = strings.TrimSpace(value)
+	return ok && (strings.HasPrefix(value, "block") || strings.HasPrefix(value, "flex") || strings.HasPrefix(value, "grid"))
+}
+
+// wouldFuse guesses whether a stylesheet sets two adjacent elements apart.
+// A word split across tags does not change from letters to digits, or to a capital.
+func (w *writer) wouldFuse(before, n *dom.Node) bool {
+	first := n.FirstText()
+	if first == nil || n.Tag == atom.Sup || n.Tag == atom.Sub {
+		return false
+	}
+	if before.Tag == atom.A && n.Tag == atom.A || isStruck(before) != isStruck(n) {
+		return true
+	}
+	last, _ := utf8.DecodeLastRune(w.line.text)
+	next, _ := utf8.DecodeRuneInString(first.Data)
+	if unicode.IsDigit(last) && (unicode.IsDigit(next) || unicode.Is(unicode.Sc, next) && len(first.Data) > utf8.RuneLen(next)) {
+		return true
+	}
+	if before.Class == "" && n.Class == "" {
+		return false
+	}
+	return (unicode.IsLower(last) || unicode.IsDigit(last) || last == ':') && unicode.IsUpper(next) ||
+		unicode.IsLetter(last) && (unicode.IsDigit(next) || unicode.Is(unicode.Sc, next)) ||
+		unicode.IsDigit(last) && unicode.IsLetter(next)
+}
+
+func isStruck(n *dom.Node) bool {
+	return n.Tag == atom.Del || n.Tag == atom.S || n.Class != "" && n.HasClass("line-through", "text-decoration-line-through", "strikethrough", "old-price", "was-price", "compare-at-price", "price--compare") ||
+		strings.Contains(n.Attr("style"), "line-through")
+}
+
+func (w *writer) anchor(n *dom.Node) {
+	if w.notes.isBacklink(n) {
+		return
+	}
+	href := n.Attr("href")
+	target := w.links.resolve(href)
+	// A heading that links to itself is only a heading.
+	if target == "" || w.style&inHeading != 0 && href[0] == '#' {
+		w.children(n)
+		return
+	}
+	if w.room -= len(target); w.room < 0 {
+		return
+	}
+	outer := w.link
+	w.link = link{target: target, once: true}
+	if title := n.Find(func(d *dom.Node) bool { return d.HeadingLevel() > 0 }); title != nil {
+		w.link = link{pending: target, title: title}
+	} else if n.FirstText() == nil && n.FindTag(atom.Img) == nil && w.flat == cellBreak && iconName(n) != "" {
+		w.text(iconName(n))
+		w.link = outer
+		return
+	}
+	w.children(n)
+	w.link = outer
+}
+
+func (w *writer) inlineCode(n *dom.Node) {
+	if n.FindTag(atom.Pre) != nil {
+		w.children(n)
+		return
+	}
+	if n.Tag == atom.Code && w.flat == "" && !w.line.hasText() && n.Find(startsLine) != nil {
+		w.codeBlock(n)
+		return
+	}
+	outer := w.link
+	if a := n.First; a != nil && a == n.Last && a.Tag == atom.A && outer.target == "" {
+		w.link.target = w.links.resolve(a.Attr("href"))
+	}
+	if n.First != nil && strings.HasPrefix(n.First.Data, " ") {
+		w.line.separate(" ")
+	}
+	w.code(n.Text())
+	if n.Last != nil && strings.HasSuffix(n.Last.Data, " ") {
+		w.line.separate(" ")
+	}
+	if w.link.target != outer.target {
+		w.link = outer
+	}
+}
+
+// script keeps the tags of a superscript or subscript, for which Markdown has no sign.
+func (w *writer) script(n *dom.Node) {
+	const longest = 100
+	if n.Size.Text > longest || n.Size.Links > 0 {
+		w.children(n)
+		return
+	}
+	switch n.Text() {
+	case "", "®", "™", "©", "*", "†", "st", "nd", "rd", "th", "$", "€", "£":
+		w.children(n)
+		return
+	}
+	if n.Find((*dom.Node).IsBlock) != nil {
+		w.children(n)
+		return
+	}
+	w.put(markup, "<"+n.Name+">")
+	w.children(n)
+	w.line.attach("</" + n.Name + ">")
+}
+
+func (w *writer) checkbox(n *dom.Node) {
+	if !strings.EqualFold(n.Attr("type"), "checkbox") || w.flat == "" && (w.parent.Data != "li" || w.parent.FirstChild != nil || w.line.hasText()) {
+		return
+	}
+	box := "[ ]"
+	if n.Has("checked") {
+		box = "[x]"
+	}
+	if w.flat == "" {
+		w.line.prefix = box + " "
+	} else if w.flat == cellBreak {
+		w.put(markup, box)
+		w.line.separate(" ")
+	}
+}

@@ -1,0 +1,100 @@
+package render
+
+import (
+	"strings"
+
+	"golang.org/x/net/html/atom"
+
+	"example.org/agentready/internal/markdown/dom"
+)
+
+// formula returns the TeX of an element that is a formula, and whether it stands on its own line.
+func formula(n *dom.Node) (tex string, display, ok bool) {
+	switch {
+	case n.Tag == atom.Math:
+		tex = n.Attr("alttext")
+		if source := n.Find(func(d *dom.Node) bool { return d.Attr("encoding") == "application/x-tex" }); source != nil {
+			tex = source.Text()
+		}
+		if tex == "" {
+			tex = mathML(n)
+		}
+		return tex, n.Attr("display") == "block", true
+	case n.Tag == atom.Script:
+		return n.Text(), strings.Contains(n.Attr("type"), "display"), true
+	case n.Class != "" && n.HasClass("math", "arithmatex"):
+		// The source that MathJax would typeset.
+		text := n.Text()
+		for _, signs := range [][2]string{{`\(`, `\)`}, {`\[`, `\]`}, {"$$", "$$"}, {"$", "$"}} {
+			if rest, found := strings.CutPrefix(text, signs[0]); found && strings.HasSuffix(rest, signs[1]) {
+				return strings.TrimSuffix(rest, signs[1]), signs[0] == `\[` || signs[0] == "$$", true
+			}
+		}
+	}
+	return "", false, false
+}
+
+// inertTeX adds spaces, which TeX ignores, where a reader that knows no math would see a tag, a link or code.
+var inertTeX = strings.NewReplacer("<", "< ", "](", "] (", "`", "'", `\$`, `\$`, "$", `\$`)
+
+func (w *writer) math(tex string, display bool) {
+	tex = dom.OneLine(inertTeX.Replace(tex))
+	switch {
+	case tex == "":
+	case display && w.flat == "":
+		w.flush()
+		w.paragraph("$$" + tex + "$$")
+	default:
+		w.put(markup, "$"+tex+"$")
+	}
+}
+
+// mathML translates the common elements of presentation MathML.
+func mathML(n *dom.Node) string {
+	if n.IsText() {
+		return strings.TrimSpace(n.Data)
+	}
+	var parts []string
+	for child := n.First; child != nil; child = child.Next {
+		if part := mathML(child); child.IsElement() || child.IsText() && part != "" {
+			parts = append(parts, part)
+		}
+	}
+	group := func(i int) string {
+		if i >= len(parts) {
+			return "{}"
+		}
+		return "{" + parts[i] + "}"
+	}
+	base := func() string {
+		if len(parts) > 0 && len([]rune(parts[0])) == 1 {
+			return parts[0]
+		}
+		return group(0)
+	}
+	switch n.Name {
+	case "annotation", "annotation-xml", "mphantom":
+		return ""
+	case "mfrac":
+		return `\frac` + group(0) + group(1)
+	case "msqrt":
+		return `\sqrt{` + strings.Join(parts, "") + "}"
+	case "mroot":
+		return `\sqrt[` + group(1) + "]" + group(0)
+	case "msup", "mover":
+		return base() + "^" + group(1)
+	case "msub", "munder":
+		return base() + "_" + group(1)
+	case "msubsup", "munderover":
+		return base() + "_" + group(1) + "^" + group(2)
+	case "mtext":
+		return `\text` + group(0)
+	case "mfenced":
+		return "(" + strings.Join(parts, ", ") + ")"
+	case "mtable":
+		return `\begin{matrix}` + strings.Join(parts, ` \\ `) + `\end{matrix}`
+	case "mtr":
+		return strings.Join(parts, " & ")
+	}
+	return strings.Join(parts, "")
+}

@@ -1,0 +1,130 @@
+package render
+
+import (
+	"strconv"
+	"strings"
+
+	"golang.org/x/net/html/atom"
+
+	"example.org/agentready/internal/markdown/dom"
+)
+
+var admonitionKinds = []string{"note", "tip", "hint", "important", "warning", "caution", "danger", "info"}
+
+// admonitionKind reports whether a block is a call-out, and its kind if a class names one.
+func admonitionKind(n *dom.Node) (kind string, ok bool) {
+	if n.Class == "" || !n.HasClass("admonition", "theme-admonition", "admonitionblock", "callout", "markdown-alert", "starlight-aside", "custom-block", "notecard") {
+		return "", false
+	}
+	for class := range strings.FieldsSeq(n.Class) {
+		for _, kind := range admonitionKinds {
+			if class == kind || strings.HasSuffix(class, "-"+kind) {
+				return kind, true
+			}
+		}
+	}
+	return "", true
+}
+
+func isAdmonitionTitle(n *dom.Node) bool {
+	return n.Class != "" && (strings.HasPrefix(n.Class, "admonitionHeading") ||
+		n.HasClass("admonition-title", "callout-title", "markdown-alert-title", "starlight-aside__title", "custom-block-title", "rubric"))
+}
+
+// admonition writes a call-out as a quote that opens with its title, or else its kind.
+func (w *writer) admonition(n *dom.Node, kind string) {
+	titled := false
+	if first := n.FirstText(); first != nil {
+		titled = strings.HasPrefix(strings.ToLower(strings.TrimSpace(first.Data)), kind)
+		for up := first.Parent; up != n; up = up.Parent {
+			titled = titled || isAdmonitionTitle(up) || up.Tag == atom.Summary || up.HeadingLevel() > 0
+		}
+	}
+	w.within("blockquote", func() {
+		if !titled && kind != "" {
+			w.label(dom.NewElement(atom.P, strings.ToUpper(kind[:1])+kind[1:]))
+		}
+		w.children(n)
+	})
+}
+
+// footnotes pairs a page's footnote references with their notes.
+type footnotes struct {
+	// labels has each reference and each note.
+	labels map[*dom.Node]string
+	// lists has the lists that hold notes, and returns the ids that a note may link back to.
+	lists   map[*dom.Node]bool
+	returns map[string]bool
+	writing bool
+}
+
+func findFootnotes(root *dom.Node) (f footnotes) {
+	var references []*dom.Node
+	for n := range root.Descendants() {
+		if n.Tag == atom.A && isNoteReference(n) {
+			references = append(references, n)
+		}
+	}
+	if len(references) == 0 {
+		return f
+	}
+	notes := map[string]*dom.Node{}
+	for n := range root.Descendants() {
+		if n.ID != "" && n.IsBlock() && (n.Tag == atom.Li || n.Role == "doc-footnote" || n.HasClass("footnote", "footnote-definition")) {
+			// A note is written on one line, which code would not survive.
+			if n.FindNear(func(d *dom.Node) bool { return d.Tag == atom.Pre }) == nil {
+				notes["#"+n.ID] = n
+			}
+		}
+	}
+	f = footnotes{labels: map[*dom.Node]string{}, lists: map[*dom.Node]bool{}, returns: map[string]bool{}}
+	count := 0
+	for _, reference := range references {
+		note := notes[reference.Attr("href")]
+		if note == nil || note.Contains(reference) {
+			continue
+		}
+		if f.labels[note] == "" {
+			count++
+			f.labels[note] = "[^" + strconv.Itoa(count) + "]"
+		}
+		f.labels[reference] = f.labels[note]
+		f.lists[note.Parent] = true
+		f.returns["#"+reference.ID], f.returns["#"+reference.Parent.ID] = true, true
+	}
+	return f
+}
+
+func isNoteReference(a *dom.Node) bool {
+	return strings.HasPrefix(a.Attr("href"), "#") &&
+		(a.Parent.Tag == atom.Sup || a.First != nil && a.First.Tag == atom.Sup || a.Role == "doc-noteref" ||
+			a.Has("data-footnote-ref") || a.HasClass("footnote-ref", "footnote-reference"))
+}
+
+func (f *footnotes) isBacklink(a *dom.Node) bool {
+	return f.writing && (f.returns[a.Attr("href")] || a.Role == "doc-backlink" || a.Has("data-footnote-backref"))
+}
+
+// footnote writes a reference or a note, in the form GitHub reads.
+func (w *writer) footnote(n *dom.Node, label string) {
+	if n.Tag == atom.A {
+		w.line.add(run{kind: markup}, label)
+		return
+	}
+	if w.flat != "" {
+		w.block(n)
+		return
+	}
+	w.notes.writing = true
+	text, _ := w.oneLine(" ", func() {
+		// Sphinx starts a note with its number and its links back.
+		for child := range n.Elements() {
+			if child.HasClass("label", "backrefs", "mw-cite-backlink", "footnote-definition-label") {
+				child.Remove()
+			}
+		}
+		w.children(n)
+	})
+	w.notes.writing = false
+	w.paragraph(label + ": " + escapeLineStart(text))
+}
