@@ -14,10 +14,10 @@ const (
 	// maxFile keeps every file under the 50,000 characters that agents read whole.
 	// It counts bytes, which are never fewer.
 	maxFile = 49_000
-	// maxOverview is how many pages the top file shows when it cannot show all.
-	maxOverview = 60
-	// maxLabel bounds each end of a range such as "Guides to Reference", in characters.
-	maxLabel = 32
+	// The top file shows between these numbers of pages when it cannot show all.
+	minOverview, maxOverview = 10, 60
+	// A link to a further file names up to maxLabels of its headings, each in maxLabel characters.
+	maxLabels, maxLabel = 12, 40
 
 	// Path is where the top file is served.
 	Path     = "/llms.txt"
@@ -43,11 +43,11 @@ func Files(site Site, pages []Page) map[string]string {
 		return map[string]string{Path: render(head, sections)}
 	}
 	overview := overviewOf(sections)
-	w := writer{site: site, files: map[string]string{}}
+	w := writer{site: site, files: map[string]string{}, labels: maxLabels}
 	parts := w.writeParts(sections, "page")
 	if len(head)+size(parts) > maxFile {
 		// Readers follow one level of files, so descriptions go before a second level comes.
-		clear(w.files)
+		w.files, w.labels = map[string]string{}, 2
 		for _, s := range sections {
 			for i := range s.entries {
 				s.entries[i].notes = ""
@@ -78,12 +78,18 @@ func overviewOf(sections []section) section {
 		return 2 * len(e.segments)
 	}
 	slices.SortStableFunc(entries, func(a, b entry) int { return cmp.Compare(rank(a), rank(b)) })
-	return section{heading: "Main pages", entries: entries[:min(len(entries), maxOverview)]}
+	// Part of a level would be an arbitrary choice, so it is shown only to reach the minimum.
+	n := min(len(entries), maxOverview)
+	for n > minOverview && n < len(entries) && rank(entries[n-1]) == rank(entries[n]) {
+		n--
+	}
+	return section{heading: "Main pages", entries: entries[:n]}
 }
 
 type writer struct {
-	site  Site
-	files map[string]string
+	site   Site
+	files  map[string]string
+	labels int
 }
 
 // writeParts spreads sections over further files and returns a section that links to them.
@@ -91,30 +97,32 @@ func (w *writer) writeParts(sections []section, unit string) section {
 	head := fmt.Sprintf("# %s\n\n> Part of the table of contents that starts at %s%s\n", prose.Block(w.site.Name), w.site.Origin, Path)
 	links := section{heading: "All pages"}
 	for _, part := range pack(sections, maxFile-len(head)) {
-		path := fmt.Sprintf(partPath, len(w.files)+1)
+		number := len(w.files) + 1
+		path := fmt.Sprintf(partPath, number)
 		w.files[path] = render(head, part)
-		links.entries = append(links.entries, describe(part, w.site.Origin+path, unit))
+		links.entries = append(links.entries, entry{title: fmt.Sprint("Part ", number), url: w.site.Origin + path, notes: w.describe(part, unit)})
 	}
 	return links
 }
 
-// describe says what a file holds by its first and last heading or, within one section, title.
-func describe(part []section, url, unit string) entry {
+// describe says what a file holds by its headings or, within one section, its first and last title.
+func (w *writer) describe(part []section, unit string) string {
 	count := 0
-	for _, s := range part {
+	labels := make([]string, len(part))
+	for i, s := range part {
 		count += len(s.entries)
+		labels[i] = prose.Line(s.heading, maxLabel)
 	}
-	if count != 1 {
-		unit += "s"
+	switch {
+	case count == 1:
+		return fmt.Sprintf("1 %s under %s", unit, labels[0])
+	case len(part) == 1:
+		first, last := part[0].entries[0], part[0].entries[count-1]
+		labels[0] += fmt.Sprintf(", from %s to %s", prose.Line(first.title, maxLabel), prose.Line(last.title, maxLabel))
+	case len(labels) > w.labels:
+		labels = slices.Replace(labels, w.labels-1, len(labels)-1, "…")
 	}
-	first, last := part[0], part[len(part)-1]
-	link := entry{title: prose.Line(first.heading, maxLabel), url: url, notes: fmt.Sprint(count, " ", unit)}
-	if len(part) > 1 {
-		link.title += " to " + prose.Line(last.heading, maxLabel)
-	} else if count > 1 {
-		link.notes += fmt.Sprintf(", from %s to %s", prose.Line(first.entries[0].title, maxLabel), prose.Line(first.entries[count-1].title, maxLabel))
-	}
-	return link
+	return fmt.Sprintf("%d %ss under %s", count, unit, strings.Join(labels, "; "))
 }
 
 // pack fills files in order. A top folder that does not fit in a file that is
