@@ -97,6 +97,7 @@ func TestManifestFaultsNameTheirCause(t *testing.T) {
 	for _, tc := range []struct{ path, content, mediaType, fault string }{
 		{path: "/a.json", content: " ", fault: "empty"},
 		{path: "/a.json", content: "{\r\n\"a\": 1,\r\n}", fault: "line 3, column 1: JSON allows no comma"},
+		{path: "/a.json", content: "```json\n{}\n```", fault: "code fence"},
 		{path: "/a.json", content: "// note\n{}", fault: "no comments"},
 		{path: "/a.json", content: "{“a”: 1}", fault: "straight double quotes"},
 		{path: "/a.json", content: "{\u00a0}", fault: "U+00A0"},

@@ -71,6 +71,7 @@ func TestRulesAddedForTwins(t *testing.T) {
 		"Disallow: /a/|Disallow: /a/b.html":             "",
 		"Disallow: /*.md$|Allow: /docs/*.md$":           "",
 		"Disallow: /a/page.html":                        "Disallow: /a/page.md?|Disallow: /a/page.md$",
+		"Disallow: /*.php$|Allow: /index.php$":          "Allow: /index.php.md$|Disallow: /*.php.md$",
 		"Disallow: /x$":                                 "Disallow: /x.md$",
 		"Disallow: /a/$":                                "Disallow: /a/index.md$|Disallow: /a/index.html.md$",
 		"Disallow: /*.html$":                            "Disallow: /*.md$",

@@ -52,7 +52,7 @@ func TestSkillArchiveIsReproducibleAndHoldsNoHiddenFile(t *testing.T) {
 	dir := t.TempDir()
 	writeFile(t, dir, "rent/SKILL.md", skillText("rent"))
 	writeFile(t, dir, "rent/.env", "KEY=1")
-	script := writeFile(t, dir, "rent/scripts/rent.sh", "echo")
+	script := writeFile(t, dir, "rent/scripts/vélo.sh", "echo")
 	first := servedSkill(t, dir, "rent.tar.gz")
 	if err := os.Chtimes(script, time.Time{}, time.Unix(1e9, 0)); err != nil {
 		t.Fatal(err)
@@ -67,9 +67,11 @@ func TestSkillArchiveIsReproducibleAndHoldsNoHiddenFile(t *testing.T) {
 	var names []string
 	r := tar.NewReader(unzipped)
 	for header, err := r.Next(); err == nil; header, err = r.Next() {
-		names = append(names, header.Name)
+		if header.PAXRecords == nil {
+			names = append(names, header.Name)
+		}
 	}
-	if !slices.Equal(names, []string{"SKILL.md", "scripts/rent.sh"}) {
+	if !slices.Equal(names, []string{"SKILL.md", "scripts/vélo.sh"}) {
 		t.Errorf("the archive holds %q", names)
 	}
 }

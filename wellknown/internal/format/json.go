@@ -45,6 +45,8 @@ func syntaxFault(data []byte, err *json.SyntaxError) error {
 		problem = "JSON allows no comma after the last item; remove it"
 	case found == '/' || found == '#':
 		problem = "JSON allows no comments; remove it"
+	case found == '`':
+		problem = "a Markdown code fence is not JSON; remove the lines of backquotes"
 	case strings.ContainsRune("'“”‘’„", found):
 		problem = fmt.Sprintf(`JSON takes straight double quotes; replace %c with "`, found)
 	case found >= utf8.RuneSelf:

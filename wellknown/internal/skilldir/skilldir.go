@@ -23,6 +23,8 @@ const (
 	// skills installer unpacks. The first also ends a loop of links.
 	maxEntries = 1000
 	maxSize    = 50 << 20
+	// tarNameSize is the room for a name in a tar header.
+	tarNameSize = 100
 )
 
 // Skill is a skill's front matter and its artifact: the SKILL.md, or a .tar.gz of its folder.
@@ -155,6 +157,9 @@ func archive(files []file) ([]byte, error) {
 	w := tar.NewWriter(zipped)
 	for _, f := range files {
 		header := &tar.Header{Name: f.name, Size: int64(len(f.body)), Mode: 0o644}
+		if len(f.name) <= tarNameSize {
+			header.Format = tar.FormatGNU // the default moves a non-ASCII name where the installer does not look
+		}
 		if f.executable {
 			header.Mode = 0o755
 		}

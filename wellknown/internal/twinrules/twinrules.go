@@ -22,12 +22,16 @@ import (
 )
 
 // A form is one way in which the paths of a page and its twin end.
-type form struct{ page, twin string }
+type form struct {
+	page, twin string
+	// advertised marks the forms that twin.Of gives, which are worth lines to keep open.
+	advertised bool
+}
 
 var forms = []form{
-	{page: "", twin: ".md"},
+	{page: "", twin: ".md", advertised: true},
 	{page: ".html", twin: ".md"},
-	{page: "/", twin: "/index.md"},
+	{page: "/", twin: "/index.md", advertised: true},
 	{page: "/", twin: "/index.html.md"},
 }
 
@@ -66,6 +70,8 @@ type planner struct {
 	allows    []rule
 	disallows map[string]bool
 	leaks     map[form][]leak
+	// weaker are the origin's Disallows that rank below the rule in hand.
+	weaker []rule
 	// Ours.
 	closers, openers []rule
 }
@@ -102,7 +108,6 @@ func CloseAll(rules []robots.Rule) []robots.Rule {
 func plan(source []robots.Rule, budget *Budget, maxRepeats int) ([]robots.Rule, bool) {
 	p := planner{budget: budget, disallows: map[string]bool{}, leaks: map[form][]leak{}}
 	var rules []rule
-	leaky := map[glob]bool{}
 	for _, r := range source {
 		if !budget.spend(len(r.Pattern) * len(forms)) {
 			return nil, false
@@ -113,7 +118,7 @@ func plan(source []robots.Rule, budget *Budget, maxRepeats int) ([]robots.Rule, 
 		}
 		if r.Allow {
 			p.allows = append(p.allows, next)
-			leaky[next.glob] = p.findLeaks(next)
+			p.findLeaks(next)
 		} else {
 			p.disallows[r.Pattern] = true
 		}
@@ -126,10 +131,13 @@ func plan(source []robots.Rule, budget *Budget, maxRepeats int) ([]robots.Rule, 
 		switch {
 		case !r.allow:
 			for _, closed := range append(p.closeTwins(r), r) {
-				repeats += p.overrule(closed, p.openers, &p.closers)
+				repeated := p.overrule(closed, p.openers)
+				p.closers, repeats = append(p.closers, repeated...), repeats+len(repeated)
 			}
-		case maxRepeats > 0 && !leaky[r.glob]:
-			repeats += p.overrule(r, p.closers, &p.openers)
+			p.weaker = append(p.weaker, r)
+		case maxRepeats > 0:
+			repeated := p.openTwins(r)
+			p.openers, repeats = append(p.openers, repeated...), repeats+len(repeated)
 		}
 		if *budget <= 0 || repeats > maxRepeats {
 			return nil, false
@@ -153,15 +161,43 @@ func (p *planner) regions(g glob, f form, tail string) []region {
 	return slices.DeleteFunc(g.regions(tail), func(r region) bool { return !p.budget.spend(len(g)) || !f.serves(r) })
 }
 
-func (p *planner) findLeaks(allow rule) (found bool) {
+func (p *planner) findLeaks(allow rule) {
 	for _, f := range forms {
 		for _, r := range p.regions(allow.glob, f, f.twin) {
 			if !allow.glob.covers(r.with(f.page)) {
-				p.leaks[f], found = append(p.leaks[f], leak{r, allow.weight}), true
+				p.leaks[f] = append(p.leaks[f], leak{r, allow.weight})
 			}
 		}
 	}
-	return found
+}
+
+// openTwins returns the rules that give the pages of an Allow back the twins that our rules took.
+func (p *planner) openTwins(allow rule) []rule {
+	wanted := p.overrule(allow, p.closers)
+	for _, f := range forms {
+		for _, r := range p.regions(allow.glob, f, f.page) {
+			if twins := r.with(f.twin); f.advertised && !allow.glob.covers(twins) {
+				wanted = append(wanted, p.overrule(rule{allow: true, glob: twins}, p.closers)...)
+			}
+		}
+	}
+	return p.withoutRedundant(slices.DeleteFunc(wanted, func(r rule) bool { return p.exposes(r.glob, allow) }))
+}
+
+// exposes reports whether opening some URLs for an Allow might open one that a
+// weaker Disallow closes, or the twin of one. Stronger ones have their turn later.
+func (p *planner) exposes(urls glob, allow rule) bool {
+	sources := []glob{urls}
+	for _, f := range forms {
+		for _, r := range p.regions(urls, f, f.twin) {
+			sources = append(sources, r.with(f.page))
+		}
+	}
+	return slices.ContainsFunc(sources, func(source glob) bool {
+		return !allow.glob.covers(source) && slices.ContainsFunc(p.weaker, func(disallow rule) bool {
+			return !p.budget.spend(len(source)) || disallow.glob.overlaps(source)
+		})
+	})
 }
 
 // closeTwins closes the twins of the pages that a Disallow closes, where it
@@ -229,9 +265,8 @@ func (p *planner) closedAlready(g glob) int {
 	return 0
 }
 
-// overrule repeats r, into ours, wherever one of the opposite rules has
-// outgrown it, and returns how many lines that took.
-func (p *planner) overrule(r rule, opposite []rule, ours *[]rule) int {
+// overrule returns repeats of r for wherever one of the opposite rules has outgrown it.
+func (p *planner) overrule(r rule, opposite []rule) []rule {
 	var needed []rule
 	for _, other := range opposite {
 		if !p.budget.spend(0) || other.rank() < r.rank() {
@@ -248,9 +283,7 @@ func (p *planner) overrule(r rule, opposite []rule, ours *[]rule) int {
 			}
 		}
 	}
-	needed = p.withoutRedundant(needed)
-	*ours = append(*ours, needed...)
-	return len(needed)
+	return p.withoutRedundant(needed)
 }
 
 func (p *planner) withoutRedundant(rules []rule) []rule {
