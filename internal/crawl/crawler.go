@@ -1,0 +1,253 @@
+// Package crawl keeps a site's index in step with what an anonymous visitor can
+// see, and answers searches and reads from it.
+package crawl
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"net/url"
+	"runtime/debug"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"example.org/agentready/internal/markdown"
+	"example.org/agentready/internal/search"
+)
+
+const (
+	// firstRetry follows a crawl that met failures. The wait then doubles.
+	firstRetry = 2 * time.Second
+	// maxOutageRetry is the longest wait for an origin that is down. For single
+	// pages that fail, the longest wait is the interval.
+	maxOutageRetry = time.Minute
+)
+
+// Config describes a site and how to crawl it. Only Exclude, Fingerprint and Rate may be zero.
+type Config struct {
+	// Origin is the site's public scheme and host.
+	Origin *url.URL
+	// Transport must ask as an anonymous visitor and remove content codings.
+	Transport http.RoundTripper
+	// Store may be shared with the crawler of the previous configuration.
+	Store *search.Store
+
+	Convert func(context.Context, markdown.Page) (*markdown.Document, error)
+	// Fingerprint changes with whatever changes Convert's output.
+	Fingerprint string
+	// MaxSize is the largest page, in bytes of HTML.
+	MaxSize int64
+
+	// Exclude is given clean, unescaped paths, like http.Request.URL.Path.
+	Exclude  func(path string) bool
+	MaxPages int
+	Interval time.Duration
+	// Rate is in requests a second. Zero keeps the origin busy a fifth of the
+	// time, or less if robots.txt has a Crawl-delay.
+	Rate float64
+
+	Logger *slog.Logger
+}
+
+// Crawler crawls one site under one configuration. It is safe for concurrent use.
+type Crawler struct {
+	cfg   Config
+	basis string // of every conversion; a page stored under another is converted again
+
+	policy  watched[policy]
+	home    atomic.Pointer[Home]
+	refresh chan struct{}
+	hold    hold
+	demand  demand
+	listing listingCache
+
+	ready     chan struct{}
+	markReady func()
+
+	statusMu sync.Mutex
+	status   Status
+}
+
+// Home is what the home page says about the site.
+type Home struct {
+	SiteName, Title, Description string
+}
+
+// New returns a crawler, which does nothing until Run.
+func New(cfg Config) *Crawler {
+	if cfg.Exclude == nil {
+		cfg.Exclude = func(string) bool { return false }
+	}
+	c := &Crawler{
+		cfg:     cfg,
+		basis:   digest([]byte(cfg.Fingerprint), []byte(cfg.Origin.String()), fmt.Append(nil, cfg.MaxSize)),
+		refresh: make(chan struct{}, 1),
+		ready:   make(chan struct{}),
+		status:  Status{State: Stopped},
+	}
+	c.markReady = sync.OnceFunc(func() { close(c.ready) })
+	c.demand.init()
+	c.home.Store(new(Home))
+	for _, page := range cfg.Store.Pages() {
+		if page.Home && page.Digest != "" && !c.excluded(page.Path) {
+			c.noteHome(page)
+			c.markReady()
+		}
+	}
+	return c
+}
+
+// Home returns zero until the home page has been seen, by this crawler or an earlier one.
+func (c *Crawler) Home() Home { return *c.home.Load() }
+
+func (c *Crawler) noteHome(page search.Page) {
+	c.home.Store(&Home{SiteName: page.SiteName, Title: page.Title, Description: page.Description})
+}
+
+// Ready is closed once the home page is in the index, or the first try at it has failed.
+func (c *Crawler) Ready() <-chan struct{} { return c.ready }
+
+// Refresh forgets every confirmation and starts a crawl that fetches each page whole.
+func (c *Crawler) Refresh() {
+	c.demand.forgetAll()
+	select {
+	case c.refresh <- struct{}{}:
+	default:
+	}
+}
+
+// A round brings every page up to date. It takes several passes if some fail.
+type round struct {
+	// since is the age at which a stored page needs no request.
+	since time.Time
+	// forced distrusts validators.
+	forced bool
+	// ends is zero until the first pass is through.
+	ends  time.Time
+	retry time.Duration
+}
+
+// Run crawls until ctx ends, and returns once all its requests have. It may
+// then be called again. Pages are confirmed and read only while it runs.
+func (c *Crawler) Run(ctx context.Context) {
+	started := time.Now()
+	c.demand.start(ctx)
+	defer func() {
+		c.demand.stop()
+		c.policy.set(nil)
+		c.updateStatus(func(s *Status) { s.State, s.Queued, s.NextCrawl = Stopped, 0, time.Time{} })
+	}()
+
+	r := round{since: started.Add(-c.cfg.Interval)}
+	for ctx.Err() == nil {
+		work, cancel := context.WithCancel(ctx)
+		done := make(chan struct{})
+		lost := c.cfg.Store.Lost()
+		go func() {
+			defer close(done)
+			c.cycle(work, &r, started)
+		}()
+		refreshed := false
+		select {
+		case <-done:
+		case <-lost:
+		case <-c.refresh:
+			refreshed = true
+		}
+		cancel()
+		<-done
+		if now := time.Now(); refreshed || !r.ends.IsZero() && !now.Before(r.ends) {
+			r = round{since: now, forced: refreshed}
+		}
+	}
+}
+
+// cycle makes one pass, and returns when the next is due.
+func (c *Crawler) cycle(ctx context.Context, r *round, started time.Time) {
+	p := newPass(c, *r)
+	err := c.guard(func() error { return p.run(ctx) })
+	c.markReady()
+	if ctx.Err() != nil {
+		return
+	}
+	if err == nil && r.ends.IsZero() {
+		r.ends = time.Now().Add(c.cfg.Interval)
+	}
+	r.retry = min(max(2*r.retry, firstRetry), c.cfg.Interval)
+	wait := time.Until(r.ends)
+	if err != nil {
+		r.retry = min(r.retry, maxOutageRetry)
+		wait = r.retry
+	} else if p.lastFailure != nil {
+		wait = min(wait, r.retry)
+	}
+	c.reportPass(p, err, wait)
+
+	ctx, cancel := context.WithTimeout(ctx, wait)
+	defer cancel()
+	if err == nil {
+		changed := false
+		_ = c.guard(func() error { changed = c.sweep(ctx, &p.pace, started); return nil }) // guard has logged it
+		if changed {
+			return
+		}
+	}
+	<-ctx.Done()
+}
+
+// guard keeps a panic on one of our goroutines from taking the server down.
+func (c *Crawler) guard(work func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			c.cfg.Logger.Error("panic in the crawl", "cause", cause, "stack", string(debug.Stack()))
+			err = errors.New("internal error; see the log")
+		}
+	}()
+	return work()
+}
+
+// A watched holds a value that others can wait for.
+type watched[T any] struct {
+	mu      sync.Mutex
+	value   *T
+	changed chan struct{}
+}
+
+func (w *watched[T]) get() *T {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.value
+}
+
+func (w *watched[T]) set(value *T) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.value = value
+	if w.changed != nil {
+		close(w.changed)
+		w.changed = nil
+	}
+}
+
+// await returns the value once it is set and passes ok, or nil if ctx ends first.
+func (w *watched[T]) await(ctx context.Context, ok func(*T) bool) *T {
+	for {
+		w.mu.Lock()
+		if w.changed == nil {
+			w.changed = make(chan struct{})
+		}
+		value, changed := w.value, w.changed
+		w.mu.Unlock()
+		if value != nil && ok(value) {
+			return value
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return nil
+		}
+	}
+}

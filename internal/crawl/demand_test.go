@@ -1,0 +1,273 @@
+package crawl
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+)
+
+func TestStoredTextNeedsAConfirmation(t *testing.T) {
+	for _, tt := range []struct {
+		name string
+		now  http.HandlerFunc
+		// want is the snippet of the one result, or "gone".
+		want string
+	}{
+		{"unchanged", page("Page 0", "A kettle called k0.", `ETag: "1"`), "A kettle called k0."},
+		{"changed", page("Page 0", "Now k0 is a jug."), "Now k0 is a jug."},
+		{"no longer a match", page("Page 0", "Members only."), "gone"},
+		{"refused", serve(401, ""), "gone"},
+		{"login", redirect("/login?next=/p/0"), "gone"},
+		{"noindex on a 304", page("Page 0", "", `ETag: "1"`, "X-Robots-Tag: noindex"), "gone"},
+		{"private", page("Page 0", "A kettle called k0.", "Cache-Control: private"), "gone"},
+		{"failing", serve(500, ""), ""},
+		{"stalled", slow(time.Hour, serve(500, "")), ""},
+	} {
+		for _, cause := range []string{"time", "reload"} {
+			t.Run(tt.name+" after "+cause, func(t *testing.T) {
+				withSite(t, func(t *testing.T, s *site) {
+					s.fill(3, `ETag: "1"`)
+					s.set("/", page("Home", links("/p/1", "/p/2", "/p/0")))
+					c := s.crawl(func(cfg *Config) { cfg.Rate = 1 })
+					elapse(time.Minute)
+					s.set("/p/0", tt.now)
+					if cause == "time" {
+						elapse(confirmationLife)
+					} else {
+						c.stop()
+						c = s.crawl()
+					}
+					start := time.Now()
+					got := "gone"
+					if results := c.find("k0"); len(results) > 0 {
+						got = results[0].Snippet
+					}
+					if got != tt.want || time.Since(start) > confirmTimeout {
+						t.Errorf("got %q after %v, want %q", got, time.Since(start), tt.want)
+					}
+				})
+			})
+		}
+	}
+}
+
+func TestDateAloneConfirmsNothing(t *testing.T) {
+	withSite(t, func(t *testing.T, s *site) {
+		const date = "Last-Modified: Mon, 01 Feb 1999 00:00:00 GMT"
+		s.fill(1, date)
+		c := s.crawl()
+		s.set("/p/0", page("Page 0", "Members only.", date))
+		elapse(24 * time.Hour)
+		if results := c.find("k0"); len(results) > 0 {
+			t.Errorf("got %+v", results)
+		}
+	})
+}
+
+func TestStoppedCrawlerQuotesNothing(t *testing.T) {
+	withSite(t, func(t *testing.T, s *site) {
+		s.fill(1)
+		c := s.crawl()
+		c.stop()
+		if results := c.find("k0"); len(results) != 1 || results[0] != (Result{Path: "/p/0", Title: "Page 0"}) {
+			t.Errorf("got %+v", results)
+		}
+		if got := c.read("/p/0"); got != ErrBusy.Error() {
+			t.Errorf("read gives %q", got)
+		}
+	})
+}
+
+func TestClientsCannotHammerTheOrigin(t *testing.T) {
+	withSite(t, func(t *testing.T, s *site) {
+		const pages = 300
+		s.fill(pages)
+		c := s.crawl()
+		elapse(confirmationLife)
+		var now, most atomic.Int32
+		s.set("!", func(w http.ResponseWriter, r *http.Request) {
+			if n := now.Add(1); n > most.Load() {
+				most.Store(n)
+			}
+			defer now.Add(-1)
+			slow(10*time.Millisecond, serve(500, ""))(w, r)
+		})
+		flood := func(call func(i int)) []request {
+			s.taken()
+			var clients sync.WaitGroup
+			for i := range pages {
+				clients.Go(func() { call(i) })
+			}
+			clients.Wait()
+			elapse(maxQueueTime)
+			return s.taken()
+		}
+
+		for _, want := range []int{10, 0} { // merged, and then remembered as failing
+			if got := len(flood(func(int) { c.find("kettle") })); got != want {
+				t.Errorf("one query made %d requests, want %d", got, want)
+			}
+		}
+		const ceiling = demandBurst + demandRate*int(maxQueueTime/time.Second)
+		if got := len(flood(func(i int) { c.find(fmt.Sprint("k", i)) })); got == 0 || got > ceiling {
+			t.Errorf("many queries made %d requests", got)
+		}
+		if got := len(flood(func(i int) { c.read(fmt.Sprint("/made-up/", i)) })); got == 0 || got > ceiling {
+			t.Errorf("many reads made %d requests", got)
+		}
+		if most.Load() > demandConcurrency {
+			t.Errorf("%d requests at once", most.Load())
+		}
+	})
+}
+
+func TestRetryAfterBindsClientsToo(t *testing.T) {
+	withSite(t, func(t *testing.T, s *site) {
+		s.fill(2)
+		c := s.crawl()
+		s.set("/p/0", serve(429, "", "Retry-After: "+time.Now().Add(time.Minute).UTC().Format(http.TimeFormat)))
+		c.read("/p/0")
+		if got := c.read("/p/1"); got != ErrBusy.Error() {
+			t.Errorf("during the wait: %q", got)
+		}
+		if elapse(time.Minute); c.read("/p/1") != "/p/1" {
+			t.Error("still busy after the wait")
+		}
+	})
+}
+
+func TestClientsContextStaysAwayFromTheOrigin(t *testing.T) {
+	withSite(t, func(t *testing.T, s *site) {
+		type user struct{}
+		s.fill(0)
+		c := s.crawl()
+		s.set("/a", func(w http.ResponseWriter, r *http.Request) {
+			page("A", fmt.Sprint("user:", r.Context().Value(user{}) != nil))(w, r)
+		})
+		reading, err := c.Read(context.WithValue(t.Context(), user{}, "admin"), "/a")
+		if err != nil || !strings.Contains(string(reading.Document.Body), "user:false") {
+			t.Errorf("got %+v, %v", reading, err)
+		}
+	})
+}
+
+func TestRead(t *testing.T) {
+	withSite(t, func(t *testing.T, s *site) {
+		s.set("/", page("Home", links("/docs/", "/a.html", "/café")))
+		s.set("/robots.txt", plain("User-agent: *\nDisallow: /closed\nDisallow: /a%2Cb"))
+		for _, path := range []string{"/docs/", "/a.html", "/café", "/unlinked.html", "/secret/x", "/closed", "/a,b", "/logout"} {
+			s.set(path, page(path, "Text."))
+		}
+		s.set("/moved", redirect("/docs/"))
+		s.set("/to-secret", redirect("/secret/x"))
+		s.set("/away", redirect("https://other.example/"))
+		s.set("/loop", redirect("/loop/"))
+		s.set("/loop/", redirect("/loop"))
+		s.set("/alias", canonical("Alias", "/secret/x"))
+		s.set("/hidden", page("Hidden", "Text.", "X-Robots-Tag: noindex"))
+		s.set("/members", serve(403, ""))
+		c := s.crawl(excluding("/secret/"))
+		for address, want := range map[string]Reason{
+			"/docs/": "/docs/", " docs/ ": "/docs/", "https://EXAMPLE.com:443/docs/#top": "/docs/", "example.com/docs/": "/docs/",
+			"http://example.com": "/", "/docs/?utm_source=chat": "/docs/", "/moved": "/docs/",
+			"/café": "/caf%C3%A9", "/caf%c3%a9": "/caf%C3%A9",
+			"/index.md": "/", "/docs/index.md": "/docs/", "/a.html.md": "/a.html", "/a.md": "/a.html", "/unlinked.md": "/unlinked.html",
+
+			"/nope": NotFound, "/nope.md": NotFound, "/members": Refused, "/hidden": NoIndex, "/logout": Action, "/loop": Redirect,
+			"/docs/?page=2": HasQuery, "/_agent/mcp": Excluded,
+			"https://other.example/docs/": OtherSite, "//other.example/docs/": OtherSite, "https://example.com:8443/": OtherSite,
+			"https://example.com@other.example/": OtherSite, "file:///docs/": OtherSite, "/away": OtherSite,
+
+			"/secret/x": Excluded, "/secret/x.md": Excluded, "/docs/../secret/x": Excluded, "/docs/%2e%2e/secret/x": Excluded,
+			"/%73ecret/x": Excluded, "https://example.com//secret//x": Excluded, "///secret/x": Excluded, "/./secret/x": Excluded,
+			"/to-secret": Excluded, "/alias": Excluded,
+			"/secret%2Fx": BadAddress, "/docs/..%2fsecret/x": BadAddress, `/docs\..\secret/x`: BadAddress, "/docs/%252e%252e/secret/x": BadAddress,
+			"/docs/..;/secret/x": BadAddress, "/secret%00/x": BadAddress, "/%zz": BadAddress, "/" + strings.Repeat("a", maxPathBytes): BadAddress,
+			"/closed": Disallowed, "/%63losed": Disallowed, "/closed.md": Disallowed, "/a,b": Disallowed,
+		} {
+			if got := c.read(address); got != string(want) {
+				t.Errorf("%q gives %q, want %q", address, got, want)
+			}
+		}
+		for _, r := range s.taken() {
+			if strings.Contains(r.uri, "secret/") || strings.Contains(r.uri, "closed") || r.uri == "/logout" {
+				t.Errorf("asked for %s", r.uri)
+			}
+		}
+		c.wantPages("/", "/a.html", "/caf%C3%A9", "/docs/")
+	})
+}
+
+func TestReadKeepsToTheSitemap(t *testing.T) {
+	withSite(t, func(t *testing.T, s *site) {
+		s.fill(3)
+		s.set("/sitemap.xml", slow(time.Second, urlset("/p/0", "/p/1")))
+		c := s.crawl(func(cfg *Config) { cfg.MaxPages = 2 })
+		for address, want := range map[string]Reason{"/": "/", "/p/1": "/p/1", "/p/1/": "/p/1", "/p/1.md": "/p/1", "/p/2": NotInSitemap} {
+			if got := c.read(address); got != string(want) {
+				t.Errorf("%q gives %q, want %q", address, got, want)
+			}
+		}
+	})
+}
+
+func TestReadIsLiveAndCorrectsTheIndex(t *testing.T) {
+	withSite(t, func(t *testing.T, s *site) {
+		s.fill(3)
+		c := s.crawl()
+		s.set("/p/0", page("Page 0", "Now a jug."))
+		s.set("/p/1", serve(401, ""))
+		s.set("/p/2", serve(500, ""))
+		if reading, err := c.Read(t.Context(), "/p/0"); err != nil || !strings.Contains(string(reading.Document.Body), "jug") || len(c.find("jug")) != 1 {
+			t.Errorf("got %+v, %v", reading, err)
+		}
+		c.read("/p/1")
+		c.read("/p/2")
+		if c.wantPages("/", "/p/0", "/p/2"); c.find("k2")[0].Snippet != "" {
+			t.Error("a failing page is quoted")
+		}
+	})
+}
+
+func TestList(t *testing.T) {
+	withSite(t, func(t *testing.T, s *site) {
+		s.fill(12)
+		c := s.crawl()
+		for prefix, want := range map[string]int{"": 13, "/p/": 12, "p/1": 3, "https://example.com/p/11": 1, "/q": 0} {
+			if pages, err := c.List(prefix); err != nil || len(pages) != want {
+				t.Errorf("%q lists %d pages, %v; want %d", prefix, len(pages), err, want)
+			}
+		}
+		if _, err := c.List("https://other.example/"); !errors.As(err, new(*Refusal)) {
+			t.Errorf("another site gives %v", err)
+		}
+	})
+}
+
+func FuzzAddress(f *testing.F) {
+	for _, seed := range []string{"/a/../b%20c#d", "//example.com/%2e/é", "https://example.com/%252f", "/100%25", "/é%2fx"} {
+		f.Add(seed)
+	}
+	c := New(newSite(f, "").config())
+	f.Fuzz(func(t *testing.T, text string) {
+		first, err := c.parseAddress(text)
+		if err != nil {
+			return
+		}
+		u := c.pageURL(first.path)
+		if again, err := c.parseAddress(u.String()); err != nil || again.path != first.path || u.RequestURI() != first.path {
+			t.Errorf("%q is %q, and then %q, %v", text, first.path, again.path, err)
+		}
+		for _, unclean := range []string{"//", "/./", "/../", `\`} {
+			if strings.Contains(strings.TrimSuffix(u.Path, "/")+"/", unclean) {
+				t.Errorf("%q is %q", text, u.Path)
+			}
+		}
+	})
+}

@@ -1,0 +1,118 @@
+package crawl
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strconv"
+	"time"
+
+	"example.org/agentready/internal/product"
+)
+
+const (
+	// requestTimeout covers a request with its body.
+	requestTimeout = 30 * time.Second
+	// maxRedirects is what RFC 9309 asks for robots.txt, and serves for pages too.
+	maxRedirects = 5
+	// maxRetryAfter keeps a mistaken header from stopping the crawl for good.
+	maxRetryAfter = time.Hour
+
+	acceptPage = "text/html, */*;q=0.8"
+)
+
+// A requester makes one GET. It calls read unless the response is a failure.
+// The crawl's requester keeps its pace; that of a client's call does not wait.
+type requester func(ctx context.Context, u *url.URL, header http.Header, read responseReader) error
+
+type responseReader func(resp *http.Response, sent time.Time) error
+
+// request is the requester that does not wait. Its errors are of type *failure.
+func (c *Crawler) request(ctx context.Context, u *url.URL, header http.Header, read responseReader) error {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	fail := &failure{path: u.RequestURI()}
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, u.String(), nil)
+	if err != nil {
+		fail.cause = err
+		return fail
+	}
+	req.Header = header
+	req.Header.Set("User-Agent", product.UserAgent("crawler"))
+	sent := time.Now()
+	resp, err := c.cfg.Transport.RoundTrip(req)
+	if err != nil {
+		fail.cause = err
+		return fail
+	}
+	defer resp.Body.Close()
+
+	const clientClosedRequest = 499 // how a proxy reports our own cancellation
+	switch status := resp.StatusCode; {
+	case status >= 500, status == http.StatusTooManyRequests, status == http.StatusRequestTimeout, status == clientClosedRequest:
+		fail.cause, fail.retryAfter = fmt.Errorf("status %d", status), retryAfter(resp.Header)
+		c.hold.extend(fail.retryAfter)
+	default:
+		// A cancelled request can look like an empty or missing page.
+		fail.cause = errors.Join(read(resp, sent), ctx.Err())
+	}
+	if fail.cause != nil {
+		return fail
+	}
+	return nil
+}
+
+func retryAfter(header http.Header) time.Duration {
+	value := header.Get("Retry-After")
+	if seconds, err := strconv.ParseUint(value, 10, 32); err == nil {
+		return min(time.Duration(seconds)*time.Second, maxRetryAfter)
+	}
+	if date, err := http.ParseTime(value); err == nil {
+		return min(time.Until(date), maxRetryAfter)
+	}
+	return 0
+}
+
+func isRedirect(status int) bool {
+	return status >= 300 && status < 400 && status != http.StatusNotModified
+}
+
+// fetchFile calls read with the body of a file such as robots.txt, if the site
+// has one there. Only this site can be asked, so any host in a redirect is taken for it.
+func (c *Crawler) fetchFile(ctx context.Context, request requester, u *url.URL, read func(io.Reader) error) error {
+	for hop := 0; hop <= maxRedirects && u != nil; hop++ {
+		clean, ok := cleanPath(u)
+		if !ok {
+			break
+		}
+		local := c.pageURL(clean)
+		local.RawQuery = u.RawQuery
+		u = nil
+		err := request(ctx, local, http.Header{"Accept": {"*/*"}}, func(resp *http.Response, _ time.Time) error {
+			if location := resp.Header.Get("Location"); isRedirect(resp.StatusCode) && location != "" {
+				u, _ = local.Parse(location) // nil ends the search
+			} else if resp.StatusCode == http.StatusOK {
+				return read(resp.Body)
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func digest(parts ...[]byte) string {
+	hash := sha256.New()
+	for _, part := range parts {
+		hash.Write(part)
+		hash.Write([]byte{0})
+	}
+	return hex.EncodeToString(hash.Sum(nil)[:12])
+}

@@ -1,0 +1,273 @@
+package crawl
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"example.org/agentready/internal/search"
+)
+
+const (
+	// A pass visits this many paths for each of max_pages, and spareVisits more,
+	// since redirects and pages left out take a visit too.
+	visitsPerPage = 3
+	spareVisits   = 100
+	// linksPerVisit bounds the paths that a pass remembers having seen.
+	linksPerVisit = 4
+	// failuresInARow make the crawl ask whether the whole origin is down.
+	failuresInARow = 3
+
+	progressInterval = 30 * time.Second
+)
+
+// A pass walks the whole site once. It replays from the store whatever the
+// round has already seen, so a repeated pass costs the origin next to nothing.
+type pass struct {
+	crawler *Crawler
+	round   round
+	policy  *policy
+	pace    pacer
+	started time.Time
+
+	frontier frontier
+	seen     map[string]bool    // queued or turned down
+	visited  map[string]outcome // what the store keeps after the pass
+	digests  map[string]bool    // of the listed pages
+
+	listed, failed, failedInARow int
+	skipped                      map[Reason]int
+	truncated                    bool
+	lastFailure                  error
+}
+
+type outcome struct {
+	listed bool
+	// redirect is where the path leads instead, or empty.
+	redirect string
+}
+
+func newPass(c *Crawler, r round) *pass {
+	p := &pass{
+		crawler: c, round: r, pace: pacer{crawler: c}, started: time.Now(),
+		seen: make(map[string]bool), visited: make(map[string]outcome), digests: make(map[string]bool), skipped: make(map[Reason]int),
+	}
+	p.frontier = frontier{shapes: make(map[string]int), limit: p.maxVisits()}
+	return p
+}
+
+func (p *pass) maxVisits() int { return visitsPerPage*p.crawler.cfg.MaxPages + spareVisits }
+
+// run returns an error if it had to break off, and has then removed nothing
+// but pages that it saw refused, closed or gone.
+func (p *pass) run(ctx context.Context) error {
+	c := p.crawler
+	c.updateStatus(func(s *Status) { s.State, s.NextCrawl = Crawling, time.Time{} })
+	if err := p.survey(ctx); err != nil {
+		return err
+	}
+	reported := time.Now()
+	for p.frontier.len() > 0 && p.listed < c.cfg.MaxPages && len(p.visited) < p.maxVisits() {
+		c.updateStatus(func(s *Status) { s.Queued = p.frontier.len() })
+		if err := p.visit(ctx, p.frontier.next(), 0); err != nil {
+			return err
+		}
+		if p.failing() {
+			if _, _, err := p.fetchHome(ctx); err != nil {
+				return err
+			}
+			p.failedInARow = 0
+		}
+		if time.Since(reported) >= progressInterval {
+			reported = time.Now()
+			c.cfg.Logger.Info("crawling", "pages", p.listed, "queued", p.frontier.len(), "failed", p.failed)
+		}
+	}
+	p.truncated = p.frontier.len() > 0 || p.frontier.overflowed
+	if p.policy.sitemaps.err != nil {
+		return nil
+	}
+	return p.removeUnless(func(path string) bool { _, ok := p.visited[path]; return ok })
+}
+
+// admits reports whether a path may be asked for, and counts it if not.
+func (p *pass) admits(path string) bool {
+	reason := p.crawler.closed(p.policy, path)
+	if reason == "" && filePath.MatchString(path) {
+		reason = NotHTML
+	}
+	if reason != "" {
+		p.skipped[reason]++
+	}
+	return reason == ""
+}
+
+// follow queues a page's links, unless the origin has a sitemap, or may have.
+func (p *pass) follow(from lead, links []string) {
+	if p.policy.sitemaps.binding() {
+		return
+	}
+	var fresh []string
+	for _, path := range links {
+		if _, visited := p.visited[path]; visited || p.seen[path] {
+			continue
+		}
+		if len(p.seen) >= linksPerVisit*p.maxVisits() {
+			p.frontier.overflowed = true
+			break
+		}
+		path = strings.Clone(path) // or it would hold all the page's links
+		p.seen[path] = true
+		switch {
+		case !p.admits(path):
+		case acts(path):
+			p.skipped[Action]++
+		case looksEndless(path):
+			p.skipped[Endless]++
+		default:
+			fresh = append(fresh, path)
+		}
+	}
+	if endless := p.frontier.addLinks(from, fresh); endless > 0 {
+		p.skipped[Endless] += endless
+	}
+}
+
+// visit brings one path up to date, and first the path that it redirects or defers to.
+func (p *pass) visit(ctx context.Context, l lead, hops int) error {
+	if _, done := p.visited[l.path]; done || ctx.Err() != nil {
+		return ctx.Err()
+	}
+	p.visited[l.path] = outcome{}
+	c := p.crawler
+	stored, _ := c.cfg.Store.Page(l.path)
+	page, current := stored, p.isCurrent(stored)
+	var found *finding
+	if !current {
+		v := visit{path: l.path, known: stored, byDate: true}
+		if p.round.forced {
+			v.known = search.Page{}
+		}
+		if found = p.examine(ctx, v); found != nil {
+			page = found.page
+		}
+	}
+	if page.Path == "" {
+		return ctx.Err()
+	}
+
+	if _, done := p.visited[page.Target]; !done && page.Target != "" && hops < maxRedirects && p.mayGoTo(page.Target) {
+		if err := p.visit(ctx, lead{page.Target, l.barren + 1}, hops+1); err != nil {
+			return err
+		}
+	}
+	if contends(page) && p.listed >= c.cfg.MaxPages {
+		delete(p.visited, l.path)
+		return nil
+	}
+	// A page that changes places with another needs its content again.
+	if standing := p.standing(page); standing != Reason(page.Skip) && (current || found != nil) {
+		if found == nil || found.unchanged {
+			found = p.examine(ctx, visit{path: l.path})
+		}
+		if found != nil {
+			found.skip(p.standing(found.page))
+			page = found.page
+		}
+	}
+	return p.finish(l, page, found)
+}
+
+// finish stores what was found, if anything, and follows the page's links.
+func (p *pass) finish(l lead, page search.Page, found *finding) error {
+	c := p.crawler
+	if found != nil {
+		if err := c.save(found); err != nil {
+			return err
+		}
+	}
+	p.count(page)
+	if p.policy.sitemaps.found {
+		return nil
+	}
+	links, err := c.cfg.Store.Links(l.path)
+	p.follow(l, links)
+	return err
+}
+
+func (p *pass) isCurrent(stored search.Page) bool {
+	return stored.Basis == p.crawler.basis && !stored.Home &&
+		!stored.Checked.Before(p.round.since) && !stored.Checked.After(time.Now())
+}
+
+func (p *pass) mayGoTo(path string) bool {
+	return p.admits(path) && (!acts(path) || p.policy.sitemaps.found)
+}
+
+// examine returns nil after a failure, which leaves the stored page as it is.
+func (p *pass) examine(ctx context.Context, v visit) *finding {
+	var found *finding
+	err := p.crawler.guard(func() (err error) {
+		found, err = p.crawler.examine(ctx, p.pace.request, p.policy, v)
+		return err
+	})
+	if err != nil {
+		if ctx.Err() == nil {
+			p.crawler.demand.withdraw(v.path)
+			p.noteFailure(err)
+		}
+		return nil
+	}
+	p.failedInARow = 0
+	return found
+}
+
+// standing returns why a page is left out, given the pages before it, or "".
+// A canonical link counts only if it leads to a page in the index.
+func (p *pass) standing(page search.Page) Reason {
+	if !contends(page) {
+		return Reason(page.Skip)
+	}
+	target := page.Target
+	for range maxRedirects {
+		if p.visited[target].listed {
+			return NotCanonical
+		}
+		target = p.visited[target].redirect
+	}
+	if p.digests[page.Digest] {
+		return Duplicate
+	}
+	return ""
+}
+
+func (p *pass) count(page search.Page) {
+	result := outcome{listed: page.Listed()}
+	if page.Listed() {
+		p.listed++
+		p.digests[page.Digest] = true
+	} else if p.skipped[Reason(page.Skip)]++; Reason(page.Skip) == Redirect {
+		result.redirect = page.Target
+	}
+	p.visited[page.Path] = result
+}
+
+func (p *pass) noteFailure(err error) {
+	p.failed++
+	p.failedInARow++
+	p.lastFailure = err
+}
+
+func (p *pass) failing() bool { return p.failedInARow >= failuresInARow }
+
+func (p *pass) removeUnless(keep func(path string) bool) error {
+	for _, page := range p.crawler.cfg.Store.Pages() {
+		if !keep(page.Path) {
+			p.crawler.demand.withdraw(page.Path)
+			if err := p.crawler.cfg.Store.Remove(page.Path); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

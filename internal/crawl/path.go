@@ -1,0 +1,123 @@
+package crawl
+
+import (
+	"cmp"
+	"net/url"
+	"path"
+	"regexp"
+	"strings"
+	"unicode"
+)
+
+// maxPathBytes is the sitemap protocol's limit for a whole address.
+const maxPathBytes = 2048
+
+// ambiguousEscape finds the escapes that servers and proxies disagree about.
+var ambiguousEscape = regexp.MustCompile(`(?i)%(2f|5c|25(2e|2f|5c|25))`)
+
+// cleanPath returns the one spelling of u's path that the rules are checked
+// against and the origin is asked for. It refuses a path that an origin could
+// read as another: with a backslash, a semicolon, or a slash or dot in disguise.
+func cleanPath(u *url.URL) (string, bool) {
+	if u.Opaque != "" || ambiguousEscape.MatchString(cmp.Or(u.RawPath, u.EscapedPath())) ||
+		strings.ContainsAny(u.Path, `\;`) || strings.ContainsFunc(u.Path, unicode.IsControl) {
+		return "", false
+	}
+	clean := path.Clean("/" + u.Path)
+	if last := u.Path[strings.LastIndexByte(u.Path, '/')+1:]; clean != "/" && (last == "" || last == "." || last == "..") {
+		clean += "/"
+	}
+	escaped := escapePath(clean, subDelimiters)
+	return escaped, len(escaped) <= maxPathBytes
+}
+
+// subDelimiters may stand bare in a path (RFC 3986, section 3.3), and browsers leave them so.
+const subDelimiters = "!$&'()*+,=:@"
+
+func escapePath(plain, keep string) string {
+	const hex = "0123456789ABCDEF"
+	escaped := make([]byte, 0, len(plain))
+	for _, c := range []byte(plain) {
+		switch {
+		case 'a' <= c|0x20 && c|0x20 <= 'z', '0' <= c && c <= '9', strings.IndexByte("/-._~", c) >= 0, strings.IndexByte(keep, c) >= 0:
+			escaped = append(escaped, c)
+		default:
+			escaped = append(escaped, '%', hex[c>>4], hex[c&15])
+		}
+	}
+	return string(escaped)
+}
+
+// plainPath undoes escapePath.
+func plainPath(escaped string) string {
+	plain, _ := url.PathUnescape(escaped)
+	return plain
+}
+
+func (c *Crawler) pageURL(escaped string) *url.URL {
+	return &url.URL{Scheme: c.cfg.Origin.Scheme, Host: c.cfg.Origin.Host, Path: plainPath(escaped), RawPath: escaped}
+}
+
+func (c *Crawler) excluded(escaped string) bool { return c.cfg.Exclude(plainPath(escaped)) }
+
+// isOwn reports whether u is on this site, under either scheme: an origin
+// behind a proxy often takes itself for plain HTTP.
+func (c *Crawler) isOwn(u *url.URL) bool {
+	if u.Scheme != "" && !isWeb(u) {
+		return false
+	}
+	port := u.Port()
+	return u.Host == "" || strings.EqualFold(u.Hostname(), c.cfg.Origin.Hostname()) &&
+		(port == "" || port == "80" || port == "443" || port == c.cfg.Origin.Port())
+}
+
+func isWeb(u *url.URL) bool { return u.Scheme == "http" || u.Scheme == "https" }
+
+// An address is what a client asked for.
+type address struct {
+	path, fragment string
+}
+
+// parseAddress reads a path or a URL as a model may write it. The error is a *Refusal.
+func (c *Crawler) parseAddress(text string) (address, error) {
+	text = strings.TrimSpace(text)
+	if host, _, _ := strings.Cut(text, "/"); strings.EqualFold(host, c.cfg.Origin.Host) {
+		text = "//" + text
+	}
+	u, err := url.Parse(text)
+	if err != nil {
+		return address{}, &Refusal{BadAddress}
+	}
+	if !c.isOwn(u) || u.User != nil {
+		return address{}, &Refusal{OtherSite}
+	}
+	clean, ok := cleanPath(u)
+	if !ok {
+		return address{}, &Refusal{BadAddress}
+	}
+	// Chat assistants add utm_source to the links they cite.
+	for parameter := range strings.SplitSeq(u.RawQuery, "&") {
+		if parameter != "" && !strings.HasPrefix(parameter, "utm_") {
+			return address{}, &Refusal{HasQuery}
+		}
+	}
+	return address{clean, u.Fragment}, nil
+}
+
+// Words that name what a path does, in lower case and with or without a hyphen or underscore.
+var (
+	signInPath = regexp.MustCompile(`(?i)/(wp-login|log[-_]?[io]n|sign[-_]?in|sso|saml2?|oauth2?|auth|authorize|authenticate|` +
+		`sessions?/new|anmelden|connexion)(\.\w+)?(/|$)`)
+	actionPath = regexp.MustCompile(`(?i)/(log[-_]?(out|off)|sign[-_]?(out|off)|add[-_]?to[-_]?(cart|basket|bag|wishlist)|` +
+		`(cart|basket|bag|wishlist)/(add|change|update|clear|empty)|delete|destroy|remove|unsubscribe|(up|down)?vote|abmelden|deconnexion)` +
+		`([-_]?\d+)?(\.(php|aspx?|jsp|cgi|do))?(/|$)`)
+	manualPath = regexp.MustCompile(`(?i)/(docs?|documentation|reference|guides?|manual|help|tutorials?)/`)
+	filePath   = regexp.MustCompile(`(?i)^/cdn-cgi/|\.(avif|gif|ico|jpe?g|png|svg|webp|mp[34]|m4[av]|mov|ogg|wav|webm|woff2?|ttf|` +
+		`7z|bz2|gz|rar|tar|tgz|xz|zip|zst|apk|deb|dmg|exe|iso|jar|msi|rpm|whl|docx?|epub|pdf|pptx?|xlsx?|ics)$`)
+)
+
+// acts reports whether a GET of the path might change something. In a manual,
+// "delete" is a subject.
+func acts(path string) bool { return actionPath.MatchString(path) && !manualPath.MatchString(path) }
+
+func isSignIn(path string) bool { return signInPath.MatchString(path) && !manualPath.MatchString(path) }

@@ -1,0 +1,120 @@
+package crawl
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"net/http"
+	"net/url"
+	"regexp"
+	"strings"
+
+	"example.org/agentready/internal/markdown"
+	"example.org/agentready/internal/product"
+	"example.org/agentready/internal/robots"
+	"example.org/agentready/internal/search"
+	"example.org/agentready/internal/twin"
+)
+
+// A policy is what a pass learns about the site before it looks at pages. It is
+// not modified once shared.
+type policy struct {
+	robots robots.Group
+	// alias is the host that the home page calls canonical: the origin's name for itself.
+	alias string
+	// What the home page has, every page may have without being private.
+	homePrivate, homePassword bool
+	// missing is the page served with 200 at an address that does not exist, or nil.
+	missing *markdown.Document
+	// sitemaps is nil until they have been read.
+	sitemaps *sitemaps
+}
+
+// closed returns why the owner has closed a path to the crawl, or "". The policy may be nil.
+func (c *Crawler) closed(pol *policy, path string) Reason {
+	if c.excluded(path) || twin.Reserved(path) {
+		return Excluded
+	}
+	if pol == nil {
+		return ""
+	}
+	// robots.txt tells "," from "%2C", though an origin does not.
+	if !pol.robots.Allowed(path) || strings.ContainsAny(path, subDelimiters) && !pol.robots.Allowed(escapePath(plainPath(path), "")) {
+		return Disallowed
+	}
+	return ""
+}
+
+// ownPath returns the path of a URL that a page gives for this site, if it has no query.
+func (c *Crawler) ownPath(pol *policy, u *url.URL) (string, bool) {
+	if u.RawQuery != "" || !c.isOwn(u) && (!isWeb(u) || !strings.EqualFold(u.Host, pol.alias)) {
+		return "", false
+	}
+	return cleanPath(u)
+}
+
+// fetchRobots returns an empty file if the origin has none, or answers with a page.
+func (c *Crawler) fetchRobots(ctx context.Context, request requester) (*robots.File, error) {
+	file := new(robots.File)
+	err := c.fetchFile(ctx, request, c.pageURL("/robots.txt"), func(body io.Reader) error {
+		text, err := io.ReadAll(io.LimitReader(body, robots.MaxSize))
+		// The bytes decide, since scripts often label a real robots.txt as HTML.
+		if !strings.HasPrefix(http.DetectContentType(text), "text/html") {
+			file = robots.Parse(text)
+		}
+		return err
+	})
+	return file, err
+}
+
+// missingName is a page that no site has.
+const missingName = product.Name + "-no-such-page"
+
+// fetchMissing returns what the site serves for a page it lacks, if it serves it with 200.
+func (c *Crawler) fetchMissing(ctx context.Context, request requester, pol *policy) *markdown.Document {
+	path := "/" + missingName
+	for range maxRedirects {
+		if !strings.Contains(path, missingName) || c.closed(pol, path) != "" {
+			break
+		}
+		// Some origins fail on every unknown path, which is an answer too.
+		found, err := c.examine(ctx, request, pol, visit{path: path})
+		if err != nil {
+			break
+		}
+		if found.reason() != Redirect {
+			return found.doc
+		}
+		path = found.page.Target
+	}
+	return nil
+}
+
+// notFoundTitle matches a title, or a part of one, that only reports a missing page.
+var notFoundTitle = regexp.MustCompile(`(?i)(^|[-–—|·:] )(oops\W+)?(error )?(404(\W+(error|(page |file )?not found))?|` +
+	`(page |file )?not found|page (does not|doesn.t) exist|this page could not be found|seite nicht gefunden|` +
+	`page (introuvable|non trouvée)|página no encontrada|ページが見つかりません|页面不存在)\W*($| [-–—|·])`)
+
+// shortPage is the most Markdown that an error page or a sign-in form is taken
+// to have. An article about either is longer.
+const shortPage = 600
+
+// isSoftNotFound reports whether a page that came with 200 is the site's page for missing pages.
+func (pol *policy) isSoftNotFound(path string, doc *markdown.Document, content search.Content) bool {
+	missing := pol.missing
+	saysSo := notFoundTitle.MatchString(doc.Title) || len(doc.Headings) > 0 && notFoundTitle.MatchString(doc.Headings[0].Text)
+	if saysSo && (len(doc.Body) < shortPage || missing != nil && missing.Title == doc.Title) {
+		return true
+	}
+	if missing == nil || len(doc.Body) > 2*len(missing.Body)+shortPage {
+		return false
+	}
+	// Such a page often repeats the address that was asked for.
+	name := strings.TrimPrefix(plainPath(path), "/")
+	expected := markdown.Document{
+		Title:    strings.ReplaceAll(missing.Title, missingName, name),
+		Body:     bytes.ReplaceAll(missing.Body, []byte(missingName), []byte(name)),
+		Headings: missing.Headings,
+	}
+	return search.NewContent(&expected).Digest() == content.Digest()
+}

@@ -1,0 +1,60 @@
+package crawl
+
+import (
+	"errors"
+	"fmt"
+	"time"
+)
+
+// Reason says why a path is not in the index, or cannot be read.
+type Reason string
+
+// Reasons known without a request.
+const (
+	BadAddress   Reason = "bad_address"
+	OtherSite    Reason = "other_site"
+	HasQuery     Reason = "query_string"
+	Excluded     Reason = "excluded"
+	Disallowed   Reason = "robots_txt"
+	NotInSitemap Reason = "not_in_sitemap"
+	Action       Reason = "action"
+	Endless      Reason = "endless"
+)
+
+// Reasons found in a response.
+const (
+	Refused       Reason = "refused"
+	SignIn        Reason = "sign_in"
+	Private       Reason = "private"
+	NoIndex       Reason = "noindex"
+	NotFound      Reason = "not_found"
+	SoftNotFound  Reason = "soft_404"
+	Redirect      Reason = "redirect"
+	NotHTML       Reason = "not_html"
+	TooLarge      Reason = "too_large"
+	NeedsScripts  Reason = "needs_scripts"
+	NotCanonical  Reason = "not_canonical"
+	CopyOfOutside Reason = "canonical_elsewhere"
+	Duplicate     Reason = "duplicate"
+)
+
+// A Refusal is the answer to a request for a page that is not for the tools.
+type Refusal struct {
+	Reason Reason
+}
+
+func (r *Refusal) Error() string { return "page left out: " + string(r.Reason) }
+
+// ErrBusy means that the origin was not asked, to spare it or because the crawl
+// has not read the site's rules yet. A later try may work.
+var ErrBusy = errors.New("the origin cannot be asked now")
+
+// A failure is a response that says nothing about the page: a 429, a 5xx or none at all.
+type failure struct {
+	path       string
+	cause      error
+	retryAfter time.Duration
+}
+
+func (f *failure) Error() string { return fmt.Sprintf("GET %s: %v", f.path, f.cause) }
+func (f *failure) Unwrap() error { return f.cause }

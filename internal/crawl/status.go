@@ -1,0 +1,96 @@
+package crawl
+
+import (
+	"cmp"
+	"time"
+)
+
+// State is what a crawler is doing.
+type State string
+
+// The states.
+const (
+	Stopped  State = "stopped"
+	Crawling State = "crawling"
+	// Verifying is checking, slowly, the pages stored before this configuration.
+	Verifying State = "verifying"
+	Idle      State = "idle"
+	// Retrying is waiting for an origin that is down.
+	Retrying State = "retrying"
+)
+
+// Status is a crawl's progress, as the admin API shows it.
+type Status struct {
+	State State `json:"state"`
+	// Source is "sitemap" or "links", or empty until that is known.
+	Source string `json:"source,omitempty"`
+	// Storage is "disk" or "memory".
+	Storage string `json:"storage"`
+	Pages   int    `json:"pages"`
+	// Queued is how many paths are still to be crawled or verified.
+	Queued int `json:"queued"`
+	// Requests counts the background crawl's, under this configuration.
+	Requests int `json:"requests"`
+
+	// The rest describes the last pass over the site.
+
+	// Skipped counts the paths left out, by reason.
+	Skipped map[Reason]int `json:"skipped,omitempty"`
+	// Failed counts the requests to be tried again.
+	Failed int `json:"failed"`
+	// Truncated says that the site has more than max_pages allows.
+	Truncated bool      `json:"truncated"`
+	Error     string    `json:"error,omitempty"`
+	LastCrawl time.Time `json:"last_crawl,omitzero"`
+	NextCrawl time.Time `json:"next_crawl,omitzero"`
+}
+
+// Status returns the crawl's progress. Its map must not be modified.
+func (c *Crawler) Status() Status {
+	c.statusMu.Lock()
+	status := c.status
+	c.statusMu.Unlock()
+	status.Pages, status.Storage = len(c.Listing().Pages), "memory"
+	if c.cfg.Store.OnDisk() {
+		status.Storage = "disk"
+	}
+	return status
+}
+
+func (c *Crawler) updateStatus(update func(*Status)) {
+	c.statusMu.Lock()
+	defer c.statusMu.Unlock()
+	update(&c.status)
+}
+
+// reportPass records a pass that ended, or that err broke off.
+func (c *Crawler) reportPass(p *pass, err error, wait time.Duration) {
+	var problem string
+	if cause := cmp.Or(err, p.lastFailure); cause != nil {
+		problem = cause.Error()
+	}
+	var before Status
+	c.updateStatus(func(s *Status) {
+		before = *s
+		s.State, s.Queued, s.Failed, s.Error, s.NextCrawl = Retrying, 0, p.failed, problem, time.Now().Add(wait)
+		if err == nil {
+			s.State, s.Skipped, s.Truncated, s.LastCrawl = Idle, p.skipped, p.truncated, time.Now()
+		}
+	})
+
+	log := c.cfg.Logger
+	switch {
+	case problem != "" && problem == before.Error:
+		log.Debug("the crawl still meets failures", "error", problem, "retry_in", wait.String())
+	case err != nil:
+		log.Warn("cannot crawl; keeping the index as it is", "error", problem, "retry_in", wait.String())
+	default:
+		log.Info("crawl finished", "pages", p.listed, "skipped", p.skipped, "took", time.Since(p.started).Round(time.Millisecond).String())
+		if problem != "" {
+			log.Warn("some requests of the crawl failed", "failed", p.failed, "last_error", problem, "retry_in", wait.String())
+		}
+		if p.truncated && !before.Truncated {
+			log.Warn("the site has more pages than the crawl takes; raise max_pages or exclude some", "max_pages", c.cfg.MaxPages)
+		}
+	}
+}

@@ -1,0 +1,89 @@
+package crawl
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"example.org/agentready/internal/product"
+)
+
+// homeGrace is how long a home page that stops answering is taken for an
+// outage, after the interval. A proxy that has lost its upstream may answer 404.
+const homeGrace = 24 * time.Hour
+
+// survey learns the site's rules, stores the home page and fills the frontier.
+func (p *pass) survey(ctx context.Context) error {
+	c := p.crawler
+	p.pace.hurry = true // until the tools can work
+	file, err := c.fetchRobots(ctx, p.pace.request)
+	if err != nil {
+		return err // RFC 9309: nothing is allowed while robots.txt fails
+	}
+	p.policy = &policy{robots: file.For(product.Name)}
+	p.pace.crawlDelay = p.policy.robots.CrawlDelay
+
+	chain, home, err := p.fetchHome(ctx)
+	if err != nil {
+		return err
+	}
+	p.policy.alias, p.policy.homePrivate, p.policy.homePassword = home.alias, home.private, home.password
+	for _, found := range chain {
+		if err := c.save(found); err != nil {
+			return err
+		}
+		p.count(found.page)
+	}
+	c.markReady()
+	if err := p.removeUnless(func(path string) bool { return c.closed(p.policy, path) == "" }); err != nil {
+		return err
+	}
+	p.policy.missing = c.fetchMissing(ctx, p.pace.request, p.policy)
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	early := *p.policy
+	if previous := c.policy.get(); previous != nil {
+		early.sitemaps = previous.sitemaps
+	}
+	c.policy.set(&early)
+	p.pace.hurry = false
+
+	read := p.readSitemaps(ctx, file.Sitemaps)
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	p.policy.sitemaps = new(read.sitemaps)
+	c.policy.set(p.policy)
+	for _, path := range read.ordered {
+		p.frontier.first = append(p.frontier.first, lead{path: path})
+	}
+	p.follow(lead{path: home.page.Path}, home.content.Links)
+	c.updateStatus(func(s *Status) {
+		if s.Source = "links"; read.binding() {
+			s.Source = "sitemap"
+		}
+	})
+	return nil
+}
+
+// fetchHome returns the findings from "/" to the page it leads to, and the last of them.
+func (p *pass) fetchHome(ctx context.Context) (chain []*finding, home *finding, err error) {
+	c := p.crawler
+	home = new(finding)
+	for path := "/"; path != "" && len(chain) <= maxRedirects; path = home.page.Target {
+		if !p.admits(path) {
+			break
+		}
+		if home, err = c.examine(ctx, p.pace.request, p.policy, visit{path: path, home: true}); err != nil {
+			return nil, nil, err
+		}
+		chain = append(chain, home)
+		old, _ := c.cfg.Store.Page(path)
+		vanished := home.reason() == NotFound && old.Path != "" && Reason(old.Skip) != NotFound
+		if vanished && !p.round.forced && time.Since(old.Checked) < c.cfg.Interval+homeGrace {
+			return nil, nil, fmt.Errorf("GET %s: the home page is missing, which is taken for an outage", path)
+		}
+	}
+	return chain, home, nil
+}

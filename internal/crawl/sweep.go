@@ -1,0 +1,120 @@
+package crawl
+
+import (
+	"context"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"example.org/agentready/internal/search"
+)
+
+const (
+	// sweepGap spaces the checks after a start or a reload, which rarely find anything.
+	sweepGap = 500 * time.Millisecond
+	// maxScouts is how many folders get a page checked without that gap.
+	maxScouts = 100
+)
+
+// sweep checks each page that no request has seen since the given time, since a
+// new configuration may have put it behind a login. Logins guard folders, so
+// one page of each goes first, and a folder found changed is checked at once.
+// It reports whether it finished having found what calls for another pass.
+func (c *Crawler) sweep(ctx context.Context, pace *pacer, since time.Time) (changed bool) {
+	scouts, rest := planSweep(c.cfg.Store.Pages(), since)
+	defer c.updateStatus(func(s *Status) { s.State, s.Queued = Idle, 0 })
+	for len(scouts)+len(rest) > 0 && ctx.Err() == nil {
+		c.updateStatus(func(s *Status) { s.State, s.Queued = Verifying, len(scouts)+len(rest) })
+		var next string
+		if len(scouts) > 0 {
+			next, scouts = scouts[0], scouts[1:]
+		} else {
+			next, rest = rest[0], rest[1:]
+			sleep(ctx, sweepGap)
+		}
+		stored, ok := c.cfg.Store.Page(next)
+		if !ok || !stored.Checked.Before(since) {
+			continue
+		}
+		found, err := c.recheck(ctx, pace.request, c.policy.get(), visit{path: next, known: stored, byDate: true})
+		if err != nil || found.page.Skip == stored.Skip && found.page.Target == stored.Target {
+			continue
+		}
+		changed = true
+		folder := folderOf(next)
+		rest = slices.DeleteFunc(rest, func(other string) bool {
+			near := folderOf(other) == folder || next != "/" && strings.HasPrefix(other, next)
+			if near {
+				scouts = append(scouts, other)
+			}
+			return near
+		})
+	}
+	return changed
+}
+
+// planSweep puts listed pages first, and then the longest unchecked, so that
+// frequent reloads still get through them all.
+func planSweep(pages []search.Page, since time.Time) (scouts, rest []string) {
+	scouted := make(map[string]bool)
+	pages = slices.DeleteFunc(pages, func(page search.Page) bool {
+		checked := !page.Checked.Before(since)
+		if checked && page.Listed() {
+			scouted[folderOf(page.Path)] = true
+		}
+		return checked
+	})
+	slices.SortStableFunc(pages, func(a, b search.Page) int {
+		switch {
+		case a.Listed() == b.Listed():
+			return a.Checked.Compare(b.Checked)
+		case a.Listed():
+			return -1
+		}
+		return 1
+	})
+	for _, page := range pages {
+		if folder := folderOf(page.Path); !scouted[folder] && len(scouted) < maxScouts {
+			scouted[folder] = true
+			scouts = append(scouts, page.Path)
+		} else {
+			rest = append(rest, page.Path)
+		}
+	}
+	return scouts, rest
+}
+
+func folderOf(page string) string { return path.Dir(strings.TrimSuffix(page, "/")) }
+
+// recheck examines a page outside a pass, and brings its record up to date if
+// it has one. It never adds to the index: only a pass can weigh a page against
+// the others and against max_pages.
+func (c *Crawler) recheck(ctx context.Context, request requester, pol *policy, v visit) (*finding, error) {
+	stored, isStored := c.cfg.Store.Page(v.path)
+	v.home = stored.Home || v.path == "/"
+	found, err := c.examine(ctx, request, pol, v)
+	if err != nil {
+		if ctx.Err() == nil {
+			c.demand.withdraw(v.path)
+		}
+		return nil, err
+	}
+	switch page := found.page; {
+	case !isStored:
+	case !contends(page):
+		err = c.save(found)
+	case stored.Listed():
+		if page.Target != "" && page.Target != stored.Target {
+			found.skip(NotCanonical)
+		}
+		err = c.save(found)
+	case contends(stored) && page.Digest == stored.Digest && page.Target == stored.Target:
+		found.skip(Reason(stored.Skip))
+		err = c.save(found)
+	default:
+		stored.Basis = "" // so that the next pass asks again
+		err = c.cfg.Store.Touch(stored)
+	}
+	return found, err
+}

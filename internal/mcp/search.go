@@ -1,0 +1,86 @@
+package mcp
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/url"
+	"strings"
+	"unicode/utf8"
+
+	"example.org/agentready/internal/twin"
+)
+
+const (
+	defaultResults = 8
+	maxResults     = 20
+	// maxQueryLength is in characters: a question of several sentences.
+	maxQueryLength = 500
+)
+
+type searchCall struct {
+	Query string `json:"query"`
+	Limit int    `json:"limit"`
+}
+
+type searchAnswer struct {
+	Query   string   `json:"query"`
+	Results []result `json:"results" jsonschema:"The best page first."`
+}
+
+type result struct {
+	Title       string `json:"title"`
+	URL         string `json:"url" jsonschema:"The page, with the fragment of its best section if that has one."`
+	MarkdownURL string `json:"markdown_url,omitempty" jsonschema:"The whole page as Markdown."`
+	Section     string `json:"section,omitempty" jsonschema:"The best section's heading."`
+	Snippet     string `json:"snippet,omitempty" jsonschema:"Plain text from that section. Absent if the page could not be checked just now."`
+}
+
+func (s *Server) search(ctx context.Context, call searchCall) (searchAnswer, error) {
+	query := strings.Join(strings.Fields(call.Query), " ")
+	switch {
+	case query == "":
+		return searchAnswer{}, badRequest("The query is empty. Give the words to search for.")
+	case utf8.RuneCountInString(query) > maxQueryLength:
+		return searchAnswer{}, badRequest("The query has over %d characters. Keep the words that matter most.", maxQueryLength)
+	case call.Limit < 0:
+		return searchAnswer{}, badRequest("The limit must be from 1 to %d.", maxResults)
+	}
+	found, err := s.cfg.Index.Search(ctx, query, min(cmp.Or(call.Limit, defaultResults), maxResults))
+	answer := searchAnswer{Query: query, Results: make([]result, len(found))}
+	for i, r := range found {
+		address := s.url(r.Path)
+		if r.Anchor != "" {
+			address += "#" + (&url.URL{Fragment: r.Anchor}).EscapedFragment()
+		}
+		answer.Results[i] = result{
+			Title: cmp.Or(r.Title, r.Path), URL: address, MarkdownURL: s.twinURL(r.Path), Section: r.Heading, Snippet: r.Snippet,
+		}
+	}
+	return answer, err
+}
+
+func (s *Server) twinURL(path string) string {
+	if of := twin.Of(path); s.cfg.Twins && of != "" {
+		return s.url(of)
+	}
+	return ""
+}
+
+func (a searchAnswer) text() string {
+	if len(a.Results) == 0 {
+		return fmt.Sprintf("No page matches %q. Try fewer or other words, or call list_pages to see what the site has.", a.Query)
+	}
+	var text strings.Builder
+	fmt.Fprintf(&text, "Pages that match %q, best first. Pass a URL to read_page for the full text.\n", a.Query)
+	for i, r := range a.Results {
+		fmt.Fprintf(&text, "\n%d. %s\n   URL: %s\n", i+1, r.Title, r.URL)
+		if r.Section != "" && !strings.HasPrefix(r.Title, r.Section) {
+			fmt.Fprintf(&text, "   Section: %s\n", r.Section)
+		}
+		if r.Snippet != "" {
+			fmt.Fprintf(&text, "   Snippet: %s\n", r.Snippet)
+		}
+	}
+	return text.String()
+}

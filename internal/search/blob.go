@@ -1,0 +1,90 @@
+package search
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"errors"
+	"hash/crc32"
+	"os"
+	"strings"
+
+	"github.com/klauspost/compress/s2"
+)
+
+// A page's text lies outside bleve, which would map it into memory. Its blob is
+// a run of frames: the links, then each passage. A frame is a CRC-32 and an S2
+// block, so one passage can be read and checked alone.
+
+var errDamaged = errors.New("a page's stored text is damaged")
+
+// encodeBlob returns the blob and where each frame ends.
+func encodeBlob(c Content) (blob []byte, ends []uint32) {
+	add := func(text string) {
+		block := s2.Encode(nil, []byte(text))
+		blob = append(binary.BigEndian.AppendUint32(blob, crc32.ChecksumIEEE(block)), block...)
+		ends = append(ends, uint32(len(blob)))
+	}
+	if len(c.Links) > 0 || len(c.passages) > 0 {
+		add(strings.Join(c.Links, "\n"))
+	}
+	for _, p := range c.passages {
+		add(p.anchor + "\n" + p.heading + "\n" + p.text)
+	}
+	return blob, ends
+}
+
+// blobName changes with the content, so that after a crash a record finds its
+// own text or none.
+func blobName(path string, blob []byte) string {
+	if len(blob) == 0 {
+		return ""
+	}
+	hash := sha256.New()
+	hash.Write([]byte(path))
+	hash.Write(blob)
+	return hex.EncodeToString(hash.Sum(nil)[:16]) + ".text"
+}
+
+func (e *engine) readFrame(page *entry, number int) (string, error) {
+	var start uint32
+	if number > 0 {
+		start = page.Ends[number-1]
+	}
+	frame := make([]byte, page.Ends[number]-start)
+	if e.folder == nil {
+		copy(frame, page.blob[start:])
+	} else {
+		file, err := os.Open(e.folder.blobPath(page.Blob))
+		if errors.Is(err, os.ErrNotExist) {
+			return "", errDamaged
+		} else if err != nil {
+			return "", err
+		}
+		defer file.Close()
+		if _, err := file.ReadAt(frame, int64(start)); err != nil {
+			return "", errDamaged
+		}
+	}
+	if binary.BigEndian.Uint32(frame) != crc32.ChecksumIEEE(frame[crc32.Size:]) {
+		return "", errDamaged
+	}
+	text, err := s2.Decode(nil, frame[crc32.Size:])
+	return string(text), err
+}
+
+func (e *engine) readLinks(page *entry) ([]string, error) {
+	if len(page.Ends) == 0 {
+		return nil, nil
+	}
+	links, err := e.readFrame(page, 0)
+	return strings.Fields(links), err
+}
+
+func (e *engine) readPassage(page *entry, number int) (passage, error) {
+	frame, err := e.readFrame(page, number+1)
+	var p passage
+	p.anchor, frame, _ = strings.Cut(frame, "\n")
+	p.heading, p.text, _ = strings.Cut(frame, "\n")
+	return p, err
+}

@@ -1,0 +1,140 @@
+package search
+
+import (
+	"encoding/json"
+	"net/url"
+	"path"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/blevesearch/bleve/v2/document"
+	index "github.com/blevesearch/bleve_index_api"
+)
+
+// A page is one bleve document with the first three fields, and one for each
+// passage with the last two.
+const (
+	fieldRecord  = "record" // stored, not searched
+	fieldTitle   = "title"
+	fieldAbout   = "about" // description and path
+	fieldHeading = "heading"
+	fieldText    = "text"
+)
+
+// pageDocument stands in for a passage's number in the page's own document.
+const pageDocument = -1
+
+func documentID(path string, passage int) string { return path + " " + strconv.Itoa(passage) }
+
+func parseDocumentID(id string) (path string, passage int) {
+	space := strings.LastIndexByte(id, ' ')
+	passage, _ = strconv.Atoi(id[space+1:])
+	return id[:max(space, 0)], passage
+}
+
+// A termField is a field analysed before it reaches bleve, outside the store's lock.
+type termField struct {
+	*document.TextField
+	length      int
+	frequencies index.TokenFrequencies
+}
+
+func newTermField(name string) *termField {
+	return &termField{
+		TextField:   document.NewTextFieldWithIndexingOptions(name, nil, nil, index.IndexField),
+		frequencies: make(index.TokenFrequencies),
+	}
+}
+
+func (f *termField) Analyze()                                         {}
+func (f *termField) AnalyzedLength() int                              { return max(f.length, 1) }
+func (f *termField) AnalyzedTokenFrequencies() index.TokenFrequencies { return f.frequencies }
+
+func (f *termField) addTerm(text string) {
+	frequency := f.frequencies[text]
+	if frequency == nil {
+		frequency = &index.TokenFreq{Term: []byte(text)}
+		f.frequencies[text] = frequency
+	}
+	frequency.SetFrequency(frequency.Frequency() + 1)
+}
+
+func (f *termField) addText(text string) {
+	keepStopWords := f.Name() == fieldTitle || f.Name() == fieldHeading
+	scan(text, func(terms []term, _ int) {
+		f.length++
+		for _, t := range terms {
+			if t.kind != stopWord || keepStopWords {
+				f.addTerm(t.text)
+			}
+		}
+	})
+}
+
+// titleSeparator parts "os.path — Common pathname manipulations — Python".
+var titleSeparator = regexp.MustCompile(`\s[-–—|·•»:]+\s|:\s|｜`)
+
+// addTitle adds a title's words, and as whole phrases each of its parts and
+// each way of leaving off its last parts.
+func (f *termField) addTitle(title string) {
+	f.addText(title)
+	start := 0
+	for _, separator := range append(titleSeparator.FindAllStringIndex(title, -1), []int{len(title), len(title)}) {
+		f.addTerm(phraseTerm(title[:separator[0]]))
+		if start > 0 {
+			f.addTerm(phraseTerm(title[start:separator[0]]))
+		}
+		start = separator[1]
+	}
+}
+
+// phraseTerm is the one term that stands for a whole title, heading or query,
+// without the number of its chapter.
+func phraseTerm(text string) string {
+	phrase := []byte{'='}
+	scan(text, func(terms []term, _ int) {
+		for _, t := range terms {
+			chapter := len(phrase) == 1 && strings.Trim(t.text, "0123456789.") == ""
+			if (t.kind == word || t.kind == stopWord) && !chapter {
+				phrase = append(phrase, t.text...)
+			}
+		}
+	})
+	return string(phrase)
+}
+
+func recordDocument(r record) (*document.Document, error) {
+	stored, err := json.Marshal(r)
+	if err != nil {
+		return nil, err
+	}
+	doc := document.NewDocument(documentID(r.Path, pageDocument))
+	doc.AddField(document.NewTextFieldWithIndexingOptions(fieldRecord, nil, stored, index.StoreField))
+	if r.Listed() {
+		title, about := newTermField(fieldTitle), newTermField(fieldAbout)
+		title.addTitle(r.Title)
+		about.addText(r.Description)
+		if plain, err := url.PathUnescape(r.Path); err == nil {
+			about.addText(strings.TrimSuffix(plain, path.Ext(plain)))
+		}
+		doc.AddField(title).AddField(about)
+	}
+	return doc, nil
+}
+
+// passageDocument also returns the passage's length in words.
+func passageDocument(path string, number int, p passage) (*document.Document, int) {
+	doc := document.NewDocument(documentID(path, number))
+	text := newTermField(fieldText)
+	text.addText(p.heading)
+	text.addText(p.text)
+	doc.AddField(text)
+	if p.heading != "" {
+		heading := newTermField(fieldHeading)
+		heading.addText(p.heading)
+		heading.addTerm(phraseTerm(p.heading))
+		doc.AddField(heading)
+	}
+	return doc, text.length
+}

@@ -1,0 +1,392 @@
+// Package search stores a site's pages and ranks them for a query.
+//
+// Bleve's scorch index holds the terms. The analysis and the ranking are ours,
+// so that identifiers match and equal pages rank equally on every node.
+package search
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	index "github.com/blevesearch/bleve_index_api"
+)
+
+const (
+	// flushDelay is how much of a crawl a crash can lose.
+	flushDelay = 2 * time.Second
+	// maxMemoryText is the compressed text that an index in memory searches. Past
+	// it pages are found by title and description; past twice it they are refused.
+	maxMemoryText = 48 << 20
+)
+
+// Errors of a Store.
+var (
+	ErrClosed = errors.New("the index is closed")
+	ErrFull   = errors.New("the index is in memory and full; give it a writable folder")
+)
+
+// Page is what the crawl knows about one path.
+type Page struct {
+	// Path is escaped, and has no white space.
+	Path string `json:"path"`
+	// Skip says why the path is neither listed nor searched, or is empty.
+	Skip        string `json:"skip,omitempty"`
+	Title       string `json:"title,omitempty"`
+	Description string `json:"description,omitempty"`
+	// Modified is zero unless the origin told it.
+	Modified time.Time `json:"modified,omitzero"`
+	// Digest is that of the Content, and is set by Put.
+	Digest string `json:"digest,omitempty"`
+	// Checked is when the request that found all this began.
+	Checked time.Time `json:"checked"`
+
+	// The store keeps the rest for the crawl and does not look at it.
+	Home     bool   `json:"home,omitempty"`
+	SiteName string `json:"site_name,omitempty"`
+	Target   string `json:"target,omitempty"`
+	ETag     string `json:"etag,omitempty"`
+	Basis    string `json:"basis,omitempty"`
+	Source   string `json:"source,omitempty"`
+}
+
+// Listed reports whether the page is in listings and results.
+func (p Page) Listed() bool { return p.Skip == "" }
+
+// listing is the part of a page whose change makes a new Version.
+func (p Page) listing() Page {
+	if !p.Listed() || p.Path == "" {
+		return Page{}
+	}
+	return Page{
+		Path: p.Path, Title: p.Title, Description: p.Description, Modified: p.Modified.UTC(), Home: p.Home, SiteName: p.SiteName,
+	}
+}
+
+// Store is a site's index. It is safe for concurrent use, by several crawlers too.
+type Store struct {
+	log        *slog.Logger
+	version    atomic.Uint64
+	repairs    sync.WaitGroup
+	memoryText int
+
+	mu      sync.RWMutex
+	engine  *engine // nil once closed
+	folder  *folder // nil in memory
+	rebuilt bool
+	lost    chan struct{}
+	flusher *time.Timer // nil unless a flush is due
+}
+
+// Open opens the index under dir, in a folder of its own. It starts afresh if
+// the index is damaged or of another format, and in memory if dir is empty,
+// cannot be written, or stays locked by another process for two seconds.
+func Open(dir string, log *slog.Logger) (*Store, error) {
+	s := &Store{log: log, lost: make(chan struct{}), memoryText: maxMemoryText}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if dir == "" {
+		return s, s.openInMemory(nil)
+	}
+	var f *folder
+	if err := guard(func() (err error) { f, err = openFolder(dir); return err }); err != nil {
+		return s, s.openInMemory(fmt.Errorf("%s: %w", dir, err))
+	}
+	s.folder = f
+	if f.hasCurrentFormat() {
+		err := f.removeDamagedSegments()
+		if err == nil {
+			s.engine, err = openEngine(f, s.fail)
+		}
+		if err == nil {
+			return s, nil
+		}
+		log.Warn("the index is damaged; building it again", "dir", dir, "error", err)
+	}
+	return s, s.openEmpty()
+}
+
+func (s *Store) openEmpty() error {
+	err := s.folder.reset()
+	if err == nil {
+		s.engine, err = openEngine(s.folder, s.fail)
+	}
+	if err != nil {
+		return s.openInMemory(err)
+	}
+	return nil
+}
+
+func (s *Store) openInMemory(cause error) (err error) {
+	if cause != nil {
+		s.log.Warn("keeping the index in memory, so each start crawls again; set crawl's dir to a writable folder of its own", "error", cause)
+	}
+	if s.folder != nil {
+		_ = s.folder.close() // nothing was written through the lock
+		s.folder = nil
+	}
+	s.engine, err = openEngine(nil, s.fail)
+	return err
+}
+
+// fail replaces a broken engine with an empty one: on disk the first time, then in memory.
+func (s *Store) fail(broken *engine, cause error) {
+	broken.failOnce.Do(func() {
+		close(broken.failed)
+		s.repairs.Go(func() {
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			if s.engine != broken {
+				return
+			}
+			s.log.Error("the index failed; building it again", "error", errors.Join(cause, broken.close()))
+			err := guard(func() error {
+				if s.folder == nil || s.rebuilt {
+					return s.openInMemory(cause)
+				}
+				s.rebuilt = true
+				return s.openEmpty()
+			})
+			if err != nil {
+				s.log.Error("cannot open an index", "error", err)
+				s.engine = nil
+			}
+			s.version.Add(1)
+			close(s.lost)
+			s.lost = make(chan struct{})
+		})
+	})
+}
+
+// Close saves the index and releases its folder.
+func (s *Store) Close() error {
+	defer s.repairs.Wait()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	e := s.engine
+	if e == nil {
+		return nil
+	}
+	s.engine = nil
+	if s.flusher != nil {
+		s.flusher.Stop()
+	}
+	err := guard(e.flush)
+	if err == nil {
+		err = e.await(e.saved)
+	}
+	err = errors.Join(err, e.close())
+	if s.folder != nil {
+		err = errors.Join(err, s.folder.close())
+	}
+	return err
+}
+
+// Version changes whenever a listed page comes, goes, or changes in more than its text.
+func (s *Store) Version() uint64 { return s.version.Load() }
+
+// Lost returns a channel that is closed when the store next fails and starts empty.
+func (s *Store) Lost() <-chan struct{} {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return s.lost
+}
+
+// OnDisk reports whether the index will survive a restart.
+func (s *Store) OnDisk() bool {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return s.folder != nil
+}
+
+// Page returns what is stored for a path.
+func (s *Store) Page(path string) (Page, bool) {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	if s.engine == nil || s.engine.pages[path] == nil {
+		return Page{}, false
+	}
+	return s.engine.pages[path].Page, true
+}
+
+// Pages returns every page, listed or not, sorted by path.
+func (s *Store) Pages() []Page {
+	var pages []Page
+	s.mu.RLock()
+	if s.engine != nil {
+		pages = make([]Page, 0, len(s.engine.pages))
+		for _, page := range s.engine.pages {
+			pages = append(pages, page.Page)
+		}
+	}
+	s.mu.RUnlock()
+	slices.SortFunc(pages, func(a, b Page) int { return strings.Compare(a.Path, b.Path) })
+	return pages
+}
+
+// Links returns the links stored with a page.
+func (s *Store) Links(path string) (links []string, err error) {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	if s.engine == nil {
+		return nil, ErrClosed
+	}
+	if page := s.engine.pages[path]; page != nil {
+		links, err = s.engine.readLinks(page)
+	}
+	if errors.Is(err, errDamaged) {
+		s.fail(s.engine, err)
+	}
+	return links, err
+}
+
+// Put stores a page with its content; of a skipped page's content, only the
+// links. It does nothing if a later request's findings are already stored.
+func (s *Store) Put(page Page, content Content) error {
+	page.Digest = content.digest
+	s.mu.RLock()
+	used, searchable := 0, false
+	if e := s.engine; e != nil {
+		old := e.pages[page.Path]
+		used, searchable = e.memoryBytes, old != nil && old.passages() > 0
+	}
+	s.mu.RUnlock()
+	if used > 2*s.memoryText {
+		return errors.Join(ErrFull, s.Remove(page.Path))
+	}
+	if !page.Listed() || used > s.memoryText && !searchable {
+		content.passages = nil
+	}
+
+	r := record{Page: page}
+	docs := make([]index.Document, len(content.passages))
+	for number, p := range content.passages {
+		var words int
+		docs[number], words = passageDocument(page.Path, number, p)
+		r.Words += words
+		r.Navigation = append(r.Navigation, p.navigation())
+	}
+	blob, ends := encodeBlob(content)
+	r.Blob, r.Ends = blobName(page.Path, blob), ends
+
+	return s.write(page.Path, func(e *engine, old record) error {
+		if supersedes(old.Page, page) {
+			return nil
+		}
+		if err := e.put(r, slices.Clone(blob)); err != nil {
+			return err
+		}
+		if old.Digest != r.Digest || old.passages() != r.passages() {
+			for number, doc := range docs {
+				e.pending.Update(doc)
+				e.pendingBytes += len(content.passages[number].text)
+			}
+		}
+		return nil
+	})
+}
+
+// Touch stores a page whose content is still what Put was given. It does
+// nothing if that has been replaced or removed since.
+func (s *Store) Touch(page Page) error {
+	return s.write(page.Path, func(e *engine, r record) error {
+		if r.Path == "" || r.Digest != page.Digest || r.Skip != page.Skip || supersedes(r.Page, page) {
+			return nil
+		}
+		r.Page = page
+		return e.put(r, nil)
+	})
+}
+
+// supersedes ignores a time in the future, which means that the clock was set back.
+func supersedes(stored, found Page) bool {
+	return stored.Checked.After(found.Checked) && !stored.Checked.After(time.Now())
+}
+
+// Remove forgets a path.
+func (s *Store) Remove(path string) error {
+	return s.write(path, func(e *engine, _ record) error {
+		e.remove(path)
+		return nil
+	})
+}
+
+// write changes one page, which it passes to change as it is now, or as zero.
+func (s *Store) write(path string, change func(e *engine, old record) error) error {
+	s.mu.Lock()
+	e := s.engine
+	if e == nil {
+		s.mu.Unlock()
+		return ErrClosed
+	}
+	current := func() record {
+		if page := e.pages[path]; page != nil {
+			return page.record
+		}
+		return record{}
+	}
+	old, previousBatch, full := current(), e.saved, e.pendingBytes >= batchBytes
+	err := guard(func() error {
+		if full {
+			if err := e.flush(); err != nil {
+				return err
+			}
+		}
+		return change(e, old)
+	})
+	if old.listing() != current().listing() {
+		s.version.Add(1)
+	}
+	if err != nil {
+		s.fail(e, err)
+	} else if s.flusher == nil && s.folder != nil {
+		s.flusher = time.AfterFunc(flushDelay, s.flush)
+	}
+	s.mu.Unlock()
+
+	if err == nil && full {
+		return e.await(previousBatch) // or a slow disk would pile batches up in memory
+	}
+	return err
+}
+
+func (s *Store) flush() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.flusher != nil {
+		s.flusher.Stop()
+		s.flusher = nil
+	}
+	if s.engine != nil {
+		if err := guard(s.engine.flush); err != nil {
+			s.fail(s.engine, err)
+		}
+	}
+}
+
+// Search returns the pages that best match a query and pass keep, best first
+// and at most MaxHits. It sees every change made before it began.
+func (s *Store) Search(query string, keep func(path string) bool) ([]Hit, error) {
+	q := parseQuery(query)
+	for s.mu.RLock(); s.engine != nil && s.engine.dirty(); s.mu.RLock() {
+		s.mu.RUnlock()
+		s.flush()
+	}
+	defer s.mu.RUnlock()
+	if s.engine == nil {
+		return nil, ErrClosed
+	}
+	var hits []Hit
+	err := guard(func() (err error) { hits, err = s.engine.search(q, keep); return err })
+	// Running out of file descriptors is no reason to lose the index.
+	if _, passing := errors.AsType[*fs.PathError](err); err != nil && !passing {
+		s.fail(s.engine, err)
+	}
+	return hits, err
+}
