@@ -19,6 +19,8 @@ const (
 	batchBytes = 512 << 10
 	// saveTimeout is how long a batch may take to reach the disk.
 	saveTimeout = 30 * time.Second
+	// closeTimeout is ample for bleve to abandon a merge.
+	closeTimeout = 10 * time.Second
 )
 
 // Bleve reports background failures to a callback registered by name at start-up.
@@ -147,7 +149,15 @@ func (e *engine) close() error {
 	if e.bleve == nil {
 		return nil
 	}
-	return guard(e.bleve.Close)
+	// After a panic of its own, bleve may hold a lock that Close waits for.
+	closed := make(chan error, 1)
+	go func() { closed <- guard(e.bleve.Close) }()
+	select {
+	case err := <-closed:
+		return err
+	case <-time.After(closeTimeout):
+		return fmt.Errorf("the index took over %v to close", closeTimeout)
+	}
 }
 
 // load reads the records, and drops whatever a crash left half written.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -25,7 +26,7 @@ const lockTimeout = 2 * time.Second
 // Only files with these names are ever removed, and only from our own folders.
 var (
 	segmentName  = regexp.MustCompile(`^[0-9a-f]{12}\.zap$`)
-	termFileName = regexp.MustCompile(`^[0-9a-f]{12}\.zap$|^root\.bolt$`)
+	termFileName = regexp.MustCompile(`^[0-9a-f]{12}\.zap$|^root\.bolt(\.new)?$`)
 	blobFileName = regexp.MustCompile(`^[0-9a-f]{32}\.text$`)
 )
 
@@ -42,14 +43,17 @@ func openFolder(dir string) (*folder, error) {
 	if err := errors.Join(os.MkdirAll(f.termsDir(), 0o700), os.MkdirAll(f.blobsDir(), 0o700)); err != nil {
 		return nil, err
 	}
-	lockPath, options := filepath.Join(f.root, "lock"), &bbolt.Options{Timeout: lockTimeout}
-	var err error
-	f.lock, err = bbolt.Open(lockPath, 0o600, options)
+	lockPath := filepath.Join(f.root, "lock")
+	lock := func() (err error) {
+		f.lock, err = bbolt.Open(lockPath, 0o600, &bbolt.Options{Timeout: lockTimeout})
+		return err
+	}
+	err := guard(lock)
 	if errors.Is(err, bolterrors.ErrTimeout) {
 		return nil, errors.New("another process is using it")
 	}
-	if err != nil && !errors.Is(err, os.ErrPermission) && os.Truncate(lockPath, 0) == nil {
-		f.lock, err = bbolt.Open(lockPath, 0o600, options) // the lock was free, and the file damaged
+	if _, unopened := errors.AsType[*fs.PathError](err); err != nil && !unopened && os.Remove(lockPath) == nil {
+		err = guard(lock) // the lock was free, and the file damaged
 	}
 	return f, err
 }
@@ -80,6 +84,33 @@ func (f *folder) removeDamagedSegments() error {
 	return removeIf(f.termsDir(), func(name string) bool {
 		return segmentName.MatchString(name) && !endsInChecksum(filepath.Join(f.termsDir(), name))
 	})
+}
+
+// rewriteRoot replaces bleve's list of segments with a copy. The file has no
+// checksum, so damage is best met here and not by bleve's goroutines, where it
+// could end the process.
+func (f *folder) rewriteRoot() error {
+	path := filepath.Join(f.termsDir(), "root.bolt")
+	err := guard(func() error {
+		old, err := bbolt.Open(path, 0o600, &bbolt.Options{ReadOnly: true, Timeout: lockTimeout})
+		if err != nil {
+			return err
+		}
+		defer old.Close()
+		if err := os.WriteFile(path+".new", nil, 0o600); err != nil {
+			return err
+		}
+		fresh, err := bbolt.Open(path+".new", 0o600, &bbolt.Options{Timeout: lockTimeout})
+		if err != nil {
+			return err
+		}
+		defer fresh.Close()
+		return bbolt.Compact(fresh, old, 0)
+	})
+	if err != nil {
+		return err
+	}
+	return os.Rename(path+".new", path)
 }
 
 func endsInChecksum(path string) bool {

@@ -94,20 +94,24 @@ func Open(dir string, log *slog.Logger) (*Store, error) {
 	if dir == "" {
 		return s, s.openInMemory(nil)
 	}
-	var f *folder
-	if err := guard(func() (err error) { f, err = openFolder(dir); return err }); err != nil {
+	f, err := openFolder(dir)
+	if err != nil {
 		return s, s.openInMemory(fmt.Errorf("%s: %w", dir, err))
 	}
 	s.folder = f
 	if f.hasCurrentFormat() {
-		err := f.removeDamagedSegments()
+		err := errors.Join(f.removeDamagedSegments(), f.rewriteRoot())
 		if err == nil {
 			s.engine, err = openEngine(f, s.fail)
 		}
-		if err == nil {
+		switch {
+		case err != nil:
+			log.Warn("the index is damaged; building it again", "dir", dir, "error", err)
+		case len(s.engine.pages) > 0:
 			return s, nil
+		default: // bleve opens empty when it misses a segment, and keeps the remains
+			_ = s.engine.close()
 		}
-		log.Warn("the index is damaged; building it again", "dir", dir, "error", err)
 	}
 	return s, s.openEmpty()
 }
