@@ -47,11 +47,13 @@ func (s *scanner) value(name string) []byte {
 // intern returns the serial of the attributes of the tag just read. Pages
 // repeat their tags, so most cost one look-up.
 func (s *scanner) intern(t tag) int {
+	// An image's list of sizes is long, and needed only in place of its source.
+	sourced := t.atom == atom.Img && (hasPrefix(s.value("src"), "http") || hasPrefix(s.value("src"), "/"))
 	kept := s.written[:0]
 	s.spelling = s.spelling[:0]
 	for _, a := range s.written {
 		name := s.lower(s.src[a.start:a.nameEnd])
-		if len(kept) == maxAttributes || !s.faithful && !isRead(name, t.atom) {
+		if len(kept) == maxAttributes || !s.faithful && (!isRead(name, t.atom) || sourced && bytes.HasSuffix(name, []byte("srcset"))) {
 			continue
 		}
 		// The spelling is each name and value after a NUL, which can be in neither.
@@ -78,6 +80,14 @@ func (s *scanner) intern(t tag) int {
 	set := s.attrs.next()
 	set.Serial, set.list = len(s.sets), s.attributes[first:len(s.attributes):len(s.attributes)]
 	set.ID, set.Class, set.Role = set.Attr("id"), set.Attr("class"), strings.ToLower(set.Attr("role"))
+	for class, start, i := set.Class, 0, 0; i <= len(class); i++ {
+		if i == len(class) || isSpace(class[i]) {
+			if i > start {
+				set.classBits |= classBit(class[start:i])
+			}
+			start = i + 1
+		}
+	}
 	s.sets = append(s.sets, set)
 	s.serials[spelling] = set.Serial
 	return set.Serial
@@ -96,11 +106,34 @@ func decodeValue(value string) string {
 	if strings.IndexByte(value, '&') < 0 && strings.IndexByte(value, '\r') < 0 {
 		return value
 	}
-	if strings.Count(value, "&") == strings.Count(value, "&amp;") && !strings.Contains(value, "\r") {
-		return strings.ReplaceAll(value, "&amp;", "&")
+	if !strings.Contains(value, "\r") && hasOnlyPlainReferences(value) {
+		return commonReferences.Replace(value)
 	}
 	tokens := html.NewTokenizer(strings.NewReader(`<a x="` + strings.ReplaceAll(value, `"`, "&quot;") + `">`))
 	tokens.Next()
 	_, decoded, _ := tokens.TagAttr()
 	return string(decoded)
+}
+
+var commonReferences = strings.NewReplacer("&amp;", "&", "&#038;", "&", "&quot;", `"`, "&#x27;", "'", "&#39;", "'", "&#039;", "'", "&gt;", ">", "&lt;", "<")
+
+// hasOnlyPlainReferences reports whether each "&" starts one of commonReferences or a parameter of a URL.
+func hasOnlyPlainReferences(value string) bool {
+	for {
+		var found bool
+		if _, value, found = strings.Cut(value, "&"); !found {
+			return true
+		}
+		end := 0
+		for end < len(value) && (isLetter(value[end]) || value[end] == '#' || value[end] >= '0' && value[end] <= '9') {
+			end++
+		}
+		switch value[:min(end+1, len(value))] {
+		case "amp;", "#038;", "quot;", "#x27;", "#39;", "#039;", "gt;", "lt;", " ":
+		default:
+			if end == len(value) || value[end] != '=' || strings.Contains(value[:end], "#") {
+				return false
+			}
+		}
+	}
 }

@@ -47,6 +47,8 @@ type Attrs struct {
 	// Serial numbers the distinct values of a Document from 0, which is the empty one.
 	Serial int
 	list   []html.Attribute
+	// classBits has the classBit of each class, so that most questions need no search.
+	classBits uint64
 }
 
 var noAttrs = new(Attrs)
@@ -76,6 +78,9 @@ func (a *Attrs) Has(key string) bool {
 // HasClass reports whether the element has one of the classes.
 func (a *Attrs) HasClass(names ...string) bool {
 	for _, name := range names {
+		if a.classBits&classBit(name) == 0 {
+			continue
+		}
 		for from := 0; len(a.Class)-from >= len(name); {
 			i := strings.Index(a.Class[from:], name)
 			if i < 0 {
@@ -89,6 +94,10 @@ func (a *Attrs) HasClass(names ...string) bool {
 		}
 	}
 	return false
+}
+
+func classBit(name string) uint64 {
+	return 1 << ((len(name)*7 + int(name[0]) + int(name[len(name)-1])*3) & 63)
 }
 
 // NewElement returns an element that holds text.

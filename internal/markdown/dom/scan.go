@@ -143,6 +143,10 @@ func (s *scanner) element(t tag) int {
 	if t.cut {
 		return t.end
 	}
+	if !s.faithful && s.isNeverRead(t) {
+		s.omit()
+		return t.end
+	}
 	if t.closing {
 		s.track(t, false)
 		s.writeEnd(t)
@@ -175,16 +179,24 @@ func (s *scanner) element(t tag) int {
 		return len(s.src)
 	case atom.Svg:
 		return s.drawing(t)
-	case atom.Link:
-		if !s.faithful && s.value("itemprop") == nil && !bytes.EqualFold(bytes.TrimSpace(s.value("rel")), []byte("canonical")) {
-			s.omit()
-			return t.end
-		}
 	case atom.Template:
 		s.templates = true
 	}
 	s.track(t, s.writeStart(t))
 	return t.end
+}
+
+// isNeverRead reports whether a tag can be left out with no effect on the conversion.
+func (s *scanner) isNeverRead(t tag) bool {
+	switch t.atom {
+	case atom.Option, atom.Optgroup:
+		return true
+	case atom.Link:
+		return s.value("itemprop") == nil && !bytes.EqualFold(bytes.TrimSpace(s.value("rel")), []byte("canonical"))
+	case atom.Input:
+		return bytes.EqualFold(s.value("type"), []byte("hidden"))
+	}
+	return false
 }
 
 // track follows the little of the parser's state that white space and the limits depend on.

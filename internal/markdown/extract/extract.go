@@ -56,9 +56,11 @@ const (
 
 type extractor struct {
 	Page
-	body  *dom.Node
-	hints []hint
-	ids   map[string]*dom.Node
+	body *dom.Node
+	// hints is by dom.Attrs.Serial.
+	hints      []hint
+	classHints map[string]hint
+	ids        map[string]*dom.Node
 	// openable has the hidden elements that a visible control opens.
 	openable map[*dom.Node]bool
 	// hiddenText is the size of the largest hidden element that is not chrome.
@@ -74,7 +76,7 @@ type extractor struct {
 
 // From takes the content out of a page, whose tree it changes. An error means that the page is past a limit.
 func From(page Page) (Content, error) {
-	e := &extractor{Page: page, hints: make([]hint, page.Serials), openable: map[*dom.Node]bool{}}
+	e := &extractor{Page: page, hints: make([]hint, page.Serials), classHints: make(map[string]hint, page.Serials/2), openable: map[*dom.Node]bool{}}
 	for n := range page.Root.Elements() {
 		if n.Tag == atom.Body {
 			e.body = n

@@ -39,8 +39,8 @@ func (e *extractor) isShown(n *dom.Node) bool {
 	return true
 }
 
-// hidingFlags reads the attributes that hide an element.
-func hidingFlags(a *dom.Attrs) (flags hintFlags) {
+// attributeFlags reads the attributes that hide an element.
+func attributeFlags(a *dom.Attrs) (flags hintFlags) {
 	if value, ok := a.Lookup("hidden"); ok && !strings.EqualFold(value, "until-found") {
 		flags |= hiddenByAttribute
 	}
@@ -52,8 +52,13 @@ func hidingFlags(a *dom.Attrs) (flags hintFlags) {
 	if style != "" && styleHides(style, a.Has("data-w-id")) {
 		flags |= hiddenByStyle
 	}
+	return flags
+}
+
+// classFlags reads the well-known classes that hide an element.
+func classFlags(classes string) (flags hintFlags) {
 	hidden, shownWide := false, false
-	for class := range strings.FieldsSeq(a.Class) {
+	for class := range strings.FieldsSeq(classes) {
 		switch class {
 		case "hidden", "hide", "d-none", "is-hidden", "u-hidden", "invisible", "display-none", "w-condition-invisible", "aok-hidden":
 			hidden = true

@@ -74,15 +74,26 @@ var vocabulary = func() map[string]hintFlags {
 func (e *extractor) hint(n *dom.Node) *hint {
 	h := &e.hints[n.Serial]
 	if h.flags == 0 {
-		h.flags = known | hidingFlags(n.Attrs)
-		for class := range strings.FieldsSeq(n.Class) {
-			h.read(class)
-		}
+		*h = e.classHint(n.Class)
+		h.flags |= known | attributeFlags(n.Attrs)
 		h.read(n.Attr("data-testid"))
 		if h.flags&chrome == 0 {
 			h.read(n.ID)
 			h.fromID = true
 		}
+	}
+	return h
+}
+
+// classHint reads a list of classes once, however many elements have it.
+func (e *extractor) classHint(classes string) hint {
+	h, ok := e.classHints[classes]
+	if !ok {
+		h.flags = classFlags(classes)
+		for class := range strings.FieldsSeq(classes) {
+			h.read(class)
+		}
+		e.classHints[classes] = h
 	}
 	return h
 }

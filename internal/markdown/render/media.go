@@ -127,7 +127,7 @@ func (w *writer) image(n *dom.Node) {
 func isTiny(n *dom.Node, side string) bool {
 	pixels, err := strconv.Atoi(strings.TrimSuffix(n.Attr(side), "px"))
 	// A lazy image may carry the size of its placeholder.
-	return err == nil && pixels <= iconSize && (pixels > 1 || !n.Has("data-src") && !n.Has("srcset"))
+	return err == nil && pixels <= iconSize && (pixels > 1 || !n.Has("data-src") && !strings.HasPrefix(n.Attr("src"), "data:"))
 }
 
 // imageSource returns an image's real address, which lazy loading keeps out of src.
