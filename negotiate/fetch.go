@@ -41,7 +41,7 @@ func (h *Handler) newFetch(w http.ResponseWriter, req *Request, page url.URL) *f
 		key:       pageKey{url: page.String(), rules: h.rules, index: req.Chain.Index()},
 		overrides: httpfield.Whole(originAccept),
 		head:      req.HTTP.Method == http.MethodHead,
-		personal:  isPersonal(req),
+		personal:  req.Chain.Authenticated() || httpfield.HasCredentials(req.HTTP),
 		source:    h.findSource(&page),
 	}
 	if !f.personal && f.source == nil {
@@ -63,14 +63,7 @@ func (f *fetch) requestField(name string) []string {
 
 // next fetches the page by passing the client's own request on.
 func (f *fetch) next(w http.ResponseWriter, policy capture.Policy) (*capture.Response, error) {
-	r := f.req.HTTP
-	method := r.Method
-	r.Method = http.MethodGet // the answer to HEAD has no body to convert
-	restore := httpfield.Override(r.Header, f.overrides)
-	defer func() {
-		r.Method = method
-		restore()
-	}()
+	defer httpfield.AskWhole(f.req.HTTP, f.overrides)()
 	policy.Header = f.outer.Clone()
 	return f.run(w, policy, f.req.Chain.Next)
 }

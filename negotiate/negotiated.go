@@ -15,7 +15,7 @@ func (h *Handler) negotiates(req *Request) bool {
 	}
 	// Fetching a page drops ranges and validators, which a download must keep.
 	partial := header["Range"] != nil || header["If-None-Match"] != nil || header["If-Modified-Since"] != nil
-	return !partial || holdsMarkdown(header) || !looksLikeAsset(&req.URL)
+	return !partial || httpfield.HoldsMarkdown(header) || !httpfield.LooksLikeAsset(req.URL.Path)
 }
 
 // serveNegotiated answers a page's own URL with Markdown, or else with what the origin said.
@@ -23,26 +23,38 @@ func (h *Handler) serveNegotiated(w http.ResponseWriter, req *Request) error {
 	f := h.newFetch(w, req, req.URL)
 	policy := f.negotiatedPolicy()
 	res, err := f.next(w, policy)
-	if err != nil && res.Status == 0 && httpfield.IsMissing(req.Chain.StatusOf(err)) {
+	if res.Status == 0 && httpfield.IsMissing(req.statusOf(res, err)) {
 		// The server's error routes may yet make this a page or a redirect. They
 		// run outside this handler, so only a new request can show their answer.
 		res, _, err = f.visit(w, policy)
 	}
+	return f.answerNegotiated(w, res, err)
+}
+
+// answerNegotiated finishes what a fetch under negotiatedPolicy began.
+func (f *fetch) answerNegotiated(w http.ResponseWriter, res *capture.Response, err error) error {
 	defer res.Release()
 	switch {
 	case res.Action == capture.Forward:
 		return err
-	case err != nil && res.Status != 0:
-		return req.passError(err)
-	case res.Status == 0:
-		res.CommitHeader() // a challenge, for one, belongs to the error
-		if err != nil {
-			return req.passError(err)
-		}
-		req.passStatus(0)
+	case err != nil || res.Status == 0:
+		return f.req.passError(res, err)
+	case httpfield.IsMissing(res.Status):
+		res.CommitHeader()
+		f.writeMissing(w, res.Status, byAccept)
 		return nil
 	}
-	return f.answerNegotiated(w, res)
+	doc, err := f.markdown(res)
+	if err != nil {
+		f.h.markPage(f.req, res.Status, res.Header())
+		f.req.fallBack(err)
+		_ = res.Forward() // a client that has gone is no error of the handler's
+		return nil
+	}
+	res.Release()
+	res.CommitHeader()
+	f.writeMarkdown(w, doc, byAccept)
+	return nil
 }
 
 func (f *fetch) negotiatedPolicy() capture.Policy {
@@ -67,24 +79,4 @@ func (f *fetch) negotiatedPolicy() capture.Policy {
 			}
 		},
 	}
-}
-
-// answerNegotiated finishes a response that was held or discarded.
-func (f *fetch) answerNegotiated(w http.ResponseWriter, res *capture.Response) error {
-	if httpfield.IsMissing(res.Status) {
-		res.CommitHeader()
-		f.writeMissing(w, res.Status, byAccept)
-		return nil
-	}
-	doc, err := f.markdown(res)
-	if err != nil {
-		f.h.markPage(f.req, res.Status, res.Header())
-		f.req.fallBack(err)
-		_ = res.Forward() // a client that has gone is no error of the handler's
-		return nil
-	}
-	res.Release()
-	res.CommitHeader()
-	f.writeMarkdown(w, doc, byAccept)
-	return nil
 }

@@ -2,9 +2,6 @@ package negotiate
 
 import (
 	"net/http"
-	"net/url"
-	"path"
-	"strings"
 
 	"example.org/agentready/internal/capture"
 	"example.org/agentready/internal/httpfield"
@@ -14,27 +11,31 @@ import (
 // servePage streams the origin's response, adding only Vary and Link to a page.
 func (h *Handler) servePage(w http.ResponseWriter, req *Request) error {
 	defer hideDateBehindMarkdownTag(req.HTTP.Header)()
-	req.passStatus(0)
 	res, err := capture.Run(req.HTTP.Context(), w, capture.Policy{
 		Decide: func(status int, header http.Header) capture.Action {
-			if h.markPage(req, status, header) {
-				req.decide(outcomeHTML, reasonNotAsked)
-			} else {
-				req.passStatus(status)
-			}
+			h.passPage(req, status, header)
 			return capture.Forward
 		},
 	}, req.Chain.Next)
-	if err != nil && res.Status == 0 {
-		return req.passError(err)
+	if res.Status == 0 {
+		return req.passError(res, err)
 	}
 	return err
+}
+
+// passPage readies a response for a client that did not ask for Markdown.
+func (h *Handler) passPage(req *Request, status int, header http.Header) {
+	if h.markPage(req, status, header) {
+		req.decide(outcomeHTML, reasonNotAsked)
+	} else {
+		req.passStatus(status)
+	}
 }
 
 // hideDateBehindMarkdownTag keeps a client that holds Markdown from getting a 304
 // for HTML. The tag outranks the date (RFC 9110 section 13.2.2), but not at every origin.
 func hideDateBehindMarkdownTag(header http.Header) (restore func()) {
-	if !holdsMarkdown(header) {
+	if !httpfield.HoldsMarkdown(header) {
 		return func() {}
 	}
 	return httpfield.Override(header, http.Header{"If-Modified-Since": nil})
@@ -92,27 +93,5 @@ func revalidatesPage(req *Request, response http.Header) bool {
 	if response["Content-Type"] != nil {
 		return httpfield.IsPage(response)
 	}
-	switch req.HTTP.Header.Get("Sec-Fetch-Dest") {
-	case "", "empty", "document", "iframe", "frame":
-	default:
-		return false
-	}
-	accept := req.HTTP.Header.Get("Accept")
-	return !looksLikeAsset(&req.URL) && (accept == "" || accept == "*/*" || strings.Contains(accept, "html"))
-}
-
-// looksLikeAsset reports whether the address ends like a file that is no page.
-// It is only a hint, since /wiki/Node.js is one: a Content-Type always outranks it.
-func looksLikeAsset(u *url.URL) bool {
-	switch strings.ToLower(path.Ext(u.Path)) {
-	case ".css", ".js", ".mjs", ".map", ".wasm", ".json", ".webmanifest", ".xml", ".rss", ".atom",
-		".txt", ".md", ".csv", ".yaml", ".yml", ".ics", ".vtt",
-		".png", ".jpg", ".jpeg", ".gif", ".webp", ".avif", ".jxl", ".svg", ".ico", ".bmp", ".tif", ".tiff",
-		".woff", ".woff2", ".ttf", ".otf", ".eot",
-		".mp3", ".m4a", ".ogg", ".opus", ".wav", ".flac", ".mp4", ".m4v", ".m4s", ".mov", ".webm", ".m3u8", ".ts",
-		".pdf", ".epub", ".doc", ".docx", ".xls", ".xlsx", ".ppt", ".pptx",
-		".zip", ".gz", ".tgz", ".tar", ".bz2", ".xz", ".zst", ".7z", ".bin", ".iso", ".dmg", ".exe", ".msi", ".deb", ".rpm", ".apk", ".whl", ".jar":
-		return true
-	}
-	return false
+	return httpfield.MayWantPage(req.HTTP.Header, req.URL.Path)
 }

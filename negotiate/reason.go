@@ -109,12 +109,21 @@ func (req *Request) passStatus(status int) {
 	req.decide(outcomePassed, reason)
 }
 
-// passError records an error that the server will render, and returns it.
-func (req *Request) passError(err error) error {
-	if errors.Is(err, capture.ErrIncomplete) {
+// passError leaves a response that was not sent to the server, with its error if it has one.
+func (req *Request) passError(res *capture.Response, err error) error {
+	if res.Status != 0 {
 		req.decide(outcomePassed, reasonIncomplete)
-	} else {
-		req.passStatus(req.Chain.StatusOf(err))
+		return err
 	}
+	res.CommitHeader() // a challenge, for one, belongs to the error
+	req.passStatus(req.statusOf(res, err))
 	return err
+}
+
+// statusOf returns the status that the client would get, or 0 if nothing answered.
+func (req *Request) statusOf(res *capture.Response, err error) int {
+	if res.Status == 0 && err != nil {
+		return req.Chain.StatusOf(err)
+	}
+	return res.Status
 }

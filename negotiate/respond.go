@@ -14,10 +14,6 @@ const (
 	typeMarkdown = "text/markdown; charset=utf-8"
 	typePlain    = "text/plain; charset=utf-8"
 
-	// tagPrefix starts every ETag of ours. It is weak so that a compressing
-	// handler leaves it alone.
-	tagPrefix = `W/"md-`
-
 	// bytesPerToken is the usual rough figure for English prose and markup.
 	bytesPerToken = 4
 	// maxCanonical keeps our Link field small, since proxies limit a response's header.
@@ -31,16 +27,6 @@ const (
 	byAccept way = iota
 	byURL
 )
-
-// holdsMarkdown reports whether a request revalidates Markdown of ours.
-func holdsMarkdown(request http.Header) bool {
-	for _, line := range request["If-None-Match"] {
-		if strings.Contains(line, tagPrefix[len("W/"):]) {
-			return true
-		}
-	}
-	return false
-}
 
 func estimateTokens(size int) int { return (size + bytesPerToken - 1) / bytesPerToken }
 
@@ -59,7 +45,7 @@ func (f *fetch) writeMarkdown(w http.ResponseWriter, doc *conversion, asked way)
 	if f.describe(header, asked) == typePlain {
 		tagEnd = `-txt"` // caches must tell the two types apart
 	}
-	header["Etag"] = []string{tagPrefix + doc.digest + tagEnd}
+	header["Etag"] = []string{httpfield.MarkdownTag + doc.digest + tagEnd}
 	header["X-Markdown-Tokens"] = []string{strconv.Itoa(decision.Tokens)}
 	header["X-Original-Tokens"] = []string{strconv.Itoa(decision.OriginalTokens)}
 	if header["Content-Signal"] == nil {

@@ -18,38 +18,43 @@ func (h *Handler) serveTwin(w http.ResponseWriter, req *Request) error {
 	}
 	own, ownErr := h.askForFile(w, req)
 	defer own.Release()
-	status := own.Status
-	if ownErr != nil && status == 0 {
-		status = req.Chain.StatusOf(ownErr)
-	}
+	status := req.statusOf(own, ownErr)
 	if own.Action == capture.Forward {
 		return ownErr
 	}
-	if !httpfield.IsOutage(status) {
-		for _, page := range pages {
-			if answered, err := h.newFetch(w, req, page).tryPage(w); answered {
-				return err
-			}
+	if httpfield.IsOutage(status) {
+		return req.passError(own, ownErr)
+	}
+	missing := http.StatusNotFound
+	for _, page := range pages {
+		pageStatus, answered, err := h.newFetch(w, req, page).tryPage(w)
+		if answered {
+			return err
+		}
+		if pageStatus == http.StatusGone {
+			missing = pageStatus
 		}
 	}
 
 	// There is no such page, so the origin's answer for the .md URL stands.
 	f := h.newFetch(w, req, req.URL)
 	switch {
-	case status == 0:
-		f.writeMissing(w, http.StatusNotFound, byURL)
-	case httpfield.IsMissing(status):
+	case status == 0, httpfield.IsMissing(status):
 		own.CommitHeader()
-		f.writeMissing(w, status, byURL)
+		f.writeMissing(w, max(status, missing), byURL)
+		return nil
 	case ownErr != nil:
-		if own.Status == 0 {
-			own.CommitHeader()
-		}
-		return req.passError(ownErr)
+		return req.passError(own, ownErr)
+	case h.negotiates(req) && status < http.StatusMultipleChoices:
+		// Code forges and wikis have pages with such names.
+		own.Release()
+		res, _, err := f.visit(w, f.negotiatedPolicy())
+		return f.answerNegotiated(w, res, err)
 	default:
-		return f.answerPageNamedLikeTwin(w, own)
+		h.passPage(req, status, own.Header())
+		_ = own.Forward() // a client that has gone is no error of the handler's
+		return nil
 	}
-	return nil
 }
 
 // pagesOf returns the addresses of the pages that a twin may stand for.
@@ -97,22 +102,8 @@ func leadsToMarkdown(header http.Header) bool {
 	return err == nil && strings.HasSuffix(location.Path, ".md")
 }
 
-// answerPageNamedLikeTwin sends the origin's answer for a .md URL that is no
-// twin. Code forges and wikis have pages with such names.
-func (f *fetch) answerPageNamedLikeTwin(w http.ResponseWriter, own *capture.Response) error {
-	if !f.head && f.h.negotiates(f.req) && f.classify(own.Status, own.Header()) == answerPage && own.Whole() {
-		return f.answerNegotiated(w, own)
-	}
-	f.req.passStatus(own.Status)
-	if f.h.markPage(f.req, own.Status, own.Header()) {
-		f.req.decide(outcomeHTML, reasonNotAsked)
-	}
-	_ = own.Forward() // a client that has gone is no error of the handler's
-	return nil
-}
-
 // tryPage answers a twin's request from this page, unless there is no such page.
-func (f *fetch) tryPage(w http.ResponseWriter) (answered bool, err error) {
+func (f *fetch) tryPage(w http.ResponseWriter) (status int, answered bool, err error) {
 	var unconverted error
 	res, covered, err := f.visit(w, capture.Policy{
 		Overflow: func(cause error, _ http.Header) capture.Action {
@@ -139,11 +130,11 @@ func (f *fetch) tryPage(w http.ResponseWriter) (answered bool, err error) {
 	defer res.Release()
 	switch {
 	case res.Action == capture.Forward:
-		return true, nil
+		return res.Status, true, nil
 	case err != nil:
-		return true, f.req.passError(err)
+		return res.Status, true, f.req.passError(res, err)
 	case !covered:
-		return false, nil
+		return res.Status, false, nil
 	case unconverted != nil:
 		f.redirectToPage(w, unconverted)
 	case res.Action == capture.Hold, f.classify(res.Status, res.Header()) == answerUnchanged:
@@ -156,9 +147,9 @@ func (f *fetch) tryPage(w http.ResponseWriter) (answered bool, err error) {
 		res.CommitHeader()
 		f.writeMarkdown(w, doc, byURL)
 	default:
-		return false, nil
+		return res.Status, false, nil
 	}
-	return true, nil
+	return res.Status, true, nil
 }
 
 // redirectTwin points a page's redirect at the twin of the page it moved to. A
@@ -167,7 +158,7 @@ func (f *fetch) tryPage(w http.ResponseWriter) (answered bool, err error) {
 func (f *fetch) redirectTwin(status int, header http.Header) bool {
 	target, err := f.url.Parse(header.Get("Location"))
 	if err != nil || !httpfield.IsPermanentRedirect(status) || !strings.EqualFold(target.Host, f.url.Host) ||
-		looksLikeAsset(target) || f.h.options.Exclude(target.Path) {
+		httpfield.LooksLikeAsset(target.Path) || f.h.options.Exclude(target.Path) {
 		return true
 	}
 	moved := twin.Target(target.EscapedPath(), target.RawQuery)

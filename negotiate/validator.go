@@ -3,7 +3,6 @@ package negotiate
 import (
 	"net/http"
 	"slices"
-	"strings"
 	"sync/atomic"
 
 	"example.org/agentready/internal/httpfield"
@@ -92,34 +91,4 @@ func (v *validator) size() int {
 		}
 	}
 	return size
-}
-
-// isPersonal reports whether the origin may tell this client from a stranger.
-func isPersonal(req *Request) bool {
-	r := req.HTTP
-	if r.TLS != nil && len(r.TLS.PeerCertificates) > 0 || req.Chain.Authenticated() {
-		return true
-	}
-	for name := range r.Header {
-		if namesCredential(name) {
-			return true
-		}
-	}
-	return false
-}
-
-// namesCredential errs towards yes, which costs only some caching: API keys and
-// the identities that gateways pass on go by many names.
-func namesCredential(field string) bool {
-	if field == "User-Agent" || strings.HasPrefix(field, "Sec-") {
-		return false
-	}
-	for word := range strings.SplitSeq(field, "-") {
-		switch word {
-		case "Cookie", "Authorization", "Auth", "Authenticated", "Token", "Key", "Apikey", "Secret",
-			"Session", "Jwt", "Oidc", "Principal", "User", "Email", "Cert", "Signature":
-			return true
-		}
-	}
-	return false
 }

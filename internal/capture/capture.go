@@ -9,6 +9,8 @@ import (
 	"maps"
 	"net/http"
 	"strconv"
+
+	"example.org/agentready/internal/httpfield"
 )
 
 // Action is what becomes of a response.
@@ -132,7 +134,11 @@ func (r *Response) act(action Action) {
 		r.CommitHeader()
 		r.client.WriteHeader(r.Status)
 	}
-	if action != Hold && !r.streaming() && r.declaredLength() <= drainLimit {
+	if action == Hold || r.streaming() {
+		return
+	}
+	// What has no length and is no page may be a stream, which nobody should wait for.
+	if length := r.declaredLength(); length <= drainLimit && (length >= 0 || httpfield.IsHTML(r.Header())) {
 		r.drainLeft = drainLimit
 	}
 }
@@ -173,8 +179,7 @@ func (r *Response) Write(p []byte) (int, error) {
 	if r.streaming() {
 		return r.client.Write(p)
 	}
-	// Nobody waits for an endless stream that nobody reads.
-	if r.drainLeft -= int64(len(p)); r.drainLeft < 0 || r.policy.HeadOnly && r.Action == Forward && r.declaredLength() < 0 {
+	if r.drainLeft -= int64(len(p)); r.drainLeft < 0 {
 		return 0, errUnwanted
 	}
 	return len(p), nil

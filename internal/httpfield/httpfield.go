@@ -176,6 +176,18 @@ func Whole(accept string) http.Header {
 	}
 }
 
+// AskWhole turns r, in place, into a GET with the given overrides, since the
+// answer to HEAD has no body. It returns the function that undoes this.
+func AskWhole(r *http.Request, overrides http.Header) (restore func()) {
+	method := r.Method
+	r.Method = http.MethodGet
+	restoreHeader := Override(r.Header, overrides)
+	return func() {
+		r.Method = method
+		restoreHeader()
+	}
+}
+
 // DropRepresentation removes the fields that describe the origin's bytes, for a
 // response that will carry other bytes.
 func DropRepresentation(header http.Header) {
