@@ -1,0 +1,180 @@
+package caddymodule
+
+import (
+	"strings"
+
+	"github.com/caddyserver/caddy/v2/caddyconfig/caddyfile"
+	"github.com/caddyserver/caddy/v2/caddyconfig/httpcaddyfile"
+	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
+
+	"example.org/agentready/internal/markdown"
+	"example.org/agentready/wellknown"
+)
+
+const directive = "agent_ready"
+
+func init() {
+	httpcaddyfile.RegisterHandlerDirective(directive, func(h httpcaddyfile.Helper) (caddyhttp.MiddlewareHandler, error) {
+		handler := new(Handler)
+		return handler, handler.UnmarshalCaddyfile(h.Dispenser)
+	})
+	// After authentication and inside compression; before templates and every origin.
+	httpcaddyfile.RegisterDirectiveOrder(directive, httpcaddyfile.After, "encode")
+}
+
+// UnmarshalCaddyfile sets up the handler from Caddyfile tokens. Syntax:
+//
+//	agent_ready [<matcher>] {
+//		url <origin>
+//		name <text>
+//		description <text>
+//		exclude <path>...
+//		markdown [off] {
+//			select <css>
+//			drop <css>...
+//			source <dir>
+//			max_size <size>
+//			cache_size <size>
+//			shared_cache
+//			negotiate off
+//			urls off
+//		}
+//		link <target> <rel> [<type>]
+//		content_signal [<path>] <key>=<value>... | off
+//		disallow <crawler>...
+//		manifest <path> <file> [<type>]
+//		api <endpoint> <openapi> [<docs>]
+//		skills <dir>
+//		oauth <issuer> {
+//			scopes <scope>...
+//		}
+//		crawl [off] {
+//			max_pages <n>
+//			interval <duration>
+//			rate <requests a second>
+//			dir <dir>
+//		}
+//		mcp off | <url>
+//		webmcp
+//		html_links
+//		selfcheck {
+//			resolver <host:port | DoH URL>
+//		}
+//	}
+func (h *Handler) UnmarshalCaddyfile(d *caddyfile.Dispenser) error {
+	d.Next() // the directive's name
+	if d.NextArg() {
+		return d.Errf("unexpected argument %q: options go in a block, as in 'agent_ready { url https://example.com }' on three lines", d.Val())
+	}
+	return parseBlock(d, directive, []option{
+		{usage: "url <origin>", set: func(args []string) error {
+			h.URL = args[0]
+			return checkUnlessPlaceholder(h.URL, func() error { _, err := parseOrigin(h.URL); return err })
+		}},
+		{usage: "name <text>...", set: setText(&h.Name)},
+		{usage: "description <text>...", set: setText(&h.Description)},
+		{usage: "exclude <path>...", repeats: true, set: func(args []string) error {
+			h.Exclude = append(h.Exclude, args...)
+			return checkPatterns(args)
+		}},
+		{usage: "markdown [off]", set: func(args []string) error {
+			h.Markdown = &Markdown{Off: len(args) > 0}
+			return nil
+		}, block: func() []option { return h.Markdown.options() }},
+		{usage: "link <target> <rel> [<type>]", repeats: true, set: func(args []string) error {
+			link := Link{Target: args[0], Rel: args[1], Type: optionalArg(args, 2)}
+			h.Links = append(h.Links, link)
+			return checkUnlessPlaceholder(link.Target, func() error { _, err := link.value(); return err })
+		}},
+		{usage: "content_signal <key=value>...", repeats: true, set: func(args []string) error {
+			h.ContentSignals = append(h.ContentSignals, strings.Join(args, " "))
+			_, err := wellknown.NewRobotsPolicy(h.ContentSignals, nil)
+			return err
+		}},
+		{usage: "disallow <crawler>...", repeats: true, set: func(args []string) error {
+			h.Disallow = append(h.Disallow, args...)
+			_, err := wellknown.NewRobotsPolicy(nil, args)
+			return err
+		}},
+		{usage: "manifest <path> <file> [<type>]", repeats: true, set: func(args []string) error {
+			h.Manifests = append(h.Manifests, Manifest{Path: args[0], File: args[1], Type: optionalArg(args, 2)})
+			return checkManifestPaths(h.Manifests)
+		}},
+		{usage: "api <endpoint> <openapi> [<docs>]", repeats: true, set: func(args []string) error {
+			api := API{Endpoint: args[0], OpenAPI: args[1], Docs: optionalArg(args, 2)}
+			h.APIs = append(h.APIs, api)
+			return checkUnlessPlaceholder(strings.Join(args, " "), api.check)
+		}},
+		{usage: "skills <dir>", set: setText(&h.Skills)},
+		{usage: "oauth <issuer>", set: func(args []string) error {
+			h.OAuth = &OAuth{Issuer: args[0]}
+			return checkUnlessPlaceholder(args[0], h.OAuth.check)
+		}, block: func() []option { return h.OAuth.options() }},
+		{usage: "crawl [off]", set: func(args []string) error {
+			h.Crawl = &Crawl{Off: len(args) > 0}
+			return nil
+		}, block: func() []option { return h.Crawl.options() }},
+		{usage: "mcp <off|url>", set: func(args []string) error {
+			if args[0] == "off" {
+				h.MCP = &MCP{Off: true}
+				return nil
+			}
+			h.MCP = &MCP{URL: args[0]}
+			return checkUnlessPlaceholder(args[0], h.MCP.check)
+		}},
+		{usage: "webmcp", set: setFlag(&h.WebMCP)},
+		{usage: "html_links", set: setFlag(&h.HTMLLinks)},
+		{usage: "selfcheck", set: func([]string) error {
+			h.Selfcheck = new(Selfcheck)
+			return nil
+		}, block: func() []option { return h.Selfcheck.options() }},
+	})
+}
+
+func (m *Markdown) options() []option {
+	checkSelectors := func() error {
+		_, err := markdown.New(markdown.Options{Select: m.Select, Drop: m.Drop})
+		return err
+	}
+	return []option{
+		// A selector has spaces, and one that starts with # needs quotes or it is a comment.
+		{usage: "select <css>...", hint: quoteSelectors, set: checked(setText(&m.Select), checkSelectors)},
+		{usage: "drop <css>...", hint: quoteSelectors, repeats: true, set: func(args []string) error {
+			m.Drop = append(m.Drop, args...)
+			return checkSelectors()
+		}},
+		{usage: "source <dir>", set: setText(&m.Source)},
+		{usage: "max_size <size>", set: checked(setSize(&m.MaxSize), m.check)},
+		{usage: "cache_size <size>", set: checked(setSize(&m.CacheSize), m.check)},
+		{usage: "shared_cache", set: setFlag(&m.SharedCache)},
+		{usage: "negotiate off", set: checked(setOff(&m.Negotiate), m.check)},
+		{usage: "urls off", set: checked(setOff(&m.URLs), m.check)},
+	}
+}
+
+const quoteSelectors = `a selector that starts with # needs quotes, as in "#content"`
+
+func (o *OAuth) options() []option {
+	return []option{{usage: "scopes <scope>...", repeats: true, set: func(args []string) error {
+		o.Scopes = append(o.Scopes, args...)
+		return checkUnlessPlaceholder(o.Issuer, o.check)
+	}}}
+}
+
+func (c *Crawl) options() []option {
+	return []option{
+		{usage: "max_pages <n>", set: checked(setCount(&c.MaxPages), c.check)},
+		{usage: "interval <duration>", set: checked(setDuration(&c.Interval), c.check)},
+		{usage: "rate <requests/second>", set: checked(setRate(&c.Rate), c.check)},
+		{usage: "dir <dir>", set: setText(&c.Dir)},
+	}
+}
+
+func (s *Selfcheck) options() []option {
+	return []option{{usage: "resolver <host:port|url>", set: func(args []string) error {
+		s.Resolver = args[0]
+		return checkUnlessPlaceholder(s.Resolver, s.check)
+	}}}
+}
+
+var _ caddyfile.Unmarshaler = (*Handler)(nil)

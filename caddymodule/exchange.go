@@ -1,0 +1,109 @@
+package caddymodule
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"net/url"
+
+	"github.com/caddyserver/caddy/v2"
+	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
+	"go.uber.org/zap"
+	"go.uber.org/zap/zapcore"
+
+	"example.org/agentready/caddymodule/internal/site"
+)
+
+// exchange is one client's request on its way through the handler. It is the
+// site's view of the rest of Caddy.
+type exchange struct {
+	request site.Request
+	next    caddyhttp.Handler
+	handler *Handler
+	served  *servedSite
+}
+
+func newExchange(r *http.Request, next caddyhttp.Handler, h *Handler, served *servedSite) *exchange {
+	x := &exchange{next: next, handler: h, served: served}
+	x.request.HTTP, x.request.Server = r, x
+
+	// Earlier handlers may have rewritten the path, and later ones do so in place.
+	asked := originalRequest(r).URL
+	x.request.URL = url.URL{Path: asked.Path, RawPath: asked.RawPath, RawQuery: asked.RawQuery}
+	x.request.URL.Scheme, x.request.URL.Host = served.publicOrigin(r)
+
+	replacer(r).Map(x.placeholder)
+	if h.server.Logs != nil {
+		if fields, ok := r.Context().Value(caddyhttp.ExtraLogFieldsCtxKey).(*caddyhttp.ExtraLogFields); ok {
+			fields.Set(zap.Object("agent_ready", x))
+		}
+	}
+	return x
+}
+
+func originalRequest(r *http.Request) http.Request {
+	return r.Context().Value(caddyhttp.OriginalRequestCtxKey).(http.Request)
+}
+
+func replacer(r *http.Request) *caddy.Replacer {
+	return r.Context().Value(caddy.ReplacerCtxKey).(*caddy.Replacer)
+}
+
+// Next passes on the request itself: placeholders are bound to it, not to a clone.
+func (x *exchange) Next(w http.ResponseWriter) error {
+	return x.next.ServeHTTP(w, x.request.HTTP)
+}
+
+func (x *exchange) StatusOf(err error) int {
+	if failure, ok := errors.AsType[caddyhttp.HandlerError](err); ok && failure.StatusCode != 0 {
+		return failure.StatusCode
+	}
+	return http.StatusInternalServerError
+}
+
+// Visit goes through the whole server, since authentication may stand anywhere
+// in it and matches on the path that the client asked for.
+func (x *exchange) Visit(w http.ResponseWriter, target *url.URL, header http.Header) (covered bool) {
+	r, v := x.request.HTTP, new(visit)
+	sub := r.WithContext(context.WithValue(r.Context(), visitKey{}, v))
+	sub.Method, sub.Header = http.MethodGet, header
+	sub.URL = &url.URL{Path: target.Path, RawPath: target.RawPath, RawQuery: target.RawQuery}
+	sub.RequestURI, sub.RemoteAddr = sub.URL.RequestURI(), originalRequest(r).RemoteAddr
+	sub.Body, sub.ContentLength, sub.TransferEncoding = http.NoBody, 0, nil
+	x.handler.server.ServeHTTP(w, sub)
+	if user := v.user(); user != "" {
+		replacer(r).Set(userPlaceholder, user)
+	}
+	return v.covered(x.served, target.Path)
+}
+
+const userPlaceholder = "http.auth.user.id"
+
+func (x *exchange) Authenticated() bool {
+	user, _ := replacer(x.request.HTTP).GetString(userPlaceholder)
+	return user != ""
+}
+
+func (x *exchange) placeholder(key string) (any, bool) {
+	switch key {
+	case "http.agent_ready.outcome":
+		return x.request.Decision.Outcome, true
+	case "http.agent_ready.reason":
+		return x.request.Decision.Reason, true
+	}
+	return nil, false
+}
+
+// MarshalLogObject writes the access log's field, once the request is over.
+func (x *exchange) MarshalLogObject(log zapcore.ObjectEncoder) error {
+	decision := &x.request.Decision
+	log.AddString("outcome", decision.Outcome)
+	log.AddString("reason", decision.Reason)
+	if decision.Cache != "" {
+		log.AddString("cache", decision.Cache)
+	}
+	if decision.Err != nil {
+		log.AddString("error", decision.Err.Error())
+	}
+	return nil
+}

@@ -1,0 +1,153 @@
+package caddymodule
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+
+	"github.com/caddyserver/caddy/v2"
+	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
+
+	"example.org/agentready/caddymodule/internal/site"
+)
+
+func init() {
+	caddy.RegisterModule(Handler{})
+}
+
+// Handler makes the site behind it usable by AI agents. It serves pages as
+// Markdown to clients that ask, adds Link headers and robots.txt signals, and
+// publishes a sitemap, llms.txt, discovery manifests and a read-only MCP server.
+//
+// Browsers get the origin's bytes. Every Markdown answer is authorised by the
+// rest of the server for that very client, and all that is published comes from
+// what an anonymous visitor can see. Every field is optional.
+type Handler struct {
+	// The site's public address, such as https://example.com. Default: the
+	// literal host that the route matches. Without either, only what needs no
+	// shared state is served: Markdown, Link, robots.txt and configured files.
+	URL string `json:"url,omitempty"`
+
+	// The site's name. Default: from the home page.
+	Name string `json:"name,omitempty"`
+
+	// What the site is, in a sentence. Default: from the home page.
+	Description string `json:"description,omitempty"`
+
+	// Patterns, as for the path matcher, of pages that get no Markdown and are
+	// kept from the crawl and the tools. Paths that something in front of
+	// Caddy protects belong here, since the module cannot see such rules.
+	Exclude []string `json:"exclude,omitempty"`
+
+	// How pages are served as Markdown.
+	Markdown *Markdown `json:"markdown,omitempty"`
+
+	// Links to add to every page.
+	Links []Link `json:"link,omitempty"`
+
+	// Preferences for robots.txt, each "[<path>] <key>=<value>...", or the one
+	// word "off". Default: the origin's own, else search=yes.
+	ContentSignals []string `json:"content_signal,omitempty"`
+
+	// Crawlers to shut out in robots.txt: product tokens, or ai_training,
+	// ai_search or ai_user.
+	Disallow []string `json:"disallow,omitempty"`
+
+	// Files to serve at well-known or root paths.
+	Manifests []Manifest `json:"manifest,omitempty"`
+
+	// The site's own APIs.
+	APIs []API `json:"api,omitempty"`
+
+	// A folder of the site's own Agent Skills, each a folder with a SKILL.md.
+	Skills string `json:"skills,omitempty"`
+
+	// The site's sign-in, if it has one.
+	OAuth *OAuth `json:"oauth,omitempty"`
+
+	// The background crawl.
+	Crawl *Crawl `json:"crawl,omitempty"`
+
+	// Which MCP server to publish.
+	MCP *MCP `json:"mcp,omitempty"`
+
+	// Add a script to pages that offers the tools to agents in the browser.
+	WebMCP bool `json:"webmcp,omitempty"`
+
+	// Add pointers to the Markdown and to llms.txt to the HTML of pages.
+	HTMLLinks bool `json:"html_links,omitempty"`
+
+	// The scans that the admin API runs.
+	Selfcheck *Selfcheck `json:"selfcheck,omitempty"`
+
+	app      *App
+	server   *caddyhttp.Server
+	logger   *slog.Logger
+	settings settings
+	// routing is set when the app binds the sites, and nil for a handler that never acts.
+	routing *routing
+}
+
+// CaddyModule returns the Caddy module information.
+func (Handler) CaddyModule() caddy.ModuleInfo {
+	return caddy.ModuleInfo{
+		ID:  "http.handlers.agent_ready",
+		New: func() caddy.Module { return new(Handler) },
+	}
+}
+
+// Provision checks the options and reads the files that they name. It starts
+// nothing, since "caddy validate" provisions too.
+func (h *Handler) Provision(ctx caddy.Context) (err error) {
+	h.logger = ctx.Slogger()
+	if h.settings, err = h.load(ctx); err != nil {
+		return err
+	}
+	var ok bool
+	if h.server, ok = ctx.Value(caddyhttp.ServerCtxKey).(*caddyhttp.Server); !ok {
+		return errors.New("the handler must be in a route of the http app")
+	}
+	app, err := ctx.App(appID)
+	if err != nil {
+		return fmt.Errorf("loading the %s app: %w", appID, err)
+	}
+	h.app = app.(*App)
+	h.app.handlers = append(h.app.handlers, h)
+	return nil
+}
+
+// ranVar marks a request that an instance has seen: the directive may stand
+// both in a site block and in one of its routes.
+const ranVar = "agent_ready.ran"
+
+// ServeHTTP implements caddyhttp.MiddlewareHandler.
+func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request, next caddyhttp.Handler) error {
+	h.app.bind() // a request may arrive before the app has started
+	ctx := r.Context()
+	if h.routing == nil || caddyhttp.GetVar(ctx, ranVar) != nil {
+		return next.ServeHTTP(w, r)
+	}
+	caddyhttp.SetVar(ctx, ranVar, true)
+	served := h.routing.siteFor(r)
+	if v, ok := ctx.Value(visitKey{}).(*visit); ok {
+		return v.arrive(w, r, next, served)
+	}
+
+	x := newExchange(r, next, h, served)
+	defer h.app.metrics.record(served, &x.request)
+	return asHandlerError(served.site.Serve(w, &x.request))
+}
+
+// asHandlerError gives Caddy the status for an error of the site's own.
+func asHandlerError(err error) error {
+	if failure, ok := errors.AsType[*site.Error](err); ok {
+		return caddyhttp.Error(failure.Status, failure.Err)
+	}
+	return err
+}
+
+var (
+	_ caddy.Provisioner           = (*Handler)(nil)
+	_ caddyhttp.MiddlewareHandler = (*Handler)(nil)
+)

@@ -1,0 +1,60 @@
+package site
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+	"regexp"
+	"strings"
+
+	"example.org/agentready/internal/httpfield"
+)
+
+const acceptPage = "text/html, */*;q=0.8"
+
+// access is what the home page does with a visitor.
+type access int
+
+const (
+	accessUnknown access = iota
+	accessOpen
+	// accessMoved is a site that only redirects to another, and has no pages of its own.
+	accessMoved
+	accessRefused
+)
+
+func (a access) String() string { return [...]string{"unknown", "public", "moved", "private"}[a] }
+
+func (a access) public() bool { return a == accessOpen || a == accessMoved }
+
+var (
+	loginPath     = regexp.MustCompile(`(?i)(^|[/_.-])(log[-_]?(in|on)|sign[-_]?in|sso|saml2?|oauth2?|auth|authorize|password)($|[/_.-])`)
+	passwordField = regexp.MustCompile(`(?i)<input\s[^<>]*type\s*=\s*["']?password`)
+)
+
+// homeAccess asks for the home page. A redirect to a login is a refusal, and
+// one to a language or a version is not.
+func homeAccess(ctx context.Context, get getter, origin url.URL) (access, error) {
+	origin.Path = "/"
+	home, err := get.follow(ctx, &origin, acceptPage)
+	if err != nil {
+		return accessUnknown, err
+	}
+	elsewhere := home.location()
+	switch {
+	case httpfield.IsRefusal(home.status), home.status == http.StatusPaymentRequired:
+		return accessRefused, nil
+	case elsewhere != nil:
+		sameSite := strings.EqualFold(elsewhere.Hostname(), origin.Hostname())
+		plainMove := httpfield.IsPermanentRedirect(home.status) || elsewhere.Path == "/" && elsewhere.RawQuery == ""
+		if sameSite || !plainMove || loginPath.MatchString(elsewhere.Path) {
+			return accessRefused, nil
+		}
+		return accessMoved, nil
+	case loginPath.MatchString(home.url.Path),
+		// A shop's home page may have a login form in its menu, but is not reached with a return address.
+		home.detour && home.url.RawQuery != "" && passwordField.Match(home.body):
+		return accessRefused, nil
+	}
+	return accessOpen, nil
+}

@@ -1,0 +1,174 @@
+package site
+
+import (
+	"hash/fnv"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"example.org/agentready/internal/httpfield"
+	"example.org/agentready/internal/product"
+	"example.org/agentready/internal/twin"
+	"example.org/agentready/internal/webmcp"
+)
+
+// servePage answers any path that is no document of ours. Only the webmcp and
+// html_links options change a page's bytes.
+func (s *Site) servePage(w http.ResponseWriter, req *Request) error {
+	additions, wanted := s.additions(req)
+	if !wanted {
+		return s.pages.Serve(w, &req.Request)
+	}
+	e := &editor{ResponseWriter: w, req: req, additions: additions, tagSuffix: tagSuffix(additions)}
+	defer httpfield.Override(req.HTTP.Header, e.askUnedited())()
+	err := s.pages.Serve(e, &req.Request)
+	if e.injector != nil {
+		_ = e.injector.Close() // a client that has gone is no error of the handler's
+	}
+	return err
+}
+
+// additions returns what to add to the answer, should it be a page.
+func (s *Site) additions(req *Request) (options webmcp.Options, wanted bool) {
+	if !s.config.WebMCP && !s.config.HTMLLinks || !req.reads() || twin.Reserved(req.URL.Path) ||
+		!httpfield.MayWantPage(req.HTTP.Header, req.URL.Path) || s.config.Markdown.Exclude(req.URL.Path) {
+		return options, false
+	}
+	// Unlike a header, an edit is worth a short wait: a CDN may keep the page for a day.
+	now := s.standing.soon(req.HTTP.Context(), standingPatience)
+	options.Script = s.config.WebMCP && now.indexed
+	if s.config.HTMLLinks && !s.config.Markdown.NoTwins {
+		options.Twin = twin.Target(req.URL.EscapedPath(), req.URL.RawQuery)
+	}
+	if s.config.HTMLLinks && now.hasLLMsText {
+		options.LLMsText = llmsPath
+	}
+	wanted = options != webmcp.Options{}
+	if s.own != nil {
+		options.Origin = req.publicOrigin()
+	}
+	return options, wanted
+}
+
+// tagSuffix ends the ETag of an edited page, and changes with the edit.
+func tagSuffix(options webmcp.Options) string {
+	hash := fnv.New32a()
+	for _, part := range [...]string{product.Version(), strconv.FormatBool(options.Script), options.Twin, options.LLMsText} {
+		_, _ = hash.Write([]byte(part))
+	}
+	return "-ar" + strconv.FormatUint(uint64(hash.Sum32()), 36) + `"`
+}
+
+// editor adds markup to a page as it streams, and passes all else untouched.
+type editor struct {
+	http.ResponseWriter
+	req       *Request
+	additions webmcp.Options
+	tagSuffix string
+
+	// holdsEdited says that the client is revalidating an edited page.
+	holdsEdited bool
+	decided     bool
+	injector    *webmcp.Injector
+	// held is the status that waits for the page's new length, or 0.
+	held int
+}
+
+// askUnedited returns the overrides that put the client's request in the origin's terms.
+func (e *editor) askUnedited() http.Header {
+	overrides := http.Header{"Accept-Encoding": {"identity"}}
+	request := e.req.HTTP.Header
+	switch tags := strings.Join(request["If-None-Match"], ", "); {
+	case strings.Contains(tags, e.tagSuffix):
+		e.holdsEdited = true
+		overrides["If-None-Match"] = []string{strings.ReplaceAll(tags, e.tagSuffix, `"`)}
+	case tags != "" && strings.HasPrefix(request.Get("Accept"), "text/html") && !httpfield.HoldsMarkdown(request):
+		// A browser's copy from before this edit must not be confirmed.
+		overrides["If-None-Match"], overrides["If-Modified-Since"] = nil, nil
+	}
+	return overrides
+}
+
+func (e *editor) WriteHeader(status int) {
+	if e.decided {
+		return
+	}
+	e.decided = status >= http.StatusOK || status == http.StatusSwitchingProtocols
+	header := e.Header()
+	switch {
+	case status == http.StatusNotModified && e.holdsEdited:
+		e.markTag(header)
+	case status == http.StatusOK && httpfield.IsPage(header) && e.req.Decision.Outcome != outcomePassed:
+		e.markTag(header)
+		if e.edit(header) {
+			e.held = status
+			return
+		}
+	}
+	e.ResponseWriter.WriteHeader(status)
+}
+
+func (e *editor) markTag(header http.Header) {
+	if tag := header.Get("Etag"); tag != "" {
+		header["Etag"] = []string{strings.TrimSuffix(tag, `"`) + e.tagSuffix}
+	}
+}
+
+// edit starts editing a page, and reports whether its header must wait for its first bytes.
+func (e *editor) edit(header http.Header) bool {
+	if httpfield.NoTransform(header) || !httpfield.IsType(header, "text/html") {
+		return false
+	}
+	if len(httpfield.Codings(header)) > 0 {
+		e.warn("the origin compresses it even when asked not to; turn that off and let 'encode' compress")
+		return false
+	}
+	snippet := webmcp.NewSnippet(e.additions, header)
+	if why := snippet.Blocked(); why != "" {
+		e.warn(why)
+	}
+	if snippet.Len() == 0 {
+		return false
+	}
+	// A range would be of the origin's bytes.
+	header["Accept-Ranges"] = []string{"none"}
+	httpfield.DropDigests(header)
+	if e.req.HTTP.Method == http.MethodHead {
+		delete(header, "Content-Length") // only the body can tell whether it is edited
+		return false
+	}
+	e.injector = webmcp.NewInjector(e.ResponseWriter, snippet, e.sendHeader)
+	return true
+}
+
+func (e *editor) warn(why string) {
+	site := e.req.site
+	site.editWarning.Do(func() { site.config.Logger.Warn("a page cannot be edited", "path", e.req.URL.Path, "why", why) })
+}
+
+func (e *editor) sendHeader(added int) {
+	if length, err := strconv.Atoi(e.Header().Get("Content-Length")); err == nil {
+		e.Header()["Content-Length"] = []string{strconv.Itoa(length + added)}
+	}
+	e.ResponseWriter.WriteHeader(e.held)
+	e.held = 0
+}
+
+func (e *editor) Write(p []byte) (int, error) {
+	e.WriteHeader(http.StatusOK)
+	if e.injector != nil {
+		return e.injector.Write(p)
+	}
+	return e.ResponseWriter.Write(p)
+}
+
+// FlushError is what http.ResponseController calls.
+func (e *editor) FlushError() error {
+	e.WriteHeader(http.StatusOK)
+	if e.held != 0 {
+		return nil
+	}
+	return http.NewResponseController(e.ResponseWriter).Flush()
+}
+
+func (e *editor) Unwrap() http.ResponseWriter { return e.ResponseWriter }

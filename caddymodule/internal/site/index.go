@@ -1,0 +1,134 @@
+package site
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"sync/atomic"
+	"time"
+
+	"example.org/agentready/internal/crawl"
+	"example.org/agentready/internal/gate"
+	"example.org/agentready/internal/markdown"
+	"example.org/agentready/internal/mcp"
+	"example.org/agentready/internal/product"
+	"example.org/agentready/internal/search"
+)
+
+// firstPagePatience is how long the standing waits for the home page to be indexed.
+const firstPagePatience = 5 * time.Second
+
+// Crawl configures a site's index.
+type Crawl struct {
+	MaxPages int
+	Interval time.Duration
+	Rate     float64
+	// Pages shows an anonymous visitor the pages that the module covers, decoded.
+	Pages http.RoundTripper
+	// OpenStore is called once, when the site is first found to be public.
+	OpenStore func() (*search.Store, error)
+}
+
+// index runs the crawler while the site is public.
+type index struct {
+	site   *Site
+	opened atomic.Pointer[openIndex]
+
+	// Only the standing's learning uses these.
+	stop    context.CancelFunc
+	stopped chan struct{}
+}
+
+type openIndex struct {
+	crawler *crawl.Crawler
+	tools   *mcp.Server
+}
+
+// crawler returns nil for a site with no index, or one that has never been public.
+func (x *index) crawler() *crawl.Crawler {
+	if x == nil || x.opened.Load() == nil {
+		return nil
+	}
+	return x.opened.Load().crawler
+}
+
+// follow starts or stops the crawl, and reports whether it has pages or may soon.
+func (x *index) follow(ctx context.Context, wanted bool) (indexed, filling bool) {
+	if !wanted {
+		if x.stop != nil {
+			x.stop()
+			<-x.stopped
+			x.stop = nil
+		}
+		return false, false
+	}
+	if x.stop == nil {
+		if err := x.start(ctx); err != nil {
+			if ctx.Err() == nil {
+				x.site.config.Logger.Error("the index cannot be opened, so there is no sitemap, llms.txt or search", "error", err)
+			}
+			return false, false
+		}
+	}
+	indexed = x.crawler().Status().Pages > 0
+	return indexed, !indexed
+}
+
+func (x *index) start(ctx context.Context) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	if x.opened.Load() == nil {
+		opened, err := x.open()
+		if err != nil {
+			return err
+		}
+		x.opened.Store(opened)
+	}
+	running, stop := context.WithCancel(x.site.tasks.ctx)
+	stopped := make(chan struct{})
+	x.stop, x.stopped = stop, stopped
+	x.site.tasks.run(func(context.Context) {
+		defer close(stopped)
+		x.crawler().Run(running)
+	})
+	select {
+	case <-x.crawler().Ready():
+	case <-time.After(firstPagePatience):
+	case <-ctx.Done():
+	}
+	return nil
+}
+
+func (x *index) open() (*openIndex, error) {
+	config := &x.site.config
+	options := markdown.Options{Select: config.Markdown.Select, Drop: config.Markdown.Drop}
+	converter, err := markdown.New(options)
+	if err != nil {
+		return nil, err
+	}
+	store, err := config.Crawl.OpenStore()
+	if err != nil {
+		return nil, err
+	}
+	crawler := crawl.New(crawl.Config{
+		Origin: config.Address, Transport: config.Crawl.Pages, Store: store,
+		Convert: func(ctx context.Context, page markdown.Page) (*markdown.Document, error) {
+			leave, err := gate.Enter(ctx, int64(len(page.HTML)))
+			if err != nil {
+				return nil, err
+			}
+			defer leave()
+			return converter.Convert(page)
+		},
+		Fingerprint: fmt.Sprintf("%s %q %q", product.Version(), options.Select, options.Drop),
+		MaxSize:     config.Markdown.MaxSize, Exclude: config.Markdown.Exclude,
+		MaxPages: config.Crawl.MaxPages, Interval: config.Crawl.Interval, Rate: config.Crawl.Rate,
+		Logger: config.Logger,
+	})
+	return &openIndex{crawler: crawler, tools: mcp.New(mcp.Config{
+		Origin: config.Address, Index: crawler, Twins: !config.Markdown.NoTwins,
+		Name:     func() string { name, _ := x.site.identity(); return name },
+		ClientIP: config.ClientIP, OnCall: config.OnToolCall, Logger: config.Logger,
+	})}, nil
+}

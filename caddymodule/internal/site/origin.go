@@ -1,0 +1,110 @@
+package site
+
+import (
+	"bytes"
+	"context"
+	"net/http"
+	"net/url"
+	"path"
+	"sync"
+
+	"example.org/agentready/internal/httpfield"
+	"example.org/agentready/wellknown"
+)
+
+// origin is what is known of one host, as an anonymous visitor finds it without the module.
+type origin struct {
+	site *Site
+	url  url.URL
+	get  getter
+
+	access *fact[access]
+	robots *fact[originRobots]
+
+	mu    sync.Mutex
+	files map[string]*fact[bool] // by path; only paths that this package names
+}
+
+// originRobots is the origin's robots.txt, and what the policy makes of it.
+type originRobots struct {
+	file   []byte // nil if the origin has none
+	merged *wellknown.Robots
+}
+
+func (s *Site) newOrigin(address url.URL) *origin {
+	o := &origin{site: s, url: address, get: asStranger(s.config.Stranger), files: map[string]*fact[bool]{}}
+	o.access = newFact(s.tasks, func(ctx context.Context) (access, error) { return homeAccess(ctx, o.get, o.url) })
+	o.robots = newFact(s.tasks, o.learnRobots)
+	return o
+}
+
+func (o *origin) at(path string) *url.URL {
+	address := o.url
+	address.Path = path
+	return &address
+}
+
+// has returns the fact of whether the origin has a file of its own at filePath.
+func (o *origin) has(filePath string) *fact[bool] {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.files[filePath] == nil {
+		o.files[filePath] = newFact(o.site.tasks, func(ctx context.Context) (bool, error) {
+			got, err := o.get.follow(ctx, o.at(filePath), "*/*")
+			return err == nil && got.isFile(filePath), err
+		})
+	}
+	return o.files[filePath]
+}
+
+// isFile reports whether the answer is the file asked for: not an error, and not
+// the page that a single-page app gives for any path.
+func (a *answer) isFile(filePath string) bool {
+	if elsewhere := a.location(); elsewhere != nil {
+		// We fetch from no other host. A login or a home page has another name.
+		return path.Base(elsewhere.Path) == path.Base(filePath)
+	}
+	return a.status == http.StatusOK && !a.isHTML()
+}
+
+// isHTML goes by the body where it can: PHP calls everything HTML unless told otherwise.
+func (a *answer) isHTML() bool {
+	start := bytes.TrimLeft(a.body, "\ufeff \t\r\n")
+	start = bytes.ToLower(start[:min(len(start), len("<!doctype html"))])
+	for _, opening := range []string{"<!doctype html", "<html"} {
+		if bytes.HasPrefix(start, []byte(opening)) {
+			return true
+		}
+	}
+	for _, opening := range []string{"{", "#", "<?xml", "<urlset", "<sitemapindex"} {
+		if bytes.HasPrefix(start, []byte(opening)) && !httpfield.IsType(a.header, "application/xhtml+xml") {
+			return false
+		}
+	}
+	return httpfield.IsHTML(a.header)
+}
+
+func (o *origin) learnRobots(ctx context.Context) (originRobots, error) {
+	file := o.site.configuredRobots()
+	if file == nil {
+		got, err := o.get.follow(ctx, o.at(robotsPath), acceptRobots)
+		if err != nil {
+			return originRobots{}, err
+		}
+		if got.status == http.StatusOK {
+			file = got.robotsFile()
+		}
+	}
+	return originRobots{file: file, merged: o.site.config.Robots.Merge(file, wellknown.RobotsOptions{})}, nil
+}
+
+// forget has everything asked again.
+func (o *origin) forget() {
+	o.access.forget()
+	o.robots.forget()
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	for _, file := range o.files {
+		file.forget()
+	}
+}

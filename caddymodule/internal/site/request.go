@@ -1,0 +1,78 @@
+package site
+
+import (
+	"net/http"
+	"net/url"
+
+	"example.org/agentready/negotiate"
+)
+
+// Server is the rest of the server, as one client's request sees it. Its
+// methods are those of negotiate.Chain.
+type Server interface {
+	Next(w http.ResponseWriter) error
+	StatusOf(err error) int
+	Visit(w http.ResponseWriter, target *url.URL, header http.Header) (covered bool)
+	Authenticated() bool
+}
+
+// Request is one client's request. The caller sets HTTP, URL and Server.
+type Request struct {
+	negotiate.Request
+	Server
+
+	site *Site
+}
+
+// Outcomes and reasons, beside those of package negotiate.
+const (
+	outcomeRobots   = "robots"
+	outcomeManifest = "manifest"
+	outcomeTools    = "tools"
+	outcomePassed   = "passed"
+
+	reasonMerged       = "merged"
+	reasonGenerated    = "generated"
+	reasonConfigured   = "configured"
+	reasonMCP          = "mcp"
+	reasonAPI          = "api"
+	reasonOriginFile   = "origin_file"
+	reasonOriginStatus = "origin_status"
+	reasonPrivateSite  = "private_site"
+	reasonNotPublished = "not_published"
+	reasonMethod       = "method"
+	reasonTooLarge     = "too_large"
+)
+
+func (req *Request) decide(outcome, reason string) {
+	req.Decision.Outcome, req.Decision.Reason = outcome, reason
+}
+
+func (req *Request) pass(w http.ResponseWriter, reason string) error {
+	req.decide(outcomePassed, reason)
+	return req.Next(w)
+}
+
+func (req *Request) reads() bool {
+	return req.HTTP.Method == http.MethodGet || req.HTTP.Method == http.MethodHead
+}
+
+// publicOrigin returns the scheme and host by which this client knows the site.
+func (req *Request) publicOrigin() string { return req.URL.Scheme + "://" + req.URL.Host }
+
+// origin returns what is known of the request's host. Only requests with the
+// same host share it, so one tenant's answers never reach another's clients.
+func (req *Request) origin() *origin {
+	s := req.site
+	if s.own != nil {
+		return s.own
+	}
+	if known, ok := s.tenants.Get(req.publicOrigin()); ok {
+		return known
+	}
+	fresh := s.newOrigin(url.URL{Scheme: req.URL.Scheme, Host: req.URL.Host})
+	if known, raced, _ := s.tenants.PeekOrAdd(req.publicOrigin(), fresh); raced {
+		return known
+	}
+	return fresh
+}

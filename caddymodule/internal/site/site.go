@@ -1,0 +1,219 @@
+// Package site composes one site from the parts: Markdown, robots.txt, the
+// manifests, the index and its tools. It decides who answers each path, the
+// operator, the origin or the module, and knows only net/http.
+package site
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"sync"
+	"time"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+	"golang.org/x/time/rate"
+
+	"example.org/agentready/internal/capture"
+	"example.org/agentready/internal/crawl"
+	"example.org/agentready/negotiate"
+	"example.org/agentready/wellknown"
+)
+
+// maxTenants is how many hosts of a catch-all site have their facts remembered.
+const maxTenants = 128
+
+// Config describes a site.
+type Config struct {
+	// Address is the site's public scheme and host. It is nil for a block that
+	// may hold many tenants, which gets only what needs no shared state.
+	Address *url.URL
+
+	// Markdown must be valid, and have its Cache, MaxSize and Exclude set.
+	Markdown negotiate.Options
+	// Links are members of every page's Link field.
+	Links  []string
+	Robots wellknown.RobotsPolicy
+	// StatesSignals says that Robots holds signals of the operator's.
+	StatesSignals bool
+	// Manifests are the configured files, by path.
+	Manifests map[string]*wellknown.Document
+	// Offer is the operator's part of the site's description, and must be valid.
+	Offer wellknown.Site
+	// Crawl is nil if the site has no index.
+	Crawl                         *Crawl
+	BuiltInMCP, WebMCP, HTMLLinks bool
+
+	// Stranger shows the site without the module, to an anonymous visitor.
+	Stranger http.RoundTripper
+	// Reaches reports whether such a visitor's request for a path gets to this site.
+	Reaches    func(ctx context.Context, path string) (bool, error)
+	ClientIP   func(*http.Request) netip.Addr
+	OnToolCall func(tool string)
+	Logger     *slog.Logger
+}
+
+// Site serves one site. It is safe for concurrent use.
+type Site struct {
+	config Config
+	tasks  *tasks
+	pages  *negotiate.Handler
+
+	// own is the origin of a site with an address, and tenants those of one without.
+	own     *origin
+	tenants *lru.Cache[string, *origin]
+
+	// statedSignals is the robots.txt of the operator's signals alone, or nil.
+	statedSignals *wellknown.Robots
+	lastMerge     lastMerge
+
+	standing  *fact[standing]
+	reach     *reach // nil until learnt; only the standing's learning uses it
+	index     *index // nil if the site has none
+	generated *generated
+	starting  sync.Once
+	// editWarning keeps a page that cannot be edited from filling the log.
+	editWarning rate.Sometimes
+}
+
+// New returns a site, which sends no request and opens no file until it is started or used.
+func New(config Config) *Site {
+	s := &Site{config: config, tasks: newTasks(config.Logger), editWarning: rate.Sometimes{Interval: time.Hour}}
+	var err error
+	if s.pages, err = negotiate.New(config.Markdown); err != nil {
+		panic("site: the Markdown options were not checked: " + err.Error())
+	}
+	if config.StatesSignals {
+		s.statedSignals = config.Robots.Merge(nil, wellknown.RobotsOptions{})
+	}
+	s.standing = newFact(s.tasks, s.learnStanding)
+	s.standing.provisional = func(now standing) bool { return now.filling }
+	if config.Address == nil {
+		s.tenants, _ = lru.New[string, *origin](maxTenants) // fails only for no size
+		return s
+	}
+	s.own = s.newOrigin(*config.Address)
+	if config.Crawl != nil {
+		s.index = &index{site: s}
+	}
+	s.generated = s.newGenerated()
+	return s
+}
+
+// Start begins the background work, once the server is listening.
+func (s *Site) Start() {
+	s.starting.Do(func() { s.tasks.run(s.awaitOrigin) })
+}
+
+// maxStartDelay is the longest pause between tries at an origin that is down at the start.
+const maxStartDelay = 30 * time.Second
+
+// awaitOrigin learns the site's standing, which starts the crawl, even if no client comes.
+func (s *Site) awaitOrigin(ctx context.Context) {
+	for delay := failureLife; ; delay = min(delay+delay/4, maxStartDelay) {
+		_, err := s.standing.get(ctx)
+		if err == nil || ctx.Err() != nil {
+			return
+		}
+		if delay == failureLife {
+			s.config.Logger.Warn("the home page cannot be read yet; trying again", "error", err)
+		}
+		select {
+		case <-time.After(delay):
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// Stop ends the background work and waits for it. It may be called more than once.
+func (s *Site) Stop() { s.tasks.stop() }
+
+// Settle waits until the site publishes what it is going to, so that a scan
+// right after a deploy sees what one an hour later would.
+func (s *Site) Settle(ctx context.Context) {
+	if now, err := s.standing.get(ctx); err != nil || now.filling {
+		s.Forget()
+		_, _ = s.standing.get(ctx)
+	}
+}
+
+// Forget has the origin asked again for everything remembered of it.
+func (s *Site) Forget() {
+	if s.own != nil {
+		s.own.forget()
+	} else {
+		s.tenants.Purge()
+	}
+	s.standing.forget()
+}
+
+// Refresh forgets conversions and crawls again.
+func (s *Site) Refresh() {
+	s.config.Markdown.Cache.Purge()
+	s.Forget()
+	if crawler := s.index.crawler(); crawler != nil {
+		crawler.Refresh()
+	}
+	s.standing.refresh()
+}
+
+// Status is what an operator sees of a site.
+type Status struct {
+	// Access is what the home page last did with an anonymous visitor: "public",
+	// "private", "moved" or "unknown". A site of many hosts has none.
+	Access string               `json:"access,omitempty"`
+	Cache  negotiate.CacheStats `json:"cache"`
+	// Crawl is nil if the site has no index.
+	Crawl *crawl.Status `json:"crawl,omitempty"`
+}
+
+// Status sends no request.
+func (s *Site) Status() Status {
+	status := Status{Cache: s.config.Markdown.Cache.Stats()}
+	if s.own != nil {
+		status.Access = s.own.access.state.Load().value.String()
+	}
+	if crawler := s.index.crawler(); crawler != nil {
+		status.Crawl = new(crawler.Status())
+	}
+	return status
+}
+
+// Error is a failure for the server to render, with nothing written yet.
+type Error struct {
+	Status int
+	Err    error
+}
+
+func (e *Error) Error() string { return e.Err.Error() }
+
+// Serve answers a request. It returns an *Error, or an error of the server's unchanged.
+func (s *Site) Serve(w http.ResponseWriter, req *Request) (err error) {
+	req.site, req.Chain = s, req
+	if s.own != nil && s.config.Offer.OAuth != nil {
+		err = s.serveWithChallenges(w, req)
+	} else {
+		err = s.route(w, req)
+	}
+	if errors.Is(err, capture.ErrIncomplete) {
+		return &Error{Status: http.StatusBadGateway, Err: err}
+	}
+	return err
+}
+
+func (s *Site) route(w http.ResponseWriter, req *Request) error {
+	path := req.URL.Path
+	switch document := s.config.Manifests[path]; {
+	case path == robotsPath && req.reads():
+		return s.serveRobots(w, req)
+	case document != nil && (req.reads() || req.HTTP.Method == http.MethodOptions):
+		return s.serveGuarded(w, req, document, outcomeManifest, reasonConfigured)
+	case s.generated.mayHave(path):
+		return s.serveGenerated(w, req)
+	default:
+		return s.servePage(w, req)
+	}
+}

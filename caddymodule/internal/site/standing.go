@@ -1,0 +1,167 @@
+package site
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"example.org/agentready/internal/mcp"
+)
+
+const (
+	llmsPath    = "/llms.txt"
+	sitemapPath = "/sitemap.xml"
+
+	apiCatalogPath = "/.well-known/api-catalog"
+	aiCatalogPath  = "/.well-known/ai-catalog.json"
+	ardPath        = "/.well-known/ard.json"
+
+	// standingPatience is how long the first clients after a start wait to learn what the site has.
+	standingPatience = 3 * time.Second
+)
+
+// standing is what the site publishes now. Pages advertise nothing else.
+type standing struct {
+	access access
+	reach  reach
+	// indexed says that the crawl is running and has a page.
+	indexed bool
+	// filling says that the crawl is running and has none yet.
+	filling bool
+	// hasLLMsText says that /llms.txt exists, whoever makes it.
+	hasLLMsText bool
+
+	// pageLinks and homeLinks are values for the Link field.
+	pageLinks, homeLinks string
+}
+
+// reach says which of the root paths get to this instance: one inside a route may see none.
+type reach struct {
+	llmsText, sitemap, wellKnown, agent bool
+}
+
+func (r reach) any() bool { return r != reach{} }
+
+func (s *Site) learnStanding(ctx context.Context) (now standing, err error) {
+	if s.own != nil {
+		// Through an outage the last answer stands.
+		if now.access, err = s.own.access.get(ctx); now.access == accessUnknown {
+			return now, err
+		}
+	}
+	if s.own == nil || now.access == accessOpen {
+		if now.reach, err = s.learnReach(ctx); err != nil {
+			return now, err
+		}
+	}
+	if s.index != nil {
+		now.indexed, now.filling = s.index.follow(ctx, now.access == accessOpen && now.reach.agent)
+	}
+	now.hasLLMsText = now.indexed && now.reach.llmsText || s.exists(ctx, now, llmsPath)
+
+	links := slices.Clone(s.config.Links)
+	if now.hasLLMsText {
+		links = appendNew(links, "<"+llmsPath+`>; rel="describedby"`)
+	}
+	now.pageLinks = strings.Join(links, ", ")
+	now.homeLinks = strings.Join(appendNew(links, s.catalogLinks(ctx, now)...), ", ")
+	s.logChange(s.standing.state.Load().value, now)
+	return now, nil
+}
+
+// learnReach asks once, since routes do not change under a configuration.
+func (s *Site) learnReach(ctx context.Context) (reach, error) {
+	if s.reach == nil {
+		var found reach
+		for path, reached := range map[string]*bool{
+			llmsPath: &found.llmsText, sitemapPath: &found.sitemap, ardPath: &found.wellKnown, mcp.Path: &found.agent,
+		} {
+			var err error
+			if *reached, err = s.config.Reaches(ctx, path); err != nil {
+				return reach{}, err
+			}
+		}
+		s.reach = &found
+	}
+	return *s.reach, nil
+}
+
+// exists reports whether a file that we do not generate can be advertised.
+func (s *Site) exists(ctx context.Context, now standing, path string) bool {
+	reached := now.reach.wellKnown
+	if path == llmsPath {
+		reached = now.reach.llmsText
+	}
+	if s.config.Manifests[path] != nil && reached {
+		return true
+	}
+	if s.own == nil || !now.reach.any() {
+		return false
+	}
+	has, _ := s.own.has(path).get(ctx)
+	return has
+}
+
+// catalogLinks returns the home page's further links.
+func (s *Site) catalogLinks(ctx context.Context, now standing) []string {
+	// Only the links are wanted, which are relative; a catch-all site generates nothing.
+	description := s.describe(now, "https://host")
+	if s.own != nil {
+		description.Origin = s.config.Address.String()
+	}
+	generated, _ := description.Manifests() // the offer was checked at load
+	description.Taken = map[string]bool{}
+	for _, path := range []string{apiCatalogPath, aiCatalogPath, ardPath} {
+		// Where we have one to give, it does not matter whether the origin has its own.
+		description.Taken[path] = generated.Documents[path] == nil && s.exists(ctx, now, path)
+	}
+	generated, _ = description.Manifests()
+	return generated.HomeLinks
+}
+
+func appendNew(links []string, more ...string) []string {
+	for _, link := range more {
+		if !slices.ContainsFunc(links, func(old string) bool { return strings.HasPrefix(old, link) }) {
+			links = append(links, link)
+		}
+	}
+	return links
+}
+
+// logChange tells the operator why a site publishes less than they may expect.
+func (s *Site) logChange(before, now standing) {
+	if before.access == now.access {
+		return
+	}
+	switch log := s.config.Logger; {
+	case now.access == accessRefused:
+		log.Info("the home page refuses anonymous visitors, so there is no crawl, MCP server or generated manifest")
+	case now.access == accessMoved:
+		log.Info("the home page redirects to another host, so there is no crawl, MCP server or generated manifest")
+	case !now.reach.agent || !now.reach.wellKnown:
+		log.Info("requests for /_agent/ or /.well-known/ do not reach this agent_ready, so it publishes nothing there; put it in the site block to change that")
+	}
+}
+
+// Links implements negotiate.Chain. A person's page never waits for it.
+func (req *Request) Links(path string) string {
+	now := req.site.standing.peek()
+	switch {
+	case now.homeLinks == "": // nothing is known yet
+		return strings.Join(req.site.config.Links, ", ")
+	case path == "/":
+		return now.homeLinks
+	default:
+		return now.pageLinks
+	}
+}
+
+// Index implements negotiate.Chain. It waits a little after a start, so that a
+// page's Markdown and ETag are the same then as a moment later.
+func (req *Request) Index() string {
+	if req.site.standing.soon(req.HTTP.Context(), standingPatience).hasLLMsText {
+		return llmsPath
+	}
+	return ""
+}

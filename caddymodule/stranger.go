@@ -1,0 +1,179 @@
+package caddymodule
+
+import (
+	"context"
+	"crypto/tls"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"example.org/agentready/internal/httpfield"
+	"example.org/agentready/internal/inprocess"
+)
+
+// strangerAddress is in TEST-NET-1 (RFC 5737). Loopback would pass a rule for
+// private ranges, and put internal pages in the index.
+var strangerAddress = &net.TCPAddr{IP: net.IPv4(192, 0, 2, 1)}
+
+// view is what a stranger's requests see.
+type view int
+
+const (
+	// viewSite is the site as clients get it.
+	viewSite view = iota
+	// viewOrigin is the site without the module.
+	viewOrigin
+	// viewPages is viewOrigin decoded, and without the pages that the directive does not cover.
+	viewPages
+)
+
+// stranger sends requests through the server in process, as an anonymous
+// visitor from the internet would.
+type stranger struct {
+	site *servedSite
+	view view
+}
+
+// RoundTrip implements http.RoundTripper.
+func (s stranger) RoundTrip(req *http.Request) (*http.Response, error) {
+	var v *visit
+	if s.view != viewSite {
+		v = new(visit)
+	}
+	res, err := s.site.dispatch(req, v)
+	if err != nil || s.view != viewPages {
+		return res, err
+	}
+	if res.StatusCode == http.StatusOK && httpfield.IsHTML(res.Header) && !v.covered(s.site, req.URL.Path) {
+		_ = res.Body.Close()
+		return emptyResponse(req, http.StatusNotFound), nil
+	}
+	return decoded(res)
+}
+
+func decoded(res *http.Response) (*http.Response, error) {
+	codings := httpfield.Codings(res.Header)
+	if len(codings) == 0 || res.Body == http.NoBody {
+		return res, nil
+	}
+	body, err := httpfield.Decoder(res.Body, codings)
+	if err != nil {
+		_ = res.Body.Close()
+		return nil, err
+	}
+	res.Body = struct {
+		io.Reader
+		io.Closer
+	}{body, res.Body}
+	res.ContentLength = -1
+	res.Header.Del("Content-Encoding")
+	res.Header.Del("Content-Length")
+	return res, nil
+}
+
+func emptyResponse(req *http.Request, status int) *http.Response {
+	return &http.Response{StatusCode: status, Header: http.Header{}, Body: http.NoBody, Request: req}
+}
+
+// reaches reports whether a stranger's request for path gets to this site's handler.
+func (s *servedSite) reaches(ctx context.Context, path string) (bool, error) {
+	target := url.URL{Scheme: s.listener.scheme(), Host: s.listener.hostFor(strings.ReplaceAll(s.hosts[0], "*", "any"))}
+	if s.address != nil {
+		target = *s.address
+	}
+	target.Path = path
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, target.String(), nil)
+	if err != nil {
+		return false, err
+	}
+	v := &visit{locating: true}
+	res, err := s.dispatch(req, v)
+	if err != nil {
+		return false, err
+	}
+	_ = res.Body.Close()
+	reached := v.arrival.Load()
+	return reached != nil && reached.at == s, nil
+}
+
+// dispatch serves a stranger's request, marked as v unless that is nil.
+func (s *servedSite) dispatch(req *http.Request, v *visit) (*http.Response, error) {
+	// Any other Host would reach the listener's other sites.
+	host, ok := s.localHost(req.URL)
+	if !ok {
+		return nil, fmt.Errorf("%s is not this site", req.URL.Host)
+	}
+	serverName := hostname(host)
+	if s.listener.wantsClientCertificate(serverName) {
+		return emptyResponse(req, http.StatusForbidden), nil
+	}
+	res, err := inprocess.RoundTrip(req, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		ctx := context.WithValue(r.Context(), http.LocalAddrContextKey, s.listener.localAddr())
+		if v != nil {
+			ctx = context.WithValue(ctx, visitKey{}, v)
+		}
+		r = r.WithContext(ctx)
+		r.Host, r.RemoteAddr = host, strangerAddress.String()
+		r.Header.Del("Connection")
+		if req.URL.Scheme == "https" || s.listener.tls {
+			// Without this the origin is told that the request came over plain HTTP.
+			r.TLS = &tls.ConnectionState{ServerName: serverName, HandshakeComplete: true, Version: tls.VersionTLS13}
+		}
+		s.serveStranger(w, r, v != nil)
+	}), s.handler.logger)
+	if err == nil && host != req.URL.Host {
+		publishLocation(res.Header, host, req.URL)
+	}
+	return res, err
+}
+
+// serveStranger turns the two answers that are none into statuses, for the module's own requests.
+func (s *servedSite) serveStranger(w http.ResponseWriter, r *http.Request, own bool) {
+	if !own {
+		s.handler.server.ServeHTTP(w, r)
+		return
+	}
+	watched := &statusWatcher{ResponseWriter: w}
+	status := http.StatusForbidden // the abort directive hangs up without a word
+	defer func() {
+		if watched.written {
+			return
+		}
+		if cause := recover(); cause != nil && cause != http.ErrAbortHandler { //nolint:errorlint // net/http compares it the same way
+			panic(cause)
+		}
+		w.WriteHeader(status)
+	}()
+	s.handler.server.ServeHTTP(watched, r)
+	status = http.StatusNotFound // no route answered
+}
+
+// statusWatcher notes whether a final status was written.
+type statusWatcher struct {
+	http.ResponseWriter
+	written bool
+}
+
+func (w *statusWatcher) WriteHeader(status int) {
+	w.written = w.written || status >= http.StatusOK
+	w.ResponseWriter.WriteHeader(status)
+}
+
+func (w *statusWatcher) Write(p []byte) (int, error) {
+	w.written = true
+	return w.ResponseWriter.Write(p)
+}
+
+func (w *statusWatcher) Unwrap() http.ResponseWriter { return w.ResponseWriter }
+
+// publishLocation turns a redirect to the name that the site has here into one to its public address.
+func publishLocation(header http.Header, localHost string, public *url.URL) {
+	location, err := url.Parse(header.Get("Location"))
+	if err == nil && strings.EqualFold(location.Host, localHost) {
+		location.Scheme, location.Host = public.Scheme, public.Host
+		header.Set("Location", location.String())
+	}
+}
