@@ -1,0 +1,189 @@
+package e2e
+
+import (
+	"net/http"
+	"strings"
+	"sync"
+	"testing"
+)
+
+var secret = page("Secret", "members: code 4471")
+
+// Wherever authentication stands, a warm cache and a .md URL must not get round it.
+func TestAuthenticationAnywhereInTheChain(t *testing.T) {
+	t.Parallel()
+	const guard = "basic_auth /secret " + basicAuth
+	gateway := startOrigin(t, routes{"*": func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Authorization") == "" {
+			serveStatus(http.StatusUnauthorized, "Sign in", `WWW-Authenticate: Basic realm="gateway"`)(w, r)
+		}
+	}})
+	const files = "root $DIR/site\n"
+	for name, directives := range map[string]string{
+		"at site level":        guard + "agent_ready\nreverse_proxy $ORIGIN",
+		"in a handle":          "agent_ready\nhandle {\n" + guard + "reverse_proxy $ORIGIN\n}",
+		"after us in a route":  "route {\nagent_ready\n" + guard + "reverse_proxy $ORIGIN\n}",
+		"beside us in handle":  "handle {\nagent_ready\n" + guard + "reverse_proxy $ORIGIN\n}",
+		"in its own handle":    "agent_ready\nhandle /secret {\n" + guard + "reverse_proxy $ORIGIN\n}\nhandle {\nreverse_proxy $ORIGIN\n}",
+		"with forward_auth":    "agent_ready\nforward_auth /secret " + gateway.address + " {\nuri /check\n}\nreverse_proxy $ORIGIN",
+		"before a file server": files + "agent_ready\nhandle /secret* {\nbasic_auth " + basicAuth + "try_files {path}.html {path}\nfile_server\n}\nfile_server",
+		"with an error page":   guard + "agent_ready\nreverse_proxy $ORIGIN\nhandle_errors {\nagent_ready\nrespond Sorry {err.status_code}\n}",
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := startCaddy(t, setup{
+				origin:    startOrigin(t, routes{"/secret": serveHTML(secret, `ETag: "s1"`, "Cache-Control: public, max-age=60")}),
+				files:     map[string]string{"site/secret.html": secret, "site/index.html": guide},
+				caddyfile: siteBlock(directives),
+			})
+			for _, path := range []string{"/secret", "/secret.md"} {
+				for range 2 {
+					tag := s.get(path, asMarkdown, asMember).markdown().has("4471").fieldHas("Cache-Control", "private").field("Etag")
+					s.get(path, asMarkdown).want(http.StatusUnauthorized, "").lacks("4471").fieldHas("Www-Authenticate", "Basic")
+					s.get(path, asMarkdown, "If-None-Match: "+tag).want(http.StatusUnauthorized, "")
+					s.head(path, asMarkdown).want(http.StatusUnauthorized, "").fieldIs("X-Markdown-Tokens", "")
+				}
+			}
+			for _, path := range []string{"/SECRET.md", "//secret.md", "/x/../secret.md", "/%73ecret.md", "/secret.html.md", "/secret%2Emd", "/secret.md.md"} {
+				s.get(path, asMarkdown).lacks("4471")
+			}
+		})
+	}
+}
+
+func TestAddressRulesApplyToTheTwin(t *testing.T) {
+	t.Parallel()
+	s := startSite(t, startOrigin(t, routes{"/staff": serveHTML(secret), "/local": serveHTML(guide)}), `
+		@staff {
+			path /staff
+			not remote_ip 10.0.0.0/8
+		}
+		@local {
+			path /local
+			not remote_ip 127.0.0.1
+		}
+		respond @staff 403
+		respond @local 403
+		`+proxied(""))
+	s.get("/staff.md", "X-Forwarded-For: 10.0.0.1").want(http.StatusForbidden, "").lacks("4471")
+	s.get("/local.md", asMarkdown).markdown()
+}
+
+func TestAuthenticationAddedByAReload(t *testing.T) {
+	t.Parallel()
+	s := startSite(t, startOrigin(t, routes{"/secret": serveHTML(secret, `ETag: "s1"`)}), proxied(""))
+	s.get("/secret", asMarkdown).has("4471")
+	s.reload(t, siteBlock("route {\nagent_ready\nbasic_auth /secret "+basicAuth+"reverse_proxy $ORIGIN\n}"))
+	s.get("/secret", asMarkdown).want(http.StatusUnauthorized, "")
+	s.get("/secret.md").want(http.StatusUnauthorized, "")
+}
+
+func TestMemberAndStrangerNeverShareAPage(t *testing.T) {
+	t.Parallel()
+	// The same ETag for both, no Vary and no Cache-Control: the origin gives no help.
+	s := startSite(t, startOrigin(t, routes{"/post": func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Cookie") == "" {
+			serveHTML(page("Post", "A teaser"), `ETag: "same"`)(w, r)
+		} else {
+			serveHTML(secret, `ETag: "same"`)(w, r)
+		}
+	}}), proxied("markdown {\nshared_cache\n}"))
+
+	var clients sync.WaitGroup
+	for i := range 16 {
+		clients.Go(func() {
+			path, member := []string{"/post", "/post.md"}[i/2%2], i%2 == 0
+			headers := []string{asMarkdown}
+			if member {
+				headers = append(headers, "Cookie: session=1")
+			}
+			for range 25 {
+				got, err := s.try(http.MethodGet, path, "", headers...)
+				switch {
+				case err != nil:
+					t.Error(err)
+				case member:
+					got.markdown().has("4471").fieldHas("Cache-Control", "private")
+				default:
+					got.markdown().has("A teaser").lacks("4471")
+				}
+			}
+		})
+	}
+	clients.Wait()
+}
+
+func TestExcludedPagesHaveNoMarkdown(t *testing.T) {
+	t.Parallel()
+	behind := startOrigin(t, routes{"*": serveHTML(secret)})
+	s := startSite(t, behind, proxied("exclude /cart /staff/*"))
+	for _, path := range []string{"/cart", "/CART", "/staff/pay", "/x/../staff/pay", "//staff/pay", "/%63art"} {
+		s.get(path, asMarkdown).html().is(secret).variesOnAccept(0).fieldIs("Link", "")
+		s.get(path+".md", asMarkdown).html().is(secret)
+	}
+	s.get("/staff/index.md", asMarkdown).html()
+	if asked := behind.asked("/cart.html", false); len(asked) > 0 {
+		t.Error("the twin of an excluded page was looked for under another name")
+	}
+	s.get("/open", asMarkdown).markdown()
+}
+
+func TestPagesOutsideTheMatcherHaveNoTwin(t *testing.T) {
+	t.Parallel()
+	s := startSite(t, startOrigin(t, routes{"/cart": serveHTML(secret), "/guide": serveHTML(guide)}),
+		"@pages not path /cart\nagent_ready @pages\nreverse_proxy $ORIGIN")
+	s.get("/cart", asMarkdown).html()
+	s.get("/cart.md", asMarkdown).want(http.StatusNotFound, "").lacks("4471")
+	s.get("/guide.md", asMarkdown).markdown()
+}
+
+func TestPrivateSitePublishesNothingToStrangers(t *testing.T) {
+	t.Parallel()
+	signedIn := func(refuse http.HandlerFunc) routes {
+		return routes{
+			"/login": serveHTML(page("Sign in", `<input type="password">`)),
+			"*": func(w http.ResponseWriter, r *http.Request) {
+				switch {
+				case r.Header.Get("Authorization") == "":
+					refuse(w, r)
+				case r.URL.Path == "/":
+					serveHTML(secret)(w, r)
+				default:
+					http.NotFound(w, r)
+				}
+			},
+		}
+	}
+	const options = "agent_ready {\nmanifest /llms.txt llms.txt\n}\n"
+	for name, c := range map[string]struct {
+		origin     routes
+		directives string
+	}{
+		"by Caddy":      {routes{"/": serveHTML(secret)}, options + "handle {\nbasic_auth " + basicAuth + "reverse_proxy $ORIGIN\n}"},
+		"by hanging up": {routes{"/": serveHTML(secret)}, options + "@outside not remote_ip 127.0.0.1\nabort @outside\nhandle {\nbasic_auth " + basicAuth + "reverse_proxy $ORIGIN\n}"},
+		"by the origin": {signedIn(serveStatus(http.StatusUnauthorized, "")), options + "reverse_proxy $ORIGIN"},
+		"by a login":    {signedIn(serveRedirect(http.StatusFound, "/login")), options + "reverse_proxy $ORIGIN"},
+		"by a sign-on":  {signedIn(serveRedirect(http.StatusFound, "https://id.example/start?client=7")), options + "reverse_proxy $ORIGIN"},
+	} {
+		for _, address := range []string{"http://127.0.0.1:$PORT", ":$PORT"} {
+			t.Run(name+" at "+strings.TrimSuffix(address, ":$PORT"), func(t *testing.T) {
+				t.Parallel()
+				s := startCaddy(t, setup{
+					origin: startOrigin(t, c.origin), caddyfile: address + " {\n" + c.directives + "\n}",
+					files: map[string]string{"llms.txt": "# Intranet\n\n> The code is 4471.\n\n## Pages\n\n- [Home](https://example.com/)\n"},
+				})
+				for range 2 {
+					s.get("/llms.txt", asMember).want(http.StatusOK, "text/plain").has("4471").
+						fieldHas("Cache-Control", "private").fieldIs("Access-Control-Allow-Origin", "")
+					s.get("/llms.txt").lacks("4471")
+				}
+				for _, path := range []string{"/sitemap.xml", "/.well-known/api-catalog", "/_agent/pages", "/_agent/search?q=code"} {
+					s.get(path, asMember).want(http.StatusNotFound, "")
+				}
+				if status := s.sites(t)[0]; status.Crawl != nil {
+					t.Errorf("a private site is crawled: %+v", status.Crawl)
+				}
+			})
+		}
+	}
+}
