@@ -24,6 +24,9 @@ const (
 	// maxOutageRetry is the longest wait for an origin that is down. For single
 	// pages that fail, the longest wait is the interval.
 	maxOutageRetry = time.Minute
+	// secondLook is when pages that vanished are looked for again: a deploy or a
+	// maintenance page should not empty the index for a whole interval.
+	secondLook = 10 * time.Minute
 )
 
 // Config describes a site and how to crawl it. Only Exclude, Fingerprint and Rate may be zero.
@@ -60,9 +63,11 @@ type Crawler struct {
 	policy  watched[policy]
 	home    atomic.Pointer[Home]
 	refresh chan struct{}
-	hold    hold
-	demand  demand
-	listing listingCache
+	// delisted says that a page has left the index since the last pass.
+	delisted chan struct{}
+	hold     hold
+	demand   demand
+	listing  listingCache
 
 	ready     chan struct{}
 	markReady func()
@@ -82,11 +87,12 @@ func New(cfg Config) *Crawler {
 		cfg.Exclude = func(string) bool { return false }
 	}
 	c := &Crawler{
-		cfg:     cfg,
-		basis:   digest([]byte(cfg.Fingerprint), []byte(cfg.Origin.String()), fmt.Append(nil, cfg.MaxSize)),
-		refresh: make(chan struct{}, 1),
-		ready:   make(chan struct{}),
-		status:  Status{State: Stopped},
+		cfg:      cfg,
+		basis:    digest([]byte(cfg.Fingerprint), []byte(cfg.Origin.String()), fmt.Append(nil, cfg.MaxSize)),
+		refresh:  make(chan struct{}, 1),
+		delisted: make(chan struct{}, 1),
+		ready:    make(chan struct{}),
+		status:   Status{State: Stopped},
 	}
 	c.markReady = sync.OnceFunc(func() { close(c.ready) })
 	c.demand.init()
@@ -113,8 +119,12 @@ func (c *Crawler) Ready() <-chan struct{} { return c.ready }
 // Refresh forgets every confirmation and starts a crawl that fetches each page whole.
 func (c *Crawler) Refresh() {
 	c.demand.forgetAll()
+	signal(c.refresh)
+}
+
+func signal(pending chan<- struct{}) {
 	select {
-	case c.refresh <- struct{}{}:
+	case pending <- struct{}{}:
 	default:
 	}
 }
@@ -167,14 +177,20 @@ func (c *Crawler) Run(ctx context.Context) {
 
 // cycle makes one pass, and returns when the next is due.
 func (c *Crawler) cycle(ctx context.Context, r *round, started time.Time) {
-	p := newPass(c, *r)
+	select {
+	case <-c.delisted:
+	default:
+	}
+	p, before := newPass(c, *r), len(c.Listing().Pages)
 	err := c.guard(func() error { return p.run(ctx) })
 	c.markReady()
 	if ctx.Err() != nil {
 		return
 	}
 	if err == nil && r.ends.IsZero() {
-		r.ends = time.Now().Add(c.cfg.Interval)
+		if r.ends = time.Now().Add(c.cfg.Interval); p.listed < before/2 {
+			r.ends = time.Now().Add(min(secondLook, c.cfg.Interval))
+		}
 	}
 	r.retry = min(max(2*r.retry, firstRetry), c.cfg.Interval)
 	wait := time.Until(r.ends)
@@ -195,7 +211,11 @@ func (c *Crawler) cycle(ctx context.Context, r *round, started time.Time) {
 			return
 		}
 	}
-	<-ctx.Done()
+	select {
+	case <-ctx.Done():
+	case <-c.delisted:
+		sleep(ctx, secondLook)
+	}
 }
 
 // guard keeps a panic on one of our goroutines from taking the server down.

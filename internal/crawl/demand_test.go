@@ -174,7 +174,7 @@ func TestRead(t *testing.T) {
 		s.set("/members", serve(403, ""))
 		c := s.crawl(excluding("/secret/"))
 		for address, want := range map[string]Reason{
-			"/docs/": "/docs/", " docs/ ": "/docs/", "https://EXAMPLE.com:443/docs/#top": "/docs/", "example.com/docs/": "/docs/",
+			"/docs/": "/docs/", "docs/\n": "/docs/", "https://EXAMPLE.com:443/docs/#top": "/docs/", "example.com/docs/": "/docs/",
 			"http://example.com": "/", "/docs/?utm_source=chat": "/docs/", "/moved": "/docs/",
 			"/café": "/caf%C3%A9", "/caf%c3%a9": "/caf%C3%A9",
 			"/index.md": "/", "/docs/index.md": "/docs/", "/a.html.md": "/a.html", "/a.md": "/a.html", "/unlinked.md": "/unlinked.html",

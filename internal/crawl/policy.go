@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"io"
-	"net/http"
 	"net/url"
 	"regexp"
 	"strings"
@@ -53,15 +52,13 @@ func (c *Crawler) ownPath(pol *policy, u *url.URL) (string, bool) {
 	return cleanPath(u)
 }
 
-// fetchRobots returns an empty file if the origin has none, or answers with a page.
+// fetchRobots returns an empty file if the origin has none. It reads any type,
+// since scripts often label a real robots.txt as HTML, and a page has no rules.
 func (c *Crawler) fetchRobots(ctx context.Context, request requester) (*robots.File, error) {
 	file := new(robots.File)
 	err := c.fetchFile(ctx, request, c.pageURL("/robots.txt"), func(body io.Reader) error {
 		text, err := io.ReadAll(io.LimitReader(body, robots.MaxSize))
-		// The bytes decide, since scripts often label a real robots.txt as HTML.
-		if !strings.HasPrefix(http.DetectContentType(text), "text/html") {
-			file = robots.Parse(text)
-		}
+		file = robots.Parse(text)
 		return err
 	})
 	return file, err

@@ -91,7 +91,7 @@ func TestOriginDownAtStartIsTriedSoon(t *testing.T) {
 func TestOutageKeepsTheIndex(t *testing.T) {
 	for name, down := range map[string]http.HandlerFunc{"502": serve(502, ""), "404 for everything": http.NotFound} {
 		t.Run(name, func(t *testing.T) {
-			withSite(t, func(t *testing.T, s *site) {
+			withSite(t, func(_ *testing.T, s *site) {
 				s.fill(2)
 				c := s.crawl()
 				s.set("!", down)
@@ -104,6 +104,27 @@ func TestOutageKeepsTheIndex(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestPagesLostToADeployComeBack(t *testing.T) {
+	withSite(t, func(_ *testing.T, s *site) {
+		s.fill(3)
+		c := s.crawl()
+		elapse(time.Hour)
+		s.set("!", http.NotFound)
+		c.find("welcome kettle")
+		c.wantPages("/")
+		s.set("!", nil)
+		elapse(secondLook)
+		c.wantPages("/", "/p/0", "/p/1", "/p/2")
+
+		s.set("!", page("Maintenance", "Back soon."))
+		elapse(23*time.Hour - secondLook)
+		c.wantPages("/")
+		s.set("!", nil)
+		elapse(secondLook)
+		c.wantPages("/", "/p/0", "/p/1", "/p/2")
+	})
 }
 
 func TestOutageInMidCrawlStopsIt(t *testing.T) {

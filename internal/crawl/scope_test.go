@@ -30,6 +30,8 @@ func TestWhatIsIndexed(t *testing.T) {
 			"/café": a, "/a b": b, "/a(1)": page("C", "Cherries.")}, want: []string{"/", "/a%20b", "/a(1)", "/caf%C3%A9"}},
 		{name: "links in a legacy charset", routes: routes{"/": serve(200, document("Home", "", links("/caf\xe9")), "Content-Type: text/html; charset=iso-8859-1"),
 			"/café": a}, want: []string{"/", "/caf%C3%A9"}},
+		{name: "UTF-16", routes: routes{"/a": serve(200, "\xff\xfe"+strings.Join(strings.Split(document("A", "<META NAME=robots CONTENT=' NoIndex '>", links(" /c\r\n")), ""), "\x00")+"\x00"),
+			"/c": b}, want: []string{"/", "/c"}},
 		{name: "links that act", routes: routes{"/": page("Home", links("/logout", "/cart/add/3", "/posts/1/delete", "/docs/delete")+
 			`<a href="/a" data-method="post">x</a><a href="/b" rel="external NOFOLLOW">y</a>`), "/docs/delete": a},
 			want: []string{"/", "/docs/delete"}, unasked: []string{"/logout", "/cart", "/posts", "/a", "/b"}},

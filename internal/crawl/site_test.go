@@ -131,11 +131,11 @@ func plain(text string) http.HandlerFunc {
 }
 
 func links(hrefs ...string) string {
-	var html string
+	var html strings.Builder
 	for _, href := range hrefs {
-		html += `<a href="` + href + `">link</a> `
+		fmt.Fprintf(&html, `<a href="%s">link</a> `, href)
 	}
-	return html
+	return html.String()
 }
 
 func urlset(urls ...string) http.HandlerFunc {

@@ -89,7 +89,8 @@ func folderOf(page string) string { return path.Dir(strings.TrimSuffix(page, "/"
 
 // recheck examines a page outside a pass, and brings its record up to date if
 // it has one. It never adds to the index: only a pass can weigh a page against
-// the others and against max_pages.
+// the others and against max_pages. Clearing a record's basis makes the next
+// pass ask again.
 func (c *Crawler) recheck(ctx context.Context, request requester, pol *policy, v visit) (*finding, error) {
 	stored, isStored := c.cfg.Store.Page(v.path)
 	v.home = stored.Home || v.path == "/"
@@ -102,18 +103,24 @@ func (c *Crawler) recheck(ctx context.Context, request requester, pol *policy, v
 	}
 	switch page := found.page; {
 	case !isStored:
-	case !contends(page):
-		err = c.save(found)
+	case v.home && found.reason() == NotFound: // a pass tells this from an outage
+		c.demand.withdraw(v.path)
 	case stored.Listed():
-		if page.Target != "" && page.Target != stored.Target {
+		if page.Listed() && page.Target != "" && page.Target != stored.Target {
 			found.skip(NotCanonical)
 		}
+		if !found.page.Listed() { // perhaps only for the length of a deploy
+			found.page.Basis = ""
+			signal(c.delisted)
+		}
+		err = c.save(found)
+	case !contends(page):
 		err = c.save(found)
 	case contends(stored) && page.Digest == stored.Digest && page.Target == stored.Target:
 		found.skip(Reason(stored.Skip))
 		err = c.save(found)
 	default:
-		stored.Basis = "" // so that the next pass asks again
+		stored.Basis, stored.Checked = "", page.Checked
 		err = c.cfg.Store.Touch(stored)
 	}
 	return found, err

@@ -31,7 +31,7 @@ var origin = &url.URL{Scheme: "https", Host: "shop.example"}
 const products = 2*pagesPerList + 5
 
 func shop(w http.ResponseWriter, r *http.Request) {
-	title, body := "", ""
+	var title, body string
 	switch path := r.URL.Path; {
 	case path == "/":
 		title, body = "Shop", `<p>Welcome to our <a href="/help">help</a>, <a href="/manual">manual</a> and <a href="/account">account</a>.</p>`
@@ -231,17 +231,17 @@ func TestPanicInAToolIsAnError(t *testing.T) {
 func TestLongPageComesInParts(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := newServer(t)
-		var whole string
+		sentences := 0
 		for part := 1; part <= 3; part++ {
 			text, _ := call(t, s, "read_page", fmt.Sprintf(`{"url":"/manual#step-59","part":%d}`, part))
 			wantText(t, text, "Manual", fmt.Sprintf("[Part %d of 3.]", part))
 			if goesOn := strings.Contains(text, fmt.Sprintf(`"https://shop.example/manual" and part %d`, part+1)); goesOn != (part < 3) {
 				t.Errorf("part %d ends in %q", part, text[len(text)-100:])
 			}
-			whole += text
+			sentences += strings.Count(text, "Turn the screw.")
 		}
-		if got := strings.Count(whole, "Turn the screw."); got != 60*120 {
-			t.Errorf("the parts have %d sentences", got)
+		if sentences != 60*120 {
+			t.Errorf("the parts have %d sentences", sentences)
 		}
 		for fragment, want := range map[string]string{
 			"step-25": "[Part 2 of 3, from the section asked for.]\n\n## Step 25\n",

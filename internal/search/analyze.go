@@ -3,7 +3,6 @@ package search
 import (
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -40,12 +39,29 @@ type analyzer struct {
 	cache map[string][]term // stemming is most of the cost, and words repeat
 }
 
-var analyzers = sync.Pool{New: func() any { return &analyzer{cache: make(map[string][]term)} }}
+// idleAnalyzers is no sync.Pool, which would lose the caches to every other collection.
+var idleAnalyzers = make(chan *analyzer, 4)
+
+func takeAnalyzer() *analyzer {
+	select {
+	case a := <-idleAnalyzers:
+		return a
+	default:
+		return &analyzer{cache: make(map[string][]term)}
+	}
+}
+
+func (a *analyzer) release() {
+	select {
+	case idleAnalyzers <- a:
+	default:
+	}
+}
 
 // scan calls visit with each word's terms, which it must not keep, and the word's offset.
 func scan(text string, visit func(terms []term, offset int)) {
-	a := analyzers.Get().(*analyzer)
-	defer analyzers.Put(a)
+	a := takeAnalyzer()
+	defer a.release()
 	for i := 0; i < len(text); {
 		r, size := utf8.DecodeRuneInString(text[i:])
 		switch {

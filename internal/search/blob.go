@@ -29,7 +29,7 @@ func encodeBlob(c Content) (blob []byte, ends []uint32) {
 		add(strings.Join(c.Links, "\n"))
 	}
 	for _, p := range c.passages {
-		add(p.anchor + "\n" + p.heading + "\n" + p.text)
+		add(p.anchor + "\n" + p.heading + "\n" + strings.Join(p.names, "\t") + "\n" + p.text)
 	}
 	return blob, ends
 }
@@ -85,6 +85,10 @@ func (e *engine) readPassage(page *entry, number int) (passage, error) {
 	frame, err := e.readFrame(page, number+1)
 	var p passage
 	p.anchor, frame, _ = strings.Cut(frame, "\n")
-	p.heading, p.text, _ = strings.Cut(frame, "\n")
+	p.heading, frame, _ = strings.Cut(frame, "\n")
+	names, text, _ := strings.Cut(frame, "\n")
+	if p.text = text; names != "" {
+		p.names = strings.Split(names, "\t")
+	}
 	return p, err
 }

@@ -9,10 +9,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/text"
-	"github.com/yuin/goldmark/util"
 
 	"example.org/agentready/internal/markdown"
 )
@@ -43,6 +40,9 @@ type Content struct {
 // A passage is a section, or a stretch of a long one, as plain text.
 type passage struct {
 	anchor, heading, text string
+	// names are what the passage is the place for: the heading, if it opens the
+	// section, and the terms that it defines.
+	names []string
 	// linked is how many bytes of text are the text of links.
 	linked int
 }
@@ -59,16 +59,19 @@ func NewContent(doc *markdown.Document) Content {
 	eachBlock(source, func(block ast.Node, plain string, linked int) {
 		if block.Kind() == ast.KindHeading {
 			c.startSection(plain, headings.anchor(plain))
-		} else {
-			c.add(plain, linked)
+			return
 		}
+		if isTerm(block) {
+			c.startDefinition(plain)
+		}
+		c.add(plain, linked)
 	})
 	c.startSection("", "")
 
 	hash := sha256.New()
 	fmt.Fprintln(hash, doc.Title)
 	for _, p := range c.passages {
-		fmt.Fprintln(hash, p.anchor, p.heading, p.navigation(), p.text)
+		fmt.Fprintln(hash, p.anchor, p.heading, p.names, p.navigation(), p.text)
 	}
 	return Content{digest: hex.EncodeToString(hash.Sum(nil)[:16]), passages: c.passages}
 }
@@ -103,6 +106,29 @@ func (c *cutter) startSection(heading, anchor string) {
 		anchor = ""
 	}
 	c.current, c.bare = passage{anchor: anchor, heading: heading[:cutPoint(heading, maxHeadingBytes)]}, true
+	if heading != "" {
+		c.current.names = []string{c.current.heading}
+	}
+}
+
+// isTerm reports whether a block's first line is all code or all bold, as is
+// the term of a definition, a signature, or the question of a collapsed answer.
+func isTerm(block ast.Node) bool {
+	first := block.FirstChild()
+	if emphasis, ok := first.(*ast.Emphasis); first == nil || first.Kind() != ast.KindCodeSpan && (!ok || emphasis.Level != 2) {
+		return false
+	}
+	next, isText := first.NextSibling().(*ast.Text)
+	return first.NextSibling() == nil || isText && next.Segment.IsEmpty() && next.HardLineBreak()
+}
+
+func (c *cutter) startDefinition(term string) {
+	if len(c.current.text) > passageBytes/8 {
+		c.cut()
+	}
+	if name, _, _ := strings.Cut(term, "("); name != "" {
+		c.current.names = append(c.current.names, name[:cutPoint(name, maxHeadingBytes)])
+	}
 }
 
 func (c *cutter) add(block string, linked int) {
@@ -124,7 +150,7 @@ func (c *cutter) cut() {
 	if len(c.passages) < maxPassages {
 		c.passages = append(c.passages, c.current)
 	}
-	c.current.text, c.current.linked, c.bare = "", 0, false
+	c.current, c.bare = passage{anchor: c.current.anchor, heading: c.current.heading}, false
 }
 
 // cutPoint returns where to end s to keep it within limit bytes: at a space if
@@ -165,79 +191,4 @@ func lettersOf(s string) string {
 		}
 		return -1
 	}, s)
-}
-
-// markdownParser reads tables as paragraphs, which is all that words need.
-var markdownParser = goldmark.DefaultParser()
-
-// eachBlock visits the blocks that hold text, with that text on one line and
-// the number of its bytes that are in links.
-func eachBlock(source []byte, visit func(block ast.Node, plain string, linked int)) {
-	var walk func(parent ast.Node)
-	walk = func(parent ast.Node) {
-		for n := parent.FirstChild(); n != nil; n = n.NextSibling() {
-			var w plainWriter
-			switch n.Kind() {
-			case ast.KindHeading, ast.KindParagraph, ast.KindTextBlock:
-				w.inlines(n, source)
-			case ast.KindCodeBlock, ast.KindFencedCodeBlock:
-				w.text = n.Lines().Value(source)
-			default:
-				walk(n)
-			}
-			if plain := w.line(); plain != "" {
-				visit(n, plain, w.linked)
-			}
-		}
-	}
-	walk(markdownParser.Parse(text.NewReader(source)))
-}
-
-type plainWriter struct {
-	text   []byte
-	linked int
-}
-
-func (w *plainWriter) inlines(parent ast.Node, source []byte) {
-	for child := parent.FirstChild(); child != nil; child = child.NextSibling() {
-		switch n := child.(type) {
-		case *ast.Text:
-			value := n.Segment.Value(source)
-			if !n.IsRaw() {
-				value = util.UnescapePunctuations(util.ResolveEntityNames(util.ResolveNumericReferences(value)))
-			}
-			w.text = append(w.text, value...)
-			if n.SoftLineBreak() || n.HardLineBreak() {
-				w.text = append(w.text, ' ')
-			}
-		case *ast.AutoLink:
-			w.text = append(w.text, n.Label(source)...)
-		case *ast.RawHTML:
-			w.text = append(w.text, ' ')
-		case *ast.Link:
-			start := len(w.text)
-			w.inlines(n, source)
-			w.linked += len(w.text) - start
-		default:
-			w.inlines(n, source)
-		}
-	}
-}
-
-// line returns the text with single spaces and without the rules under table headers.
-func (w *plainWriter) line() string {
-	var line strings.Builder
-	line.Grow(len(w.text))
-	previous := ""
-	for field := range strings.FieldsSeq(strings.ToValidUTF8(string(w.text), "")) {
-		if strings.Contains(field, "---") && strings.Trim(field, "|:-") == "" || field == "|" && previous == "|" {
-			continue
-		}
-		if line.Len() > 0 {
-			line.WriteByte(' ')
-		}
-		line.WriteString(field)
-		previous = field
-	}
-	return line.String()
 }

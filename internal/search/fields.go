@@ -17,8 +17,8 @@ import (
 const (
 	fieldRecord  = "record" // stored, not searched
 	fieldTitle   = "title"
-	fieldAbout   = "about" // description and path
-	fieldHeading = "heading"
+	fieldAbout   = "about"   // description and path
+	fieldHeading = "heading" // and defined terms
 	fieldText    = "text"
 )
 
@@ -90,13 +90,13 @@ func (f *termField) addTitle(title string) {
 }
 
 // phraseTerm is the one term that stands for a whole title, heading or query,
-// without the number of its chapter.
+// without a chapter number or an article before it.
 func phraseTerm(text string) string {
 	phrase := []byte{'='}
 	scan(text, func(terms []term, _ int) {
 		for _, t := range terms {
-			chapter := len(phrase) == 1 && strings.Trim(t.text, "0123456789.") == ""
-			if (t.kind == word || t.kind == stopWord) && !chapter {
+			leading := len(phrase) == 1 && (t.text == "the" || strings.Trim(t.text, "0123456789.") == "")
+			if (t.kind == word || t.kind == stopWord) && !leading {
 				phrase = append(phrase, t.text...)
 			}
 		}
@@ -130,10 +130,12 @@ func passageDocument(path string, number int, p passage) (*document.Document, in
 	text.addText(p.heading)
 	text.addText(p.text)
 	doc.AddField(text)
-	if p.heading != "" {
+	if len(p.names) > 0 {
 		heading := newTermField(fieldHeading)
-		heading.addText(p.heading)
-		heading.addTerm(phraseTerm(p.heading))
+		for _, name := range p.names {
+			heading.addText(name)
+			heading.addTerm(phraseTerm(name))
+		}
 		doc.AddField(heading)
 	}
 	return doc, text.length

@@ -2,6 +2,7 @@ package search
 
 import (
 	"math"
+	"slices"
 	"sync"
 
 	"github.com/blevesearch/bleve/v2/index/scorch"
@@ -85,17 +86,51 @@ func (e *engine) readOwners(s *scorch.SegmentSnapshot) ([]owner, error) {
 	return owners, nil
 }
 
+// completions returns the first few indexed words that start with prefix, in order.
+func (v *view) completions(prefix string) ([]string, error) {
+	const most, mostTried = 8, 200
+	var words []string
+	for _, s := range v.segments {
+		dictionary, err := s.dictionary(fieldText)
+		if err != nil {
+			return nil, err
+		}
+		entries := dictionary.AutomatonIterator(nil, []byte(prefix), []byte(prefix+"\xff"))
+		for found, tried := 0, 0; found < most && tried < mostTried; tried++ {
+			entry, err := entries.Next()
+			if err != nil {
+				return nil, err
+			} else if entry == nil {
+				break
+			}
+			// A dictionary keeps the words of deleted documents.
+			if v.list, err = dictionary.PostingsList([]byte(entry.Term), s.Deleted(), v.list); err != nil {
+				return nil, err
+			} else if v.list.Count() > 0 {
+				words, found = append(words, entry.Term), found+1
+			}
+		}
+	}
+	slices.Sort(words)
+	words = slices.Compact(words)
+	return words[:min(len(words), most)], nil
+}
+
+func (s segmentView) dictionary(field string) (dictionary segment.TermDictionary, err error) {
+	if dictionary = s.dictionaries[field]; dictionary == nil {
+		dictionary, err = s.Segment().Dictionary(field)
+		s.dictionaries[field] = dictionary
+	}
+	return dictionary, err
+}
+
 // appendPostings appends a term's postings in a field.
 func (v *view) appendPostings(postings []posting, field, term string) ([]posting, error) {
 	key := []byte(term)
 	for _, s := range v.segments {
-		var err error
-		dictionary := s.dictionaries[field]
-		if dictionary == nil {
-			if dictionary, err = s.Segment().Dictionary(field); err != nil {
-				return nil, err
-			}
-			s.dictionaries[field] = dictionary
+		dictionary, err := s.dictionary(field)
+		if err != nil {
+			return nil, err
 		}
 		if v.list, err = dictionary.PostingsList(key, s.Deleted(), v.list); err != nil {
 			return nil, err

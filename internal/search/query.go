@@ -1,6 +1,10 @@
 package search
 
-import "slices"
+import (
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
 
 // maxQueryTerms is a long question's worth. Later terms are ignored, which
 // bounds a search's work.
@@ -8,10 +12,11 @@ const maxQueryTerms = 48
 
 // How much each kind of term counts, beside a plain word's 1.
 const (
-	stopWordWeight  = 0.3
-	characterWeight = 0.3
-	partWeight      = 0.5 // of an identifier
-	joinedWeight    = 0.7 // "data classes" for dataclasses
+	stopWordWeight   = 0.3
+	completionWeight = 0.6
+	characterWeight  = 0.3
+	partWeight       = 0.4 // of an identifier
+	joinedWeight     = 0.7 // "data classes" for dataclasses
 )
 
 type queryTerm struct {
@@ -23,6 +28,13 @@ type queryTerm struct {
 	asked bool
 	// idf is filled in by the search.
 	idf float64
+}
+
+// mayBeIncomplete reports whether a term that no page has is worth trying as
+// the start of a word: Versand for Versandkosten, or auth for authentication.
+func (t queryTerm) mayBeIncomplete() bool {
+	const shortest = 4
+	return t.asked && t.weight == 1 && utf8.RuneCountInString(t.text) >= shortest && !strings.ContainsAny(t.text, "0123456789")
 }
 
 type query struct {
@@ -65,7 +77,7 @@ func parseQuery(text string) *query {
 		}
 
 		var plainWord string
-		if len(terms) == 1 && text[offset] < 0x80 {
+		if len(terms) == 1 && text[offset] < utf8.RuneSelf {
 			plainWord = fold(text[offset : offset+wordLength(text[offset:])])
 		}
 		if previousWord != "" && plainWord != "" && !stopWords[previousWord] {
@@ -83,6 +95,14 @@ func parseQuery(text string) *query {
 		q.phrase = q.add(queryTerm{text: phrase, weight: max(1, float64(words)/2), admits: true})
 	}
 	return q
+}
+
+func (q *query) addCompletions(words []string) {
+	for _, text := range words {
+		if q.index(text) < 0 && len(q.terms) < maxQueryTerms {
+			q.add(queryTerm{text: text, weight: completionWeight, admits: true})
+		}
+	}
 }
 
 // add returns the term's index. A repeated term counts once.

@@ -81,13 +81,19 @@ func (e *engine) search(q *query, keep func(path string) bool) ([]Hit, error) {
 			return err
 		}
 		r.pages, r.passages, r.asked = zeroed(r.pages, len(e.slots)), zeroed(r.passages, v.documents), 0
-		for number := range q.terms {
+		for number := 0; number < len(q.terms); number++ { // the query may grow
 			for i, field := range [...]string{fieldText, fieldHeading, fieldTitle, fieldAbout} {
 				if r.postings[i], err = v.appendPostings(r.postings[i][:0], field, q.terms[number].text); err != nil {
 					return err
 				}
 			}
-			r.addTerm(e, q, number)
+			if r.addTerm(e, q, number); len(r.touched) == 0 && q.terms[number].mayBeIncomplete() {
+				words, err := v.completions(q.terms[number].text)
+				if err != nil {
+					return err
+				}
+				q.addCompletions(words)
+			}
 		}
 		return nil
 	})

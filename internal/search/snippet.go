@@ -75,7 +75,11 @@ func (q *query) snippet(text string, matches []match) string {
 			}
 			if seenFrom[m.term] != i+1 {
 				seenFrom[m.term] = i + 1
-				score += q.terms[m.term].weight * q.terms[m.term].idf
+				worth := q.terms[m.term].weight * q.terms[m.term].idf
+				if m.offset == from.offset {
+					worth *= 1.01 // of equal stretches, take the one that opens with the most
+				}
+				score += worth
 			}
 		}
 		if score > best {

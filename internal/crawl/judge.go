@@ -1,0 +1,197 @@
+package crawl
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"net/url"
+	"strings"
+	"unicode/utf8"
+
+	"example.org/agentready/internal/markdown"
+	"example.org/agentready/internal/search"
+)
+
+// What is kept in memory for each page, in bytes. Search engines show less.
+const (
+	maxTitle       = 300
+	maxDescription = 600
+	maxETag        = 200
+)
+
+func (c *Crawler) judgeRedirect(pol *policy, location string, f *finding) {
+	from := c.pageURL(f.page.Path)
+	to, err := from.Parse(location)
+	if err != nil || location == "" {
+		f.skip(NotFound)
+		return
+	}
+	if to.Path == from.Path+"/" || to.Path+"/" == from.Path { // servers add the slash under their internal name
+		to.Scheme, to.Host = from.Scheme, from.Host
+	}
+	target, own := c.ownPath(pol, to)
+	switch {
+	case isSignIn(to.Path) && !isSignIn(from.Path):
+		f.skip(SignIn)
+	case own && target != f.page.Path:
+		f.skip(Redirect)
+		f.page.Target = target
+	case own:
+		f.skip(NotFound)
+	case c.isOwn(to):
+		f.skip(HasQuery)
+	default:
+		f.skip(OtherSite)
+	}
+}
+
+// judgePage judges a 200 or a 304.
+func (c *Crawler) judgePage(ctx context.Context, pol *policy, v visit, resp response, f *finding) error {
+	if resp.unread != "" {
+		f.skip(resp.unread)
+		return nil
+	}
+	var robots directives
+	for _, value := range resp.header.Values("X-Robots-Tag") {
+		robots.add(value)
+	}
+	caching := readCaching(resp.header)
+	f.private = caching.private
+	if caching.private && !v.home && !c.vouches(pol, v.path) {
+		f.skip(Private)
+		return nil
+	}
+
+	contentType := resp.header.Get("Content-Type")
+	if resp.status == http.StatusOK {
+		f.page.Source = digest(resp.body, []byte(contentType), []byte(strings.Join(resp.header.Values("X-Robots-Tag"), ",")))
+	}
+	if resp.status == http.StatusNotModified || f.page.Source == v.known.Source {
+		checked := f.page.Checked
+		f.page, f.unchanged = v.known, !robots.noindex
+		f.page.Checked, f.unproven = checked, resp.status == http.StatusNotModified && v.known.ETag == ""
+		if robots.noindex {
+			f.page.Skip, f.page.Title, f.page.Description = string(NoIndex), "", ""
+		}
+		if resp.status == http.StatusOK {
+			f.page.ETag, f.page.Modified = caching.etag, caching.modified
+		}
+		return nil
+	}
+	f.page.ETag, f.page.Modified = caching.etag, caching.modified
+
+	m := readMarkup(resp.body, contentType)
+	m.noindex, m.nofollow = m.noindex || robots.noindex, m.nofollow || robots.nofollow
+	if m.refresh != "" {
+		if c.judgeRedirect(pol, m.refresh, f); f.reason() != NotFound { // which a refresh to itself is taken for
+			return nil
+		}
+		f.skip("")
+	}
+	err := c.judgeContent(ctx, pol, v, markdown.Page{HTML: resp.body, ContentType: contentType, URL: c.pageURL(v.path)}, m, f)
+	if reason := f.reason(); reason != SoftNotFound && reason != SignIn {
+		c.followMarkup(pol, m, f)
+	}
+	return err
+}
+
+// vouches reports whether a page is public though its Cache-Control says private.
+func (c *Crawler) vouches(pol *policy, path string) bool {
+	if pol.sitemaps == nil || pol.sitemaps.err != nil { // the last crawl's verdict stands until they are read
+		return pol.homePrivate || pol.sitemaps.lists(path) || c.isKnown(path)
+	}
+	return pol.homePrivate || pol.sitemaps.lists(path)
+}
+
+func (c *Crawler) judgeContent(ctx context.Context, pol *policy, v visit, page markdown.Page, m markup, f *finding) error {
+	f.password = m.password
+	if m.noindex && !v.home {
+		f.skip(NoIndex)
+		return nil
+	}
+	doc, err := c.cfg.Convert(ctx, page)
+	switch {
+	case errors.Is(err, markdown.ErrTooComplex):
+		f.skip(TooLarge)
+		return nil
+	case errors.Is(err, markdown.ErrNoContent):
+		f.skip(NeedsScripts)
+		return nil
+	case err != nil:
+		return &failure{path: v.path, cause: err}
+	}
+	f.doc, f.content = doc, search.NewContent(doc)
+	f.page.Digest = f.content.Digest()
+
+	switch {
+	case m.noindex:
+		f.skip(NoIndex)
+	case v.home: // it is the site, whatever it looks like
+	case pol.isSoftNotFound(v.path, doc, f.content):
+		f.skip(SoftNotFound)
+	case doc.Shell:
+		f.skip(NeedsScripts)
+	case m.password && len(doc.Body) < shortPage && (!pol.homePassword || isSignIn(v.path)):
+		f.skip(SignIn)
+	}
+	if f.page.Listed() || v.home {
+		f.page.Title, f.page.Description = oneLine(doc.Title, maxTitle), oneLine(doc.Description, maxDescription)
+	}
+	if v.home {
+		f.page.SiteName = oneLine(doc.SiteName, maxTitle)
+	}
+	return nil
+}
+
+// followMarkup notes where a page points: its canonical address and its links.
+func (c *Crawler) followMarkup(pol *policy, m markup, f *finding) {
+	base := c.pageURL(f.page.Path)
+	if u, err := base.Parse(m.base); err == nil {
+		base = u
+	}
+	if canonical, err := base.Parse(m.canonical); m.canonical != "" && err == nil && isWeb(canonical) {
+		if f.page.Home {
+			f.alias = canonical.Host
+			pol = &policy{alias: f.alias}
+		} else if f.page.Listed() {
+			c.judgeCanonical(pol, canonical, f)
+		}
+	}
+	if m.nofollow {
+		return
+	}
+	seen := make(map[string]bool)
+	for _, link := range m.links {
+		if u, err := base.Parse(link); err == nil {
+			if path, ok := c.ownPath(pol, u); ok && !seen[path] {
+				seen[path] = true
+				f.content.Links = append(f.content.Links, path)
+			}
+		}
+	}
+}
+
+func (c *Crawler) judgeCanonical(pol *policy, canonical *url.URL, f *finding) {
+	target, own := c.ownPath(pol, canonical)
+	switch path, _ := cleanPath(canonical); {
+	case path == f.page.Path: // itself, under whatever name
+	case path == "/": // a template's mistake; a true copy of the home page is found as a duplicate
+	case own && c.excluded(target):
+		f.skip(Excluded)
+	case own:
+		f.page.Target = target
+	case canonical.RawQuery == "":
+		f.skip(CopyOfOutside)
+	}
+}
+
+func oneLine(text string, limit int) string {
+	text = strings.Join(strings.Fields(strings.ToValidUTF8(text, "")), " ")
+	if len(text) <= limit {
+		return strings.Clone(text)
+	}
+	for !utf8.RuneStart(text[limit]) {
+		limit--
+	}
+	return text[:limit] + "…"
+}
