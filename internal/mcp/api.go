@@ -16,8 +16,8 @@ func (s *Server) serveSearch(w http.ResponseWriter, r *http.Request) {
 	}
 	s.cfg.OnCall(searchTool)
 	parameters := r.URL.Query()
-	limit, err := strconv.Atoi(cmp.Or(parameters.Get("limit"), "0"))
-	if err != nil {
+	var limit number
+	if limit.UnmarshalJSON([]byte(parameters.Get("limit"))) != nil {
 		writeProblem(w, http.StatusBadRequest, fmt.Sprintf("The limit must be a number from 1 to %d.", maxResults))
 		return
 	}

@@ -16,7 +16,7 @@ const partBytes = 40_000
 
 type readCall struct {
 	URL  string `json:"url"`
-	Part int    `json:"part"`
+	Part number `json:"part"`
 }
 
 type readAnswer string
@@ -25,7 +25,7 @@ func (a readAnswer) text() string { return string(a) }
 
 func (s *Server) read(ctx context.Context, call readCall) (readAnswer, error) {
 	if strings.TrimSpace(call.URL) == "" {
-		return "", badRequest("The url is empty. Give a path such as /, or a URL from search or list_pages.")
+		return "", badRequest("Give a path as \"url\", such as /, or a URL from search or list_pages.")
 	}
 	reading, err := s.cfg.Index.Read(ctx, call.URL)
 	if err != nil {
@@ -33,14 +33,14 @@ func (s *Server) read(ctx context.Context, call readCall) (readAnswer, error) {
 	}
 	doc, address := reading.Document, s.url(reading.Path)
 	parts := splitParts(doc.Body)
-	if call.Part < 0 || call.Part > len(parts) {
+	if call.Part < 0 || int(call.Part) > len(parts) {
 		return "", badRequest("There is no part %d of that page. Its parts are numbered from 1 to %d.", call.Part, len(parts))
 	}
 	if len(parts) == 1 {
 		return readAnswer(doc.Markdown), nil
 	}
 
-	first := max(call.Part, 1) - 1
+	first := max(int(call.Part), 1) - 1
 	last, start, where := first, parts[first].start, ""
 	if call.Part == 0 && reading.Fragment != "" {
 		where = " (the page has no such section)"

@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"runtime/debug"
 	"strconv"
+	"strings"
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -78,25 +79,49 @@ type answer interface {
 	text() string
 }
 
+// A number is an integer argument as models write it: 2, 2.0, "2" or null.
+type number int
+
+func (n *number) UnmarshalJSON(data []byte) error {
+	text := strings.Trim(string(data), `"`)
+	if text == "null" || text == "" {
+		return nil
+	}
+	value, err := strconv.ParseInt(strings.TrimSuffix(text, ".0"), 10, 32)
+	*n = number(value)
+	return err
+}
+
+// addTool reads arguments itself, since the SDK would refuse what number forgives.
 func addTool[In any, Out answer](s *Server, server *sdk.Server, tool *sdk.Tool, call func(context.Context, In) (Out, error)) {
-	sdk.AddTool(server, tool, func(ctx context.Context, _ *sdk.CallToolRequest, in In) (result *sdk.CallToolResult, structured any, err error) {
+	run := func(ctx context.Context, arguments json.RawMessage) (out Out, err error) {
 		// The SDK calls tools on goroutines of its own, where a panic would end the server.
 		defer func() {
 			if cause := recover(); cause != nil {
 				s.cfg.Logger.Error("panic in a tool", "tool", tool.Name, "cause", cause, "stack", string(debug.Stack()))
-				result, structured, err = nil, nil, errUnavailable
+				err = errUnavailable
 			}
 		}()
+		s.cfg.OnCall(tool.Name)
+		var in In
+		if len(arguments) > 0 && json.Unmarshal(arguments, &in) != nil {
+			return out, badRequest("An argument has the wrong type. They must fit this schema: %s", mustMarshal(tool.InputSchema))
+		}
 		ctx, cancel := context.WithTimeout(ctx, callTimeout)
 		defer cancel()
-		s.cfg.OnCall(tool.Name)
-		out, err := call(ctx, in)
+		return call(ctx, in)
+	}
+	server.AddTool(tool, func(ctx context.Context, req *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
+		result := new(sdk.CallToolResult)
+		out, err := run(ctx, req.Params.Arguments)
 		if err != nil {
-			return nil, nil, s.explain(tool.Name, err)
+			result.SetError(s.explain(tool.Name, err))
+			return result, nil
 		}
+		result.Content = []sdk.Content{&sdk.TextContent{Text: out.text()}}
 		if tool.OutputSchema != nil {
-			structured = out
+			result.StructuredContent = out
 		}
-		return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: out.text()}}}, structured, nil
+		return result, nil
 	})
 }

@@ -20,7 +20,7 @@ const (
 
 type searchCall struct {
 	Query string `json:"query"`
-	Limit int    `json:"limit"`
+	Limit number `json:"limit"`
 }
 
 type searchAnswer struct {
@@ -40,13 +40,13 @@ func (s *Server) search(ctx context.Context, call searchCall) (searchAnswer, err
 	query := strings.Join(strings.Fields(call.Query), " ")
 	switch {
 	case query == "":
-		return searchAnswer{}, badRequest("The query is empty. Give the words to search for.")
+		return searchAnswer{}, badRequest("Give the words to search for as \"query\".")
 	case utf8.RuneCountInString(query) > maxQueryLength:
 		return searchAnswer{}, badRequest("The query has over %d characters. Keep the words that matter most.", maxQueryLength)
 	case call.Limit < 0:
 		return searchAnswer{}, badRequest("The limit must be from 1 to %d.", maxResults)
 	}
-	found, err := s.cfg.Index.Search(ctx, query, min(cmp.Or(call.Limit, defaultResults), maxResults))
+	found, err := s.cfg.Index.Search(ctx, query, min(cmp.Or(int(call.Limit), defaultResults), maxResults))
 	answer := searchAnswer{Query: query, Results: make([]result, len(found))}
 	for i, r := range found {
 		address := s.url(r.Path)

@@ -200,6 +200,8 @@ func TestErrorsTellTheModelWhatToDo(t *testing.T) {
 			{"search", `{"query":" "}`, "Give the words"},
 			{"search", `{"query":"` + strings.Repeat("é", maxQueryLength+1) + `"}`, "Keep the words"},
 			{"search", `{"query":"a","limit":-1}`, "from 1 to 20"},
+			{"search", `{"query":["a"]}`, "wrong type"},
+			{"read_page", `{"url":"/help","part":"last"}`, "wrong type"},
 			{"read_page", `{"url":""}`, "Give a path"},
 			{"read_page", `{"url":"/nope"}`, "Use search"},
 			{"read_page", `{"url":"/account"}`, "not public"},
@@ -216,6 +218,17 @@ func TestErrorsTellTheModelWhatToDo(t *testing.T) {
 		}
 		if text, isError := call(t, s, "search", `{"query":"zebra"}`); isError || !strings.Contains(text, "list_pages") {
 			t.Errorf("a search with no results gives %q", text)
+		}
+	})
+}
+
+func TestNumbersAsModelsWriteThem(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := newServer(t)
+		for limit, want := range map[string]int{`2`: 2, `"2"`: 2, `2.0`: 2, `null`: defaultResults} {
+			if text, _ := call(t, s, "search", `{"query":"kettle","limit":`+limit+`}`); strings.Count(text, "URL: ") != want {
+				t.Errorf("limit %s gives %s", limit, text)
+			}
 		}
 	})
 }
