@@ -11,8 +11,12 @@ import (
 	"example.org/agentready/selfcheck/internal/fetch"
 )
 
-// maxSkillFiles bounds the downloads for an index of many skills.
-const maxSkillFiles = 10
+const (
+	// maxSkillFiles bounds the downloads for an index of many skills.
+	maxSkillFiles = 10
+	// maxPreferences is several times the keys that a signal can have.
+	maxPreferences = 16
+)
 
 var discoveryLinks = rule{
 	id: "discovery-links", group: groupFind, title: "What is advertised is true", effort: effortFile, proxiedEffort: effortFile,
@@ -124,7 +128,7 @@ func signalConflicts(e discoveryEvidence) []string {
 	var conflicts []string
 	for _, resp := range e.variants {
 		inFile := robots.SignalAt(e.robots.file.For("*").Signals, e.variants[0].URL.EscapedPath())
-		for _, header := range robots.ParseSignal(strings.Join(resp.Header.Values("Content-Signal"), ",")).Preferences {
+		for _, header := range first(robots.ParseSignal(strings.Join(resp.Header.Values("Content-Signal"), ",")).Preferences, maxPreferences) {
 			for _, stated := range inFile.Preferences {
 				if stated.Key == header.Key && stated.Value != header.Value {
 					conflicts = append(conflicts, fmt.Sprintf("robots.txt says %s, but the home page's Content-Signal header says %s.",

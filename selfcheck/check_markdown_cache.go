@@ -39,7 +39,7 @@ func judgeVariants(s site, n negotiation) finding {
 		return couldNotRun("The cache ignores query strings (%s), so the orders cannot be tried without risk to real pages.", clip(cdn.Hit(n.agentFirst.Header)))
 	}
 	for _, resp := range []*fetch.Response{n.agentFirst, n.browserSecond, n.browserFirst, n.agentSecond} {
-		if f, ok := arrived("The home page, with a throwaway query string,", resp); !ok && (f.status == CouldNotRun || n.forAgents().IsMarkdown()) {
+		if f, ok := arrived("The home page, with a throwaway query string,", resp); !ok && (f.status == CouldNotRun || resp.IsRedirect() || n.forAgents().IsMarkdown()) {
 			return couldNotRun("%s", f.summary)
 		}
 	}
@@ -49,24 +49,8 @@ func judgeVariants(s site, n negotiation) finding {
 		}
 		return notApplicable("There is no Markdown by negotiation for a cache to mix up.")
 	}
-	return judgeVary(s, n)
-}
-
-func judgeVary(s site, n negotiation) finding {
-	var without []string
-	if !n.browserFirst.Varies("Accept") {
-		without = append(without, "the HTML")
+	if without := n.withoutVary(); len(without) > 0 {
+		return fail(Malformed, "Vary: Accept is missing from %s, so any cache on the way may cross the variants.", listAll(without)).fixedBy(fixVary(s))
 	}
-	// Markdown reached by a redirect has an address of its own.
-	if !n.agentFirst.Varies("Accept") && n.agentFirst.Redirects == 0 {
-		without = append(without, "the Markdown")
-	}
-	if len(without) == 0 {
-		return pass("Agents get Markdown and browsers get HTML, whoever asks first, and both vary on Accept.")
-	}
-	fix := "Send this with both variants, added to any Vary they have:" + paste("http", "Vary: Accept")
-	if s.proxied {
-		fix = "agent_ready sends it, so a header directive or a CDN is replacing it. Make such a rule add to Vary instead:" + paste("caddyfile", "header +Vary Accept")
-	}
-	return fail(Malformed, "Vary: Accept is missing from %s, so any cache on the way may cross the variants.", listAll(without)).fixedBy(fix)
+	return pass("Agents get Markdown and browsers get HTML, whoever asks first, and both vary on Accept.")
 }

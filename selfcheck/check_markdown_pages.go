@@ -27,6 +27,8 @@ const (
 const (
 	// maxChildSitemaps is how many files of an index the sample is drawn from.
 	maxChildSitemaps = 3
+	// maxCandidates bounds the pages that are matched against robots.txt.
+	maxCandidates = 4 * maxPages
 	// parallelPages is small, since pages cost the origin and the scanner the most.
 	parallelPages = 3
 
@@ -83,14 +85,15 @@ func (s *scan) sample(n int) []*url.URL {
 	}
 	rules := s.robots().file.For(product.Name)
 	unfit := func(u *url.URL) bool {
-		return !s.site.owns(u) || u.Path == s.home.URL.Path || twin.Of(u.Path) == "" || !rules.Allowed(u.RequestURI())
+		return !s.site.owns(u) || u.Path == s.home.URL.Path || twin.Of(u.Path) == ""
 	}
 	if listed = slices.DeleteFunc(listed, unfit); len(listed) == 0 {
 		// A link with a query string may do something, such as fill a cart.
 		listed = slices.DeleteFunc(mapped(s.page.Anchors, func(a page.Anchor) *url.URL { return a.URL }),
 			func(u *url.URL) bool { return unfit(u) || u.RawQuery != "" })
 	}
-	return spread(distinctURLs(listed), n)
+	closed := func(u *url.URL) bool { return !rules.Allowed(u.RequestURI()) }
+	return spread(slices.DeleteFunc(spread(distinctURLs(listed), maxCandidates), closed), n)
 }
 
 func (f sitemapFile) entries() []*url.URL {

@@ -13,7 +13,7 @@ import (
 
 var mcpLive = rule{
 	id: "mcp-live", group: groupOffer, title: "MCP server", effort: effortSetup, proxiedEffort: effortSetup,
-	run: judged(func(s *scan) mcpEvidence { return s.mcp() }, judgeMCPLive),
+	run: judged((*scan).gatherMCP, judgeMCPLive),
 	fix: fixMCPLive,
 }
 
@@ -46,8 +46,6 @@ func (s *scan) anyServerCard() (serverCard, bool) {
 	return serverCard{}, false
 }
 
-func (e mcpEvidence) wantsToken() bool { return challenges(e.Challenge, "Bearer") }
-
 func judgeMCPLive(_ site, e mcpEvidence) finding {
 	if e.card.endpoint == nil {
 		return notApplicable("No card names an MCP server.")
@@ -57,8 +55,9 @@ func judgeMCPLive(_ site, e mcpEvidence) finding {
 	switch {
 	case e.Err == nil:
 		f = judgeAgreement(e)
-	case e.wantsToken():
+	case challenges(e.Challenge, "Bearer"):
 		f = notApplicable("%s wants a token, and a scan does not sign in.", endpoint)
+		f.showsLogin = true
 	case errors.Is(e.Err, netguard.ErrPrivate):
 		f = fail(Unreachable, "The card's endpoint, %s, is a private address that the scan does not follow.", endpoint)
 	case e.Unanswered || slices.Contains(passingTrouble, e.Status):
@@ -76,7 +75,11 @@ func judgeMCPLive(_ site, e mcpEvidence) finding {
 }
 
 func judgeAgreement(e mcpEvidence) finding {
-	missing := slices.DeleteFunc(slices.Clone(e.card.tools), func(name string) bool { return slices.Contains(e.Tools, name) })
+	live := slices.Sorted(slices.Values(e.Tools))
+	missing := slices.DeleteFunc(slices.Clone(e.card.tools), func(name string) bool {
+		_, found := slices.BinarySearch(live, name)
+		return found
+	})
 	switch {
 	case e.Name != e.card.name || e.Version != e.card.version:
 		return fail(Malformed, "The card says %s %s, but the server calls itself %s %s.", clip(e.card.name), clip(e.card.version), clip(e.Name), clip(e.Version))

@@ -1,8 +1,8 @@
 package selfcheck_test
 
 import (
-	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 
@@ -17,15 +17,12 @@ func TestManifestMishaps(t *testing.T) {
 		"api-catalog": catalogPath, "mcp-server-card": cardPath, "agent-skills": skillsPath, "ai-catalog": aiCatalogPath,
 		"oauth-discovery": issuerPath, "oauth-protected-resource": resourcePath,
 	} {
-		good := ready()[path]
-		withBOM := func(w http.ResponseWriter, r *http.Request) {
-			file(map[bool]string{true: "application/linkset+json", false: "application/json"}[path == catalogPath], "\ufeff\r\n")(w, r)
-			good(w, r)
-		}
+		good := httptest.NewRecorder()
+		ready()[path](good, nil)
 		t.Run(id, func(t *testing.T) {
 			testCheck(t, id, map[string]fixture{
-				"a BOM":            {changes: site{path: withBOM}, want: passes},
-				"a wrong type":     {changes: site{path: func(w http.ResponseWriter, r *http.Request) { text(" ")(w, r); good(w, r) }}, want: passes, warns: "sent as text/plain"},
+				"a BOM":            {changes: site{path: file(good.Header().Get("Content-Type"), "\ufeff\r\n"+good.Body.String())}, want: passes},
+				"a wrong type":     {changes: site{path: text(good.Body.String())}, want: passes, warns: "sent as text/plain"},
 				"missing":          {changes: site{path: nil}, want: absent, fix: path},
 				"refused":          {changes: site{path: answer(403, "")}, want: absent, says: "403"},
 				"a page":           {changes: site{path: jsonFile(homeHTML)}, want: absent, says: "catch-all"},
@@ -98,10 +95,6 @@ func TestWebMCP(t *testing.T) {
 	script := func(source string) site {
 		return page(`<script src="/app.js"></script>`).with(site{"/app.js": file("text/javascript", source)})
 	}
-	var many strings.Builder
-	for i := range 48 {
-		fmt.Fprintf(&many, `<script src="/%d.js"></script>`, i)
-	}
 	testCheck(t, "webmcp", map[string]fixture{
 		"a form":                {want: passes, says: "search as a form"},
 		"inline":                {changes: page(`<script type="module">` + call + `</script>`), want: passes},
@@ -117,7 +110,7 @@ func TestWebMCP(t *testing.T) {
 		"only a feature test":   {changes: script(`if (document.modelContext?.registerTool) count()`), want: absent},
 		"another registerTool":  {changes: script(`editor.registerTool({name: "pen"})`), want: absent},
 		"a bare polyfill":       {changes: script(polyfill), want: absent, warns: "polyfill"},
-		"the 49th file":         {changes: page(many.String() + `<script src="/app.js"></script>`).with(site{"/app.js": text(call)}), want: absent, warns: "first 48"},
+		"the 49th file":         {changes: page(repeated(49, `<script src="/%d.js"></script>`)).with(site{"/48.js": text(call)}), want: absent, warns: "first 48"},
 		"an endless script":     {changes: script("").with(site{"/app.js": endless("text/javascript", "", "a();")}), want: absent, warns: "8 MiB"},
 		"an unread script":      {changes: script("").with(site{"/app.js": hangUp}), want: couldNotRun},
 	})

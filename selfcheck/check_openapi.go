@@ -21,7 +21,7 @@ var openAPIPaths = []string{openAPIPath, "/openapi.yaml", "/api/openapi.json", "
 
 var openAPI = rule{
 	id: "openapi", group: groupOffer, title: "OpenAPI description", effort: effortFile,
-	run: judged(func(s *scan) openAPIEvidence { return s.openAPI() }, judgeOpenAPI),
+	run: judged((*scan).gatherOpenAPI, judgeOpenAPI),
 	fix: fixOpenAPI,
 }
 
@@ -76,7 +76,9 @@ func judgeDescription(doc document) finding {
 	if match == nil {
 		return doc.malformed("has no openapi or swagger version")
 	}
-	return pass("%s is an OpenAPI %s description.", doc.name(), clip(string(match[1]))).from(doc.Response)
+	f := pass("%s is an OpenAPI %s description.", doc.name(), clip(string(match[1]))).from(doc.Response)
+	f.showsLogin = securityScheme.Match(text)
+	return f
 }
 
 func judgeOpenAPI(_ site, e openAPIEvidence) finding {
@@ -112,13 +114,4 @@ func fixOpenAPI(s site, _ finding) string {
 func (s *scan) hasOAuthMetadata() bool {
 	return anyOf(judgeOAuthDiscovery)(s.site, s.documents(issuerPaths...)).status == Pass ||
 		judgeProtectedResource(s.site, s.document(resourcePath)).status == Pass
-}
-
-// showsLogin reports whether anything on the site asks agents to sign in.
-func (s *scan) showsLogin() bool {
-	e := s.openAPI()
-	return s.hasOAuthMetadata() || s.mcp().wantsToken() ||
-		slices.ContainsFunc(slices.Concat(e.usual, e.listed), func(doc document) bool {
-			return challenges(doc.Header.Values("WWW-Authenticate"), "Bearer") || judgeDescription(doc).status == Pass && securityScheme.Match(doc.Body)
-		})
 }

@@ -58,7 +58,7 @@ const (
 var (
 	// Only comments that open a line are dropped: elsewhere the same
 	// characters are as likely to be part of a string.
-	scriptComment = regexp.MustCompile(`(?m)^[ \t]*(?://.*|/\*(?s:.*?)\*/)`)
+	scriptComment = regexp.MustCompile(`(?m)^[ \t]*(?://.*|/\*(?s:.*?)(?:\*/|\z))`)
 	// The object may go by an alias, so any receiver will do.
 	currentCall = regexp.MustCompile(callOf("registerTool"))
 	oldCall     = regexp.MustCompile(callOf("provideContext"))

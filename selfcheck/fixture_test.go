@@ -140,6 +140,15 @@ func negotiated(page, markdown string) http.HandlerFunc {
 	return header("Vary", "Accept", byAccept(html(page), file("text/markdown; charset=utf-8", markdown)))
 }
 
+// repeated fills format with each number below n.
+func repeated(n int, format string) string {
+	var b strings.Builder
+	for i := range n {
+		fmt.Fprintf(&b, format, i)
+	}
+	return b.String()
+}
+
 func gzipped(body string) string {
 	var b bytes.Buffer
 	w := gzip.NewWriter(&b)

@@ -107,12 +107,37 @@ func (n negotiation) cache() cdn.Cache {
 	return cache
 }
 
+// withoutVary names the variants that lack Vary: Accept.
+func (n negotiation) withoutVary() []string {
+	var variants []string
+	if !n.browserFirst.Varies("Accept") {
+		variants = append(variants, "the HTML")
+	}
+	// Markdown reached by a redirect has an address of its own.
+	if !n.agentFirst.Varies("Accept") && n.agentFirst.Redirects == 0 {
+		variants = append(variants, "the Markdown")
+	}
+	return variants
+}
+
+func fixVary(s site) string {
+	if s.proxied {
+		return "agent_ready sends Vary: Accept, so a header directive or a CDN is replacing it. Make such a rule add to Vary instead:" + paste("caddyfile", "header +Vary Cookie")
+	}
+	return "Send this with both variants, added to any Vary they have:" + paste("http", "Vary: Accept")
+}
+
 // fixCache gives the rule for the cache in front of the site.
 func (n negotiation) fixCache(s site) string {
-	cache := n.cache()
-	fix := "In " + cache.Name + ": " + cache.Advice
-	if cache.Name == cdn.Unknown.Name {
-		fix = "The cache does not say what it is. " + cache.Advice
+	var fix string
+	if n.agentFirst.IsMarkdown() && len(n.withoutVary()) > 0 {
+		fix = fixVary(s)
+	}
+	cache, known := cdn.Recognize(n.home.Header)
+	if known {
+		fix += "In " + cache.Name + ": " + cache.Advice
+	} else {
+		fix += "The cache does not say what it is. " + cache.Advice
 	}
 	if cache.Rule != "" {
 		fix += paste("text", cache.Rule)

@@ -101,6 +101,10 @@ func (r rule) check(s *scan) Check {
 	}
 	for _, resp := range f.responses {
 		check.Evidence = append(check.Evidence, evidenceOf(resp))
+		f.showsLogin = f.showsLogin || challenges(resp.Header.Values("WWW-Authenticate"), "Bearer")
+	}
+	if f.showsLogin {
+		s.login.Store(true)
 	}
 	check.Evidence = append(check.Evidence, f.observations...)
 	return check
@@ -124,6 +128,7 @@ type finding struct {
 	warnings     []string
 	responses    []*fetch.Response
 	observations []Evidence // what was seen other than a response
+	showsLogin   bool
 }
 
 func pass(format string, args ...any) finding {

@@ -7,9 +7,11 @@ import (
 	"net/url"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"example.org/agentready/selfcheck/internal/fetch"
+	"example.org/agentready/selfcheck/internal/once"
 	"example.org/agentready/selfcheck/internal/page"
 )
 
@@ -45,9 +47,10 @@ type scan struct {
 	robots       func() robotsFile
 	sitemaps     func() sitemapEvidence
 	negotiation  func() negotiation
-	openAPI      func() openAPIEvidence
-	mcp          func() mcpEvidence
 	storeSignals func() []string
+
+	// login is set by any check that sees agents being asked to sign in.
+	login atomic.Bool
 }
 
 // open fetches the home page, which settles the origin to scan.
@@ -71,12 +74,10 @@ func (s *Scanner) open(ctx context.Context, homes []*url.URL, requestTimeout tim
 	if home.Err == nil && fetch.Origin(home.URL) != run.site.origin() {
 		run.site.home = home.URL
 	}
-	run.robots = sync.OnceValue(run.gatherRobots)
-	run.sitemaps = sync.OnceValue(run.gatherSitemaps)
-	run.negotiation = sync.OnceValue(run.gatherNegotiation)
-	run.openAPI = sync.OnceValue(run.gatherOpenAPI)
-	run.mcp = sync.OnceValue(run.gatherMCP)
-	run.storeSignals = sync.OnceValue(func() []string { return storeSignals(run.site, home, run.page) })
+	run.robots = once.Value(run.gatherRobots)
+	run.sitemaps = once.Value(run.gatherSitemaps)
+	run.negotiation = once.Value(run.gatherNegotiation)
+	run.storeSignals = once.Value(func() []string { return storeSignals(run.site, home, run.page) })
 	return run, nil
 }
 
@@ -108,7 +109,7 @@ func (s *scan) fill(report *Report) {
 
 	report.score(unreadable)
 	if full && report.Score != nil {
-		report.Capability = capabilityOf(report, s.showsLogin())
+		report.Capability = capabilityOf(report, s.login.Load())
 	}
 	report.Notes = s.notes(report.Via)
 }

@@ -127,7 +127,7 @@ type Capability struct {
 
 func capabilityOf(r *Report, login bool) *Capability {
 	weights := map[string]int{"api-catalog": 4, "mcp-server-card": 5, "agent-skills": 4, "openapi": 3}
-	if login {
+	if login || r.passing("oauth-discovery", "oauth-protected-resource") > 0 {
 		weights["oauth-protected-resource"] = 3
 	}
 	capability := new(Capability)

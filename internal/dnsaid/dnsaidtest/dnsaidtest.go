@@ -2,7 +2,9 @@
 package dnsaidtest
 
 import (
+	"io"
 	"net"
+	"net/http"
 	"strings"
 	"testing"
 
@@ -16,8 +18,7 @@ type Zone struct {
 	Broken  bool   // every answer is SERVFAIL
 }
 
-// Reply answers a query from the zone.
-func (z Zone) Reply(t testing.TB, query *dns.Msg) *dns.Msg {
+func (z Zone) reply(t testing.TB, query *dns.Msg) *dns.Msg {
 	reply := new(dns.Msg).SetRcode(query, dns.RcodeNameError)
 	reply.AuthenticatedData = z.Signed
 	if z.Broken {
@@ -38,6 +39,21 @@ func (z Zone) Reply(t testing.TB, query *dns.Msg) *dns.Msg {
 	return reply
 }
 
+// Handler answers DNS over HTTPS.
+func (z Zone) Handler(t testing.TB) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		wire, _ := io.ReadAll(r.Body)
+		query := new(dns.Msg)
+		if err := query.Unpack(wire); err != nil {
+			http.Error(w, err.Error(), http.StatusBadRequest)
+			return
+		}
+		wire, _ = z.reply(t, query).Pack()
+		w.Header().Set("Content-Type", "application/dns-message")
+		_, _ = w.Write(wire)
+	})
+}
+
 // Serve answers over UDP until the test ends, and returns the host:port.
 func (z Zone) Serve(t testing.TB) string {
 	t.Helper()
@@ -49,7 +65,7 @@ func (z Zone) Serve(t testing.TB) string {
 	server := &dns.Server{
 		PacketConn:        conn,
 		NotifyStartedFunc: func() { close(started) },
-		Handler:           dns.HandlerFunc(func(w dns.ResponseWriter, query *dns.Msg) { _ = w.WriteMsg(z.Reply(t, query)) }),
+		Handler:           dns.HandlerFunc(func(w dns.ResponseWriter, query *dns.Msg) { _ = w.WriteMsg(z.reply(t, query)) }),
 	}
 	go func() { _ = server.ActivateAndServe() }()
 	<-started

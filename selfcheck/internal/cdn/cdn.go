@@ -4,6 +4,7 @@ package cdn
 
 import (
 	"net/http"
+	"regexp"
 	"strconv"
 	"strings"
 )
@@ -130,10 +131,13 @@ var statusHeaders = []string{
 	"X-Vercel-Cache", "X-Litespeed-Cache", "Akamai-Cache-Status",
 }
 
+// hitWord also ends TCP_HIT and RefreshHit, but is not part of a cache key.
+var hitWord = regexp.MustCompile(`(?i)(?:^|[ ,;_]|refresh)hit(?:$|[ ,;])`)
+
 // Hit returns the header line that shows a response came from a cache, or "".
 func Hit(header http.Header) string {
 	for _, name := range statusHeaders {
-		if (sign{name, "hit"}).in(header) {
+		if hitWord.MatchString(strings.Join(header.Values(name), ",")) {
 			return name + ": " + header.Get(name)
 		}
 	}

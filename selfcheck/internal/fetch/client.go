@@ -17,6 +17,8 @@ import (
 
 	"github.com/andybalholm/brotli"
 	"github.com/klauspost/compress/zstd"
+
+	"example.org/agentready/selfcheck/internal/once"
 )
 
 const (
@@ -86,7 +88,7 @@ func (c *Client) Once(ctx context.Context, req Request) *Response {
 	c.mu.Lock()
 	get, ok := c.seen[key]
 	if !ok {
-		get = sync.OnceValue(func() *Response { return c.Get(ctx, req) })
+		get = once.Value(func() *Response { return c.Get(ctx, req) })
 		c.seen[key] = get
 	}
 	c.mu.Unlock()

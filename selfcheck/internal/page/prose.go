@@ -137,7 +137,8 @@ func mainContent(root *html.Node) *html.Node {
 	return root
 }
 
-func textOf(n *html.Node) string {
+// textOf leaves out a link inside a link, which would be copied once for each level.
+func textOf(root *html.Node) string {
 	var b strings.Builder
 	var walk func(*html.Node)
 	walk = func(n *html.Node) {
@@ -145,6 +146,7 @@ func textOf(n *html.Node) string {
 			switch {
 			case child.Type == html.TextNode:
 				b.WriteString(child.Data)
+			case child.DataAtom == atom.A && root.DataAtom == atom.A:
 			case child.DataAtom == atom.Br || child.DataAtom == atom.Div:
 				b.WriteByte(' ')
 				walk(child)
@@ -153,6 +155,6 @@ func textOf(n *html.Node) string {
 			}
 		}
 	}
-	walk(n)
+	walk(root)
 	return b.String()
 }

@@ -1,0 +1,167 @@
+package selfcheck_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+	"unicode"
+
+	"github.com/yuin/goldmark"
+	"github.com/yuin/goldmark/extension"
+	goldmarkhtml "github.com/yuin/goldmark/renderer/html"
+	xhtml "golang.org/x/net/html"
+
+	"example.org/agentready/selfcheck"
+)
+
+var formats = []selfcheck.Format{selfcheck.Text, selfcheck.JSON, selfcheck.Markdown, selfcheck.HTML}
+
+func written(t testing.TB, r *selfcheck.Report, format selfcheck.Format) string {
+	t.Helper()
+	var b strings.Builder
+	if err := r.Write(&b, format); err != nil {
+		t.Fatal(err)
+	}
+	return b.String()
+}
+
+func TestReportSurvivesJSON(t *testing.T) {
+	for _, s := range []site{ready(), bare(), {}} {
+		report := scan(t, s, selfcheck.Scanner{Via: "local"})
+		encoded, read := written(t, report, selfcheck.JSON), new(selfcheck.Report)
+		if err := json.Unmarshal([]byte(encoded), read); err != nil || !reflect.DeepEqual(read, report) {
+			t.Errorf("read back %+v, %v\nwant %+v", read, err, report)
+		}
+		for _, member := range []string{`"url": "` + origin + `"`, `"via": "local"`, `"scanned_at"`, `"score"`, `"band"`, `"passed"`,
+			`"counted": false`, `"id": "dns-aid"`, `"group": "sign-in"`, `"summary"`, `"fix": ""`, `"warnings": []`, `"evidence": [`} {
+			if !strings.Contains(encoded, member) {
+				t.Errorf("no %s in %s", member, encoded)
+			}
+		}
+	}
+}
+
+func TestEveryFormatHasEveryRow(t *testing.T) {
+	report := scan(t, bare(), selfcheck.Scanner{})
+	for _, format := range formats {
+		out := written(t, report, format)
+		for _, c := range report.Checks {
+			if !strings.Contains(out, c.ID) {
+				t.Errorf("%s lacks %s", format, c.ID)
+			}
+		}
+	}
+}
+
+func TestTextLeadsWithWhatToDo(t *testing.T) {
+	out := written(t, scan(t, bare(), selfcheck.Scanner{}), selfcheck.Text)
+	rest := out
+	for _, part := range []string{"7/100", "Not ready yet", `to reach 33, "Partly ready"`, "To fix", "✗ robots-txt", "User-agent: *",
+		"✗ sitemap", "✗ markdown", "✗ mcp-server-card", "Passing", "✓ dns-aid", "Sign-in", "only if agents sign in", "○ auth-md", "read, not run"} {
+		var found bool
+		if _, rest, found = strings.Cut(rest, part); !found {
+			t.Fatalf("%q is missing or out of order in:\n%s", part, out)
+		}
+	}
+	noLogin := ready().with(site{issuerPath: nil, resourcePath: nil, "/auth.md": nil})
+	if out := written(t, scan(t, noLogin, selfcheck.Scanner{}), selfcheck.Text); strings.Contains(out, "To fix") || !strings.Contains(out, "top for a site without a login") {
+		t.Errorf("a site without a login is told to fix something:\n%s", out)
+	}
+}
+
+func TestSummaryTakesTheLowestScore(t *testing.T) {
+	high, low := &selfcheck.Report{Score: new(80)}, &selfcheck.Report{Score: new(0)}
+	none := new(selfcheck.Scanner).Unscored(origin, errors.New("refused"))
+	if got := selfcheck.Summarize(high, low, high).Score; got == nil || *got != 0 {
+		t.Errorf("got %v, want 0", got)
+	}
+	summary := selfcheck.Summarize(high, none, low)
+	if summary.Score != nil {
+		t.Errorf("got %d, want no score", *summary.Score)
+	}
+	for _, format := range formats {
+		var out strings.Builder
+		if err := summary.Write(&out, format); err != nil || !strings.Contains(out.String(), "Refused.") || !strings.Contains(out.String(), "80") {
+			t.Errorf("%s: %v\n%s", format, err, &out)
+		}
+	}
+}
+
+func TestCompareShowsWhatTheModuleAdded(t *testing.T) {
+	without := scan(t, ready().with(site{catalogPath: nil, skillsPath: nil}), selfcheck.Scanner{Via: "origin", CountedOnly: true})
+	without.Compare(scan(t, ready().with(site{"/auth.md": nil}), selfcheck.Scanner{CountedOnly: true}))
+	want := &selfcheck.Comparison{Score: new(93), Added: []string{"api-catalog", "agent-skills"}, Lost: []string{"auth-md"}}
+	if !reflect.DeepEqual(without.WithModule, want) {
+		t.Errorf("got %+v", without.WithModule)
+	}
+	if out := written(t, without, selfcheck.Markdown); !strings.Contains(out, "With it the score is 93. It adds api-catalog and agent-skills. It loses auth-md.") {
+		t.Error(out)
+	}
+}
+
+// FuzzSiteTextStaysText puts one text wherever a report quotes the site.
+func FuzzSiteTextStaysText(f *testing.F) {
+	f.Add("\x1b]0;title\a \x1b[2J \u009b31m \u202e")
+	f.Add("</code><img src=x onerror=go()><script>go()</script>")
+	f.Add("[go](http://other.example) ![i](/i) www.other.example a@other.example **b** ~~s~~ a|b `")
+	f.Add("\n```\n# Heading\n```x\r\n\\|\\`<b>")
+	f.Fuzz(func(t *testing.T, hostile string) {
+		quoted, _ := json.Marshal(hostile)
+		fill := func(format string) string { return strings.ReplaceAll(format, "Q", string(quoted)) }
+		scanner := selfcheck.Scanner{Proxied: true, Transport: inProcess{site{
+			"/":           header("Link", hostile, header("X-Cache", "hit "+hostile, html(homeHTML))),
+			robotsPath:    file(hostile, openRobots+"Content-Signal: "+hostile),
+			skillsPath:    jsonFile(fill(`{"skills": [{"name": Q}]}`)),
+			aiCatalogPath: header("X-Cache", "hit "+hostile, jsonFile(hostile)),
+			resourcePath:  jsonFile(fill(`{"resource": Q, "authorization_servers": [Q]}`)),
+			agentCardPath: jsonFile(fill(`{"name": Q, "url": Q, "skills": [{}]}`)),
+			"/auth.md":    text(hostile),
+			"/llms.txt":   text(hostile),
+		}}}
+		report, err := scanner.Scan(t.Context(), "localhost")
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, c := range report.Checks {
+			if strings.Contains(c.Summary, "check itself failed") {
+				t.Errorf("%s: %s", c.ID, c.Summary)
+			}
+		}
+		for _, format := range formats {
+			out := written(t, report, format)
+			if i := strings.IndexFunc(out, func(r rune) bool {
+				return r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r))
+			}); i >= 0 {
+				t.Errorf("%s has a control character: %q", format, out[i:min(len(out), i+20)])
+			}
+		}
+		var rendered bytes.Buffer
+		forge := goldmark.New(goldmark.WithExtensions(extension.GFM), goldmark.WithRendererOptions(goldmarkhtml.WithUnsafe()))
+		if err := forge.Convert([]byte(written(t, report, selfcheck.Markdown)), &rendered); err != nil {
+			t.Fatal(err)
+		}
+		assertLacks(t, rendered.String(), "a", "img", "script", "b", "em", "del", "hr", "blockquote", "ol")
+		assertLacks(t, written(t, report, selfcheck.HTML), "img", "script")
+		if n := strings.Count(rendered.String(), "<h1>") + strings.Count(rendered.String(), "<strong>"); n != 2 {
+			t.Errorf("got %d titles and headlines, want one of each:\n%s", n, &rendered)
+		}
+	})
+}
+
+func assertLacks(t *testing.T, page string, tags ...string) {
+	t.Helper()
+	root, err := xhtml.Parse(strings.NewReader(page))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for n := range root.Descendants() {
+		if n.Type == xhtml.ElementNode && slices.Contains(tags, n.Data) {
+			t.Errorf("the site's text became a %s element in:\n%s", n.Data, page)
+			return
+		}
+	}
+}
