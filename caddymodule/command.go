@@ -10,7 +10,7 @@ func init() {
 		Name:  "agent-ready",
 		Short: "Shows how a site looks to AI agents",
 		CobraFunc: func(cmd *cobra.Command) {
-			cmd.AddCommand(scoreCommand(), scanCommand(), dnsCommand())
+			cmd.AddCommand(scoreCommand(), scanCommand(), convertCommand(), dnsCommand())
 		},
 	})
 }

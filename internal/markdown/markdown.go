@@ -73,6 +73,8 @@ type Document struct {
 	Headings []Heading
 	// Shell reports that the page is empty until scripts run, and Body says so.
 	Shell bool
+	// Selected reports that Options.Select chose the content.
+	Selected bool
 }
 
 // Heading is a heading of a Document.
@@ -151,6 +153,7 @@ func (c *Converter) convert(page Page, note func(*dom.Node, bool, string)) (doc 
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrTooComplex, err)
 	}
+	doc.Selected = content.Selected
 	switch content.State {
 	case extract.Hidden:
 		return nil, ErrNoContent

@@ -70,7 +70,7 @@ func (m *metadata) addresses(page *url.URL) (base *url.URL, canonical string) {
 	own := *page
 	own.User, own.Fragment, own.RawFragment = nil, "", ""
 	base = &own
-	if declared, err := own.Parse(m.base); err == nil && len(m.base) <= maxAddress && (isWeb(declared) || declared.Scheme == own.Scheme) {
+	if declared, err := own.Parse(m.base); err == nil && m.base != "" && len(m.base) <= maxAddress && (isWeb(declared) || declared.Scheme == own.Scheme) {
 		base = declared
 	}
 	declared, err := base.Parse(m.canonical)

@@ -2,6 +2,7 @@ package markdown_test
 
 import (
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"os"
 	"strings"
@@ -41,6 +42,43 @@ func TestTextSurvivesReadingBack(t *testing.T) {
 		doc := convert(t, source)
 		if got, want := shown(t, readBack(t, doc.Body)), shown(t, source); got != want {
 			t.Errorf("%s became %q, which reads %s", source, doc.Body, got)
+		}
+	}
+}
+
+// However elements nest, each word comes out once, and nothing becomes structure by accident.
+func TestTagSoupKeepsWordsAndStructure(t *testing.T) {
+	tags := []string{
+		"p", "div", "h2", "h3", "ul", "ol", "ol start=7", "li", "li", "dl", "dt", "dd", "blockquote", "pre", "code", "table", "tr", "td", "th", "caption",
+		"td colspan=2", "a href=/l", "b", "i", "s", "sup", "br", "hr", "details", "summary", "div class=admonition", "span class=line",
+		"img src=/i.png alt='a]'", "input type=checkbox", "math", "mi", "q",
+	}
+	signs := []string{"", "", "", " ", "# ", "- ", "1. ", "```", "\n", "\n\n    ", "&lt;b&gt;", "|", "==="}
+	random := rand.New(rand.NewPCG(5, 6))
+	for range 10000 {
+		var source strings.Builder
+		words := 0
+		for range 1 + random.IntN(14) {
+			switch tag := tags[random.IntN(len(tags))]; random.IntN(6) {
+			case 0:
+				source.WriteString("</" + strings.Fields(tag)[0] + ">")
+			case 1, 2:
+				words++
+				fmt.Fprintf(&source, "%sw%dw", signs[random.IntN(len(signs))], words)
+			default:
+				source.WriteString("<" + tag + ">")
+			}
+		}
+		doc := convert(t, source.String())
+		checkStructure(t, doc)
+		read := readBack(t, doc.Body)
+		for word := 1; word <= words; word++ {
+			if !strings.Contains(read, fmt.Sprintf("w%dw", word)) {
+				t.Errorf("word %d is lost", word)
+			}
+		}
+		if t.Failed() {
+			t.Fatalf("%q became %q", &source, doc.Body)
 		}
 	}
 }

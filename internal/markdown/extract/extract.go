@@ -25,6 +25,8 @@ type Content struct {
 	// Root holds the content, and Heading is its main heading or nil.
 	Root, Heading *dom.Node
 	State         State
+	// Selected is set when the operator's selector chose Root.
+	Selected bool
 }
 
 // Prepend puts n ahead of all the content but its heading, which moves to the top.
@@ -93,7 +95,7 @@ func From(page Page) (Content, error) {
 	measure(e.body)
 
 	if root := e.selected(); root != nil {
-		return Content{Root: root, Heading: root.FindTag(atom.H1)}, nil
+		return Content{Root: root, Heading: root.FindTag(atom.H1), Selected: true}, nil
 	}
 	state := e.state()
 	if state != Visible {

@@ -87,9 +87,10 @@ func (e *escaper) appendEscaped(out, text []byte, start, end int, inLink bool) [
 func bracketsPair(text []byte) bool {
 	depth := 0
 	for i, c := range text {
-		if c == '[' {
+		switch c {
+		case '[':
 			depth++
-		} else if c == ']' {
+		case ']':
 			depth--
 		}
 		if depth < 0 || depth > 1 || c == '[' && i+1 < len(text) && text[i+1] == '^' || c == ']' && (i+1 < len(text) && text[i+1] == '(') {

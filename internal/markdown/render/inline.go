@@ -245,9 +245,10 @@ func (w *writer) checkbox(n *dom.Node) {
 	if n.Has("checked") {
 		box = "[x]"
 	}
-	if w.flat == "" {
+	switch w.flat {
+	case "":
 		w.line.prefix = box + " "
-	} else if w.flat == cellBreak {
+	case cellBreak:
 		w.put(markup, box)
 		w.line.separate(" ")
 	}

@@ -63,6 +63,10 @@ func (r resolver) resolve(address string) string {
 	case "javascript", "vbscript", "data", "blob", "about":
 		return ""
 	}
+	if r.base.Host == "" {
+		// A file whose address is not known keeps its relative links.
+		return Destination(address)
+	}
 	return Destination(resolved.String())
 }
 
