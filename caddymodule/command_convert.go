@@ -64,6 +64,9 @@ func (f *convertFlags) run(cmd *cobra.Command, source string) error {
 	if err != nil {
 		return err
 	}
+	if len(page.HTML) == 0 {
+		return fmt.Errorf("%q is empty", source)
+	}
 	doc, decisions, err := converter.Explain(page)
 	if err == nil {
 		const undecoded = "\uFFFD"

@@ -49,6 +49,7 @@ func TestConvertCommand(t *testing.T) {
 		"an unknown charset":  {args: []string{"-", "--charset", "utf-9"}, failure: `--charset "utf-9"`},
 		"a bad selector":      {args: []string{"-", "--drop", "a["}, failure: `drop "a["`},
 		"a relative --url":    {args: []string{"-", "--url", "/a"}, failure: `--url "/a"`},
+		"an empty file":       {args: []string{file("")}, failure: "is empty"},
 		"a bare host":         {args: []string{"tea.example"}, failure: "a URL starts with https://"},
 		"a missing page":      {args: []string{site.URL + "/gone"}, failure: "answers 404 Not Found"},
 		"something else":      {args: []string{site.URL + "/data"}, failure: `"application/json", not HTML`},

@@ -4,7 +4,10 @@ import (
 	"bytes"
 	"encoding/json"
 	"html"
+	"iter"
 	"slices"
+	"strconv"
+	"strings"
 
 	"example.org/agentready/internal/markdown/dom"
 )
@@ -14,19 +17,23 @@ const (
 	maxLinkedData = 1 << 20
 	// maxThingDepth is how far inside graphs and pages a product is looked for.
 	maxThingDepth = 3
-	maxFact       = 200
+	// maxThings is how many are read from one list.
+	maxThings = 500
+	maxFact   = 200
 )
 
-// thing is the part of schema.org's vocabulary that states a product's facts.
+// thing is the part of schema.org's vocabulary that states a product's facts and a listing's items.
 type thing struct {
-	Type        values `json:"@type"`
-	Name        values
-	Description values
-	SKU         values
-	Graph       things `json:"@graph"`
-	MainEntity  things
-	HasVariant  things
-	Brand       things
+	Type                           values `json:"@type"`
+	Name                           values
+	Description                    values
+	SKU                            values
+	URL                            values
+	ItemListElement, Item, HasPart things
+	Graph                          things `json:"@graph"`
+	MainEntity                     things
+	HasVariant                     things
+	Brand                          things
 
 	Offers, PriceSpecification things
 	Price, LowPrice, HighPrice values
@@ -51,12 +58,23 @@ func (v *values) UnmarshalJSON(data []byte) error {
 	for _, item := range items {
 		var text string
 		if item[0] >= '0' && item[0] <= '9' {
-			*v = append(*v, string(item))
+			*v = append(*v, withoutRoundingError(string(item)))
 		} else if json.Unmarshal(item, &text) == nil {
-			*v = append(*v, text)
+			*v = append(*v, withoutRoundingError(text))
 		}
 	}
 	return nil
+}
+
+// withoutRoundingError writes 299.99000000000001 as 299.99, and leaves other text alone.
+func withoutRoundingError(text string) string {
+	const mostDecimals = 6
+	if _, decimals, _ := strings.Cut(text, "."); len(decimals) > mostDecimals && strings.Trim(text, "0123456789.") == "" {
+		if number, err := strconv.ParseFloat(text, 64); err == nil {
+			return strconv.FormatFloat(number, 'f', 2, 64)
+		}
+	}
+	return text
 }
 
 func (v values) String() string {
@@ -64,6 +82,13 @@ func (v values) String() string {
 		return ""
 	}
 	return dom.Shorten(dom.OneLine(html.UnescapeString(v[0])), maxFact)
+}
+
+func (v values) address() string {
+	if len(v) == 0 || len(v[0]) > maxAddress {
+		return ""
+	}
+	return v[0]
 }
 
 // things is a property that holds a thing, a name, or a list of them. It is decoded on demand, which bounds the depth.
@@ -80,7 +105,12 @@ func (t things) all() []thing {
 	switch data := bytes.TrimSpace(t); {
 	case len(data) == 0:
 	case data[0] == '[':
-		_ = json.Unmarshal(data, &list)
+		decoder := json.NewDecoder(bytes.NewReader(data))
+		_, _ = decoder.Token()
+		for decoder.More() && len(list) < maxThings {
+			list = append(list, thing{})
+			_ = decoder.Decode(&list[len(list)-1])
+		}
 	case data[0] == '{':
 		list = make([]thing, 1)
 		_ = json.Unmarshal(data, &list[0])
@@ -109,26 +139,41 @@ type linkedData struct {
 }
 
 func readLinkedData(scripts [][]byte) (l linkedData) {
-	room := maxLinkedData
-	for _, script := range scripts {
-		l.discussion = l.discussion || bytes.Contains(script, []byte(`"DiscussionForumPosting"`)) || bytes.Contains(script, []byte(`"QAPage"`))
-		if len(script) > room || !bytes.Contains(script, []byte(`Product"`)) && !bytes.Contains(script, []byte(`ProductGroup"`)) {
-			continue
+	l.discussion = slices.ContainsFunc(scripts, func(script []byte) bool {
+		return bytes.Contains(script, []byte(`"DiscussionForumPosting"`)) || bytes.Contains(script, []byte(`"QAPage"`))
+	})
+	for t := range thingsIn(scripts, func(script []byte) bool {
+		return bytes.Contains(script, []byte(`Product"`)) || bytes.Contains(script, []byte(`ProductGroup"`))
+	}) {
+		if t.is("Product", "ProductGroup") {
+			l.products = append(l.products, t)
 		}
-		room -= len(script)
-		// Templates often leave raw line breaks in strings.
-		l.collect(bytes.Map(func(r rune) rune { return max(r, ' ') }, script), maxThingDepth)
 	}
 	return l
 }
 
-func (l *linkedData) collect(list things, depth int) {
-	for _, t := range list.all() {
-		if t.is("Product", "ProductGroup") {
-			l.products = append(l.products, t)
-		} else if depth > 0 {
-			l.collect(t.Graph, depth-1)
-			l.collect(t.MainEntity, depth-1)
+// thingsIn yields what the scripts worth decoding say the page is about.
+func thingsIn(scripts [][]byte, worth func([]byte) bool) iter.Seq[thing] {
+	return func(yield func(thing) bool) {
+		room := maxLinkedData
+		for _, script := range scripts {
+			if len(script) > room || !worth(script) {
+				continue
+			}
+			room -= len(script)
+			// Templates often leave raw line breaks in strings.
+			if !things(bytes.Map(func(r rune) rune { return max(r, ' ') }, script)).walk(maxThingDepth, yield) {
+				return
+			}
 		}
 	}
+}
+
+func (t things) walk(depth int, yield func(thing) bool) bool {
+	for _, each := range t.all() {
+		if !yield(each) || depth > 0 && (!each.Graph.walk(depth-1, yield) || !each.MainEntity.walk(depth-1, yield)) {
+			return false
+		}
+	}
+	return true
 }

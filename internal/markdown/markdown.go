@@ -163,6 +163,8 @@ func (c *Converter) convert(page Page, note func(*dom.Node, bool, string)) (doc 
 	}
 	if isProduct {
 		content.Prepend(product.facts(content))
+	} else if items := missingItems(tree.LinkedData, content.Root); items != nil && !content.Selected {
+		content.Root.Insert(items, nil)
 	}
 
 	body, headings, err := render.Markdown(content.Root, base, maxGrowth*len(page.HTML)+growthAllowance)

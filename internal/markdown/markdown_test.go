@@ -115,6 +115,7 @@ func TestContentIsNotMistakenForChrome(t *testing.T) {
 		"cards above their text":     "<main><h1>Shop</h1><div><div>" + cards("card") + "</div><div>" + prose + "</div></div></main>",
 		"short section by a long":    "<h1>T</h1><section>" + prose + prose + "</section><section><h2>Marker</h2></section>",
 		"short post by a long":       "<div class=post>" + prose + prose + "</div><div class=post>Marker</div>",
+		"lead outside main":          "<header><h1>T</h1><p>Marker</p></header><main>" + prose + "</main>",
 		"empty main":                 "<main></main><div>" + prose + "Marker</div>",
 		"replies of a thread":        "<h1>Why?</h1><div class=comments>" + prose + "Marker</div>",
 		"word in a sentence":         "<p>Open the <span class=menu>Marker</span> menu.</p>" + prose,
@@ -215,8 +216,8 @@ func TestProductFacts(t *testing.T) {
 	runBodyCases(t, markdown.Options{}, []bodyCase{
 		{
 			name: "range, in a list of things",
-			html: linked(`[{"@type":["Product"],"name":"Blue mug","brand":"Clay","offers":{"lowPrice":5,"highPrice":12,"priceCurrency":"EUR"}}]`),
-			want: "# Mug\n\n- Product: Blue mug\n- Price: 5 to 12 EUR\n- Brand: Clay",
+			html: linked(`[{"@type":["Product"],"name":"Blue mug","brand":"Clay","offers":{"lowPrice":4.9900000000000002,"highPrice":12,"priceCurrency":"EUR"}}]`),
+			want: "# Mug\n\n- Product: Blue mug\n- Price: 4.99 to 12 EUR\n- Brand: Clay",
 		},
 		{
 			name: "a fact stays text",
@@ -239,6 +240,16 @@ func TestProductFacts(t *testing.T) {
 			html: `<meta property="product:price:amount" content=5><meta property="product:price:currency" content=EUR><h1>Mug</h1>`,
 			want: "# Mug\n\n- Price: 5 EUR",
 		},
+	})
+}
+
+func TestListThatOnlyJSONLDHas(t *testing.T) {
+	const linked = `<script type="application/ld+json">{"@graph":[{"@type":"BreadcrumbList","itemListElement":[{"name":"Home"}]},
+		{"mainEntity":{"@type":"ItemList","itemListElement":[{"name":"Mug","url":"/mug"},{"item":{"name":"Bowl"}}]}}]}</script>`
+	runBodyCases(t, markdown.Options{}, []bodyCase{
+		{name: "missing", html: "<h1>Shop</h1>" + linked, want: "# Shop\n\n- [Mug](https://site.example/mug)\n- Bowl"},
+		{name: "shown", html: "<p>Mug and Bowl</p>" + linked, want: "Mug and Bowl"},
+		{name: "broken", html: `<p>Shop</p><script type="application/ld+json">[{"@type":"ItemList"},{</script>`, want: "Shop"},
 	})
 }
 

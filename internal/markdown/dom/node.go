@@ -109,6 +109,13 @@ func NewElement(tag atom.Atom, text string) *Node {
 	return n
 }
 
+// NewLink returns a link that holds text.
+func NewLink(text, href string) *Node {
+	n := NewElement(atom.A, text)
+	n.Attrs = &Attrs{list: []html.Attribute{{Key: "href", Val: href}}}
+	return n
+}
+
 // IsText reports whether n is a run of text.
 func (n *Node) IsText() bool { return n.Tag == 0 && n.Name == TextName }
 

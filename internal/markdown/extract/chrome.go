@@ -171,7 +171,7 @@ func (e *extractor) namedChrome(n *dom.Node, inContent bool) string {
 	case h.fromID && isNamedAfterHeading(n):
 		return ""
 	case h.flags&furniture != 0:
-	case h.flags&comments != 0 && !e.Discussion, h.flags&reviews != 0 && e.Product, h.flags&trimming != 0 && e.Discussion && (n.Size.Prose == 0 || h.word == "signature"):
+	case h.flags&comments != 0 && !e.Discussion, h.flags&reviews != 0 && (e.Product || e.sells && strings.Contains(n.ID+n.Class, "customer")), h.flags&trimming != 0 && e.Discussion && (n.Size.Prose == 0 || h.word == "signature"):
 	case h.flags&profile != 0 && e.Discussion && n.Size.Prose < 2*sentence:
 		return aboutAuthor
 	case h.flags&controls != 0:

@@ -69,6 +69,8 @@ type extractor struct {
 	hiddenText int32
 	// asksForScripts is set by a notice in noscript.
 	asksForScripts bool
+	// sells is set by a control that puts something in a cart.
+	sells bool
 	// operatorDropped is set when drop matched, which may be why the page is empty.
 	operatorDropped bool
 	// heading is the page's own, and holdsHeading has it and its ancestors.
@@ -132,6 +134,7 @@ func (e *extractor) selected() *dom.Node {
 		wrapper.Insert(n, nil)
 		root.Insert(wrapper, nil)
 	}
+	measure(root)
 	return root
 }
 

@@ -61,7 +61,8 @@ func (e *extractor) sharedWithTitle(heading *dom.Node) (shared int) {
 	return shared
 }
 
-// restoreHeading brings the page's heading back if it stood outside the content, which has no better one.
+// restoreHeading brings back the page's heading, and the paragraph under it,
+// if they stood outside the content and that has no better heading.
 func (e *extractor) restoreHeading(root *dom.Node) {
 	if e.heading == nil || root.Contains(e.heading) {
 		return
@@ -72,6 +73,10 @@ func (e *extractor) restoreHeading(root *dom.Node) {
 		return
 	}
 	e.keep(e.heading, "the page's heading")
+	lead := e.heading.NextElement()
+	if lead != nil && lead.Tag == atom.P && lead.Size.Link < lead.Size.Text/2 {
+		root.Insert(lead, root.First)
+	}
 	root.Insert(e.heading, root.First)
 }
 
@@ -83,7 +88,11 @@ func (e *extractor) landmark() *dom.Node {
 			main = n
 		}
 	}
-	if main != nil && share(weight(main.Size), e.unframedWeight(e.body, main)) >= quarter {
+	enough := half
+	if e.holdsHeading[main] {
+		enough = quarter
+	}
+	if main != nil && share(weight(main.Size), e.unframedWeight(e.body, main)) >= enough {
 		e.keep(main, "marked as main")
 		return main
 	}
@@ -98,7 +107,7 @@ func (e *extractor) unframedWeight(n, main *dom.Node) int32 {
 		if child == main || child.Size.Text == 0 {
 			continue
 		}
-		if total -= weight(child.Size); !e.isFrame(child) && e.hint(child).flags&(furniture|comments) == 0 || e.holdsHeading[child] {
+		if total -= weight(child.Size); !e.isFrame(child) && e.hint(child).flags&(furniture|controls|comments) == 0 || e.holdsHeading[child] {
 			total += e.unframedWeight(child, main)
 		}
 	}

@@ -14,7 +14,7 @@ type hint struct {
 	fromID bool
 }
 
-type hintFlags uint16
+type hintFlags uint32
 
 const (
 	known hintFlags = 1 << iota
@@ -27,6 +27,7 @@ const (
 	panel
 	articleBody
 	button
+	buys
 
 	// furniture is chrome whatever it holds.
 	furniture
@@ -60,6 +61,7 @@ var vocabulary = func() map[string]hintFlags {
 		trimming:    `signature reactions likes reputation badges userextras usertitle userbanner userstats authorstats lastedit actionbar actions postcontrols`,
 		profile:     `postprofile userinfo`,
 		button:      `btn button cta more readmore`,
+		buys:        `tocart tobag tobasket buybox`,
 		collapsible: `accordion faq faqs collapse collapsible toggle spoiler`,
 		panel:       `content body panel answer collapse`,
 		articleBody: `entrycontent postcontent articlecontent articlebody postbody blogcontent`,
@@ -81,6 +83,7 @@ func (e *extractor) hint(n *dom.Node) *hint {
 			h.read(n.ID)
 			h.fromID = true
 		}
+		e.sells = e.sells || h.flags&buys != 0
 	}
 	return h
 }

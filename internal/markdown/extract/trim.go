@@ -36,16 +36,16 @@ func (e *extractor) dropSections(root *dom.Node) {
 			section = section.Parent
 		}
 		// Words alone could open a section of an essay; one that promotes has links or no prose.
-		promotes := section.Size.Prose == 0 || share(section.Size.Link, section.Size.Text) > someLinks || phrase == "reviews" || phrase == "about the author"
-		if section.Size.Text >= least && promotes && !e.holdsHeading[section] && (share(weight(section.Size), weight(root.Size)) < half || phrase == "reviews") {
+		promotes := section.Size.Prose == 0 || share(section.Size.Link, section.Size.Text) > someLinks || phrase == "customer reviews" || phrase == "about the author"
+		if section.Size.Text >= least && promotes && !e.holdsHeading[section] && (share(weight(section.Size), weight(root.Size)) < half || phrase == "customer reviews") {
 			e.drop(section, `headed "`+phrase+`"`)
 		}
 	}
 }
 
 func (e *extractor) leadingPhrase(heading string) string {
-	if e.Product && strings.Contains(heading, "reviews") {
-		return "reviews"
+	if (e.Product || e.sells) && strings.HasPrefix(heading, "customer reviews") {
+		return "customer reviews"
 	}
 	for _, phrase := range leadsAway {
 		if strings.HasPrefix(heading, phrase) && !e.Home {
@@ -60,7 +60,7 @@ func (e *extractor) dropLinkLists(root *dom.Node) {
 	if e.Home || !e.Product && (share(root.Size.Prose, root.Size.Text) < half || root.Size.Prose < article) {
 		return
 	}
-	var proseSeen int32
+	var proseSeen, textSeen int32
 	var visit func(n *dom.Node)
 	visit = func(n *dom.Node) {
 		// Links beside paragraphs or under a heading are part of the text.
@@ -71,7 +71,7 @@ func (e *extractor) dropLinkLists(root *dom.Node) {
 		for child := range n.Elements() {
 			switch {
 			case child.Tag == atom.Table || child.Tag == atom.P || child.Tag == atom.Pre || child.Tag == atom.Dl || child.HeadingLevel() > 0 || child.Size.Links < 2:
-				proseSeen += child.Size.Prose
+				proseSeen, textSeen = proseSeen+child.Size.Prose, textSeen+child.Size.Text
 			case !child.IsBlock() || share(child.Size.Link, child.Size.Text) < half || child.Size.Prose > 0 || e.holdsHeading[child]:
 				visit(child)
 			case child.Size.Text > 0 && child.Find(leavesPage) == nil:
@@ -81,6 +81,8 @@ func (e *extractor) dropLinkLists(root *dom.Node) {
 				e.drop(child, "table of contents")
 			case !e.Product && 2*proseSeen < root.Size.Prose && child.Size.Text > paragraph && hasMedia(child):
 				// Cards above the text are a listing, and the text is about them.
+			case textSeen < paragraph && share(child.Size.Text, root.Size.Text) >= half:
+				// So is a page that opens with them, though it calls itself a product.
 			case child.Size.Text > 0 && !inText && child.Tag != atom.Li:
 				e.drop(child, "only links")
 			}

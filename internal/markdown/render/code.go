@@ -36,9 +36,14 @@ func (w *writer) codeBlock(n *dom.Node) {
 		}
 		return
 	}
+	name := language(n)
+	// The badge that shows the language above the code says nothing more.
+	if last := w.parent.LastChild; last != nil && last.Data == "p" && strings.EqualFold(last.FirstChild.Data, name) {
+		w.parent.RemoveChild(last)
+	}
 	const newline = string(guard) + "\n"
 	fence := strings.Repeat("`", max(3, longestBackticks(source)+1))
-	w.paragraph(fence + language(n) + "\n" + strings.ReplaceAll(source, "\n", newline) + newline + fence)
+	w.paragraph(fence + name + "\n" + strings.ReplaceAll(source, "\n", newline) + newline + fence)
 }
 
 // codeText collects code as a browser lays it out.

@@ -228,7 +228,7 @@ func (w *writer) script(n *dom.Node) {
 		w.children(n)
 		return
 	}
-	if n.Find((*dom.Node).IsBlock) != nil {
+	if n.Find(func(d *dom.Node) bool { return d.IsBlock() || d.Tag == atom.Br }) != nil {
 		w.children(n)
 		return
 	}

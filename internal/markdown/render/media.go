@@ -116,7 +116,7 @@ func (w *writer) image(n *dom.Node) {
 	if source == "" && w.flat == cellBreak {
 		w.text(alt)
 	}
-	decorative := alt == "" && (n.Role == "presentation" || n.Attr("aria-hidden") == "true" || w.link.target != "" || w.link.title != nil || strings.HasSuffix(source, ".svg"))
+	decorative := alt == "" && (n.Role == "presentation" || n.Attr("aria-hidden") == "true" || n.Has("alt") && (w.link.target != "" || w.link.title != nil) || strings.HasSuffix(source, ".svg"))
 	if source == "" || source == w.lastImage && w.flat != cellBreak || decorative {
 		return
 	}

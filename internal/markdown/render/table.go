@@ -25,9 +25,7 @@ func (w *writer) table(n *dom.Node) {
 			return
 		}
 		w.codeBlock(n)
-	case w.flat != "":
-		w.flatTable(rows)
-	case isLayout(n, rows):
+	case w.flat == "" && isLayout(n, rows):
 		w.block(n)
 	default:
 		for child := range n.Elements() {
@@ -35,8 +33,11 @@ func (w *writer) table(n *dom.Node) {
 				w.label(child)
 			}
 		}
-		w.flush()
-		w.paragraph(w.joinGrid(w.grid(rows)))
+		if w.flush(); w.flat != "" {
+			w.flatTable(rows)
+		} else {
+			w.paragraph(w.joinGrid(w.grid(rows)))
+		}
 	}
 }
 
@@ -84,7 +85,7 @@ func isLayout(n *dom.Node, rows [][]*dom.Node) bool {
 		return len(rows) == 1 && wide == 0
 	}
 	if len(rows) == 1 {
-		structured = structured || rows[0][0].Parent.Find(func(d *dom.Node) bool { return d.IsBlock() && d.Tag != atom.Td }) != nil
+		structured = structured || 2*n.Size.Link > n.Size.Text || rows[0][0].Parent.Find(func(d *dom.Node) bool { return d.IsBlock() && d.Tag != atom.Td }) != nil
 	}
 	return wide == 0 || structured
 }
@@ -145,7 +146,7 @@ func (w *writer) grid(rows [][]*dom.Node) (grid [][]string) {
 		if w.room -= len(row); w.room < 0 {
 			return nil
 		}
-		if strings.Join(row, "") == "" && len(grid) > 0 {
+		if strings.Join(row, "") == "" && (len(grid) > 0 || cells[0].Tag != atom.Th) {
 			continue
 		}
 		if len(grid) == 1 && headers == 1 && cells[0].Parent.Parent.Tag == atom.Thead {
