@@ -48,7 +48,7 @@ func fixLinkHeaders(s site, f finding) string {
 			paste("http", `Link: </llms.txt>; rel="describedby"`)
 	}
 	if hit := f.cacheHit(); hit != "" {
-		return "A cache gave this answer (" + clip(hit) + "), perhaps from before agent_ready was added. Purge the home page there."
+		return "A cache gave this answer (" + hit + "), perhaps from before agent_ready was added. Purge the home page there."
 	}
 	return "agent_ready adds links to each HTML page, unless the page is excluded or a header directive replaces them. Undo that, or link a document of your own:" +
 		directive("link /docs/ service-doc text/html")

@@ -47,7 +47,7 @@ func gatherLLMsTxt(s *scan) llmsEvidence {
 	return e
 }
 
-func judgeLLMsTxt(_ site, e llmsEvidence) finding {
+func judgeLLMsTxt(s site, e llmsEvidence) finding {
 	if f, ok := e.exists(); !ok {
 		return f
 	}
@@ -65,6 +65,10 @@ func judgeLLMsTxt(_ site, e llmsEvidence) finding {
 	f := e.passes("llms.txt has "+count(len(e.outline.links), "link")+"; "+triedSummary(e.tried), "text/plain", "text/markdown")
 	if broken := f.noteLinks(e.tried); len(broken) > 0 {
 		f.status, f.cause, f.summary = Fail, Malformed, "llms.txt has links that lead nowhere: "+list(broken)+"."
+		f.fix = "Correct or remove those links."
+		if s.proxied {
+			f.fix = "If the file is the origin's, correct or remove those links. If agent_ready made it, have it crawl again with POST /agent-ready/refresh on the admin API."
+		}
 	}
 	if title > 0 {
 		f.warn("The heading %q should come first.", clip(strings.TrimSpace(blocks[title].text)))

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"os"
 	"reflect"
 	"slices"
 	"strings"
@@ -103,7 +104,8 @@ func TestCompareShowsWhatTheModuleAdded(t *testing.T) {
 	}
 }
 
-// FuzzSiteTextStaysText puts one text wherever a report quotes the site.
+// FuzzSiteTextStaysText puts one text wherever a report quotes the site, but
+// nowhere that it could name another host to fetch.
 func FuzzSiteTextStaysText(f *testing.F) {
 	f.Add("\x1b]0;title\a \x1b[2J \u009b31m \u202e")
 	f.Add("</code><img src=x onerror=go()><script>go()</script>")
@@ -114,9 +116,9 @@ func FuzzSiteTextStaysText(f *testing.F) {
 		fill := func(format string) string { return strings.ReplaceAll(format, "Q", string(quoted)) }
 		scanner := selfcheck.Scanner{Proxied: true, Transport: inProcess{site{
 			"/":           header("Link", hostile, header("X-Cache", "hit "+hostile, html(homeHTML))),
-			robotsPath:    file(hostile, openRobots+"Content-Signal: "+hostile),
+			robotsPath:    file(hostile, openRobots+"Content-Signal: "+strings.ReplaceAll(hostile, "/", "")),
 			skillsPath:    jsonFile(fill(`{"skills": [{"name": Q}]}`)),
-			aiCatalogPath: header("X-Cache", "hit "+hostile, jsonFile(hostile)),
+			aiCatalogPath: header("X-Cache", "hit "+hostile, jsonFile("!"+hostile)),
 			resourcePath:  jsonFile(fill(`{"resource": Q, "authorization_servers": [Q]}`)),
 			agentCardPath: jsonFile(fill(`{"name": Q, "url": Q, "skills": [{}]}`)),
 			"/auth.md":    text(hostile),
@@ -162,6 +164,18 @@ func assertLacks(t *testing.T, page string, tags ...string) {
 		if n.Type == xhtml.ElementNode && slices.Contains(tags, n.Data) {
 			t.Errorf("the site's text became a %s element in:\n%s", n.Data, page)
 			return
+		}
+	}
+}
+
+func TestManualListsEveryCheck(t *testing.T) {
+	manual, err := os.ReadFile("../docs/checks.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, c := range scan(t, bare(), selfcheck.Scanner{}).Checks {
+		if !bytes.Contains(manual, []byte("`"+c.ID+"`")) {
+			t.Errorf("docs/checks.md lacks %s", c.ID)
 		}
 	}
 }

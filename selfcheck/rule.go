@@ -177,7 +177,7 @@ func (f finding) cacheHit() string {
 	if len(f.responses) == 0 {
 		return ""
 	}
-	return cdn.Hit(f.responses[0].Header)
+	return clip(cdn.Hit(f.responses[0].Header))
 }
 
 // best picks among the findings for each address of one thing: a pass, else a
@@ -213,7 +213,7 @@ func evidenceOf(resp *fetch.Response) Evidence {
 	}
 	var details []string
 	if strings.HasPrefix(resp.Accept, "text/") {
-		details = append(details, "Accept: "+resp.Accept)
+		e.Subject += " (Accept: " + resp.Accept + ")"
 		if vary := resp.Header.Values("Vary"); len(vary) > 0 {
 			details = append(details, "Vary: "+clip(strings.Join(vary, ", ")))
 		}

@@ -63,7 +63,7 @@ func (r *Report) score(unreadable string) {
 
 func (r *Report) nextBand() *NextBand {
 	var ids []string
-	for _, c := range r.toFix(true) {
+	for _, c := range r.toFix() {
 		ids = append(ids, c.ID)
 		if score := percent(r.Passed+len(ids), r.Counted); bandIndex(score) > bandIndex(*r.Score) {
 			return &NextBand{Band: bands[bandIndex(score)].name, Score: score, Checks: ids}
@@ -72,10 +72,14 @@ func (r *Report) nextBand() *NextBand {
 	return nil
 }
 
-// toFix returns the failures that every site should mend, cheapest first:
-// those that are counted, or those that are not.
-func (r *Report) toFix(counted bool) []Check {
-	checks := r.where(func(c Check) bool { return c.Status == Fail && !c.Optional && c.Counted == counted })
+// toFix returns the counted failures that every site should mend, cheapest first.
+func (r *Report) toFix() []Check {
+	return byEffort(r.where(func(c Check) bool { return c.needsFixing() && c.Counted }))
+}
+
+func (c Check) needsFixing() bool { return c.Status == Fail && !c.Optional }
+
+func byEffort(checks []Check) []Check {
 	slices.SortStableFunc(checks, func(a, b Check) int { return a.Effort - b.Effort })
 	return checks
 }

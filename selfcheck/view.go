@@ -25,18 +25,23 @@ type section struct {
 // newView puts every row in exactly one section, the most urgent first.
 func newView(r *Report) view {
 	r = r.cleaned() // it may have been read from a file
-	rest := r.where(func(c Check) bool { return c.Status != Fail || c.Optional })
+	rest := slices.Clone(r.Checks)
 	take := func(keep func(Check) bool) []Check {
 		taken := slices.DeleteFunc(slices.Clone(rest), func(c Check) bool { return !keep(c) })
 		rest = slices.DeleteFunc(rest, keep)
 		return taken
 	}
+	added := take(func(c Check) bool { return r.WithModule != nil && slices.Contains(r.WithModule.Added, c.ID) })
+	counted := byEffort(take(func(c Check) bool { return c.needsFixing() && c.Counted }))
+	shown := byEffort(take(Check.needsFixing))
 	unjudged := take(func(c Check) bool { return c.Status == CouldNotRun })
 	signIn := take(func(c Check) bool { return c.Group == groupSignIn })
 	passing := take(func(c Check) bool { return c.Counted })
+	rest = append(take(func(c Check) bool { return c.Status == Pass }), rest...)
 	sections := []section{
-		{Title: "To fix", Note: "Cheapest first.", ToDo: true, Checks: r.toFix(true)},
-		{Title: "Also worth fixing", Note: "These do not move the score.", ToDo: true, Checks: r.toFix(false)},
+		{Title: "To fix", Note: "Cheapest first.", ToDo: true, Checks: counted},
+		{Title: "Also worth fixing", Note: "These do not move the score.", ToDo: true, Checks: shown},
+		{Title: "Added by agent_ready", Note: "These pass only with the module.", Checks: added},
 		{Title: "Could not run", Note: "Left out of the score.", Checks: unjudged},
 		{Title: "Passing", Checks: passing},
 		{Title: "Sign-in", Note: signInNote, Checks: signIn},
@@ -57,7 +62,7 @@ func (v view) Outlook() string {
 	case v.Passed >= v.Counted:
 		return "Every counted check passes."
 	}
-	ids := mapped(v.toFix(true), func(c Check) string { return c.ID })
+	ids := mapped(v.toFix(), func(c Check) string { return c.ID })
 	if len(ids) == 0 {
 		return "That is the top for a site without a login."
 	}

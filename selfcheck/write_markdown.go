@@ -35,7 +35,7 @@ func markdownReport(b *strings.Builder, v view) {
 			markdownTable(b, s.Checks)
 		}
 		for _, c := range s.Checks {
-			if c.Status == Fail {
+			if s.ToDo || c.Status == Fail && c.Optional {
 				markdownTask(b, c, s.ToDo)
 			}
 		}
@@ -94,7 +94,7 @@ func markdownList(b *strings.Builder, items []string) {
 var (
 	// active matches a word that Markdown or a forge would act on: markup, an
 	// address, a mention, an issue's number or an emoji's name.
-	active = regexp.MustCompile("[\\\\`*_\\[\\]<>&~@#$]|:\\S|(?i:www\\.)")
+	active = regexp.MustCompile("[\\\\`*_\\[\\]<>&~@#$]|:[^\\s\\d]|(?i:www\\.)")
 	// blockStart matches a first word that would open a list or a rule.
 	blockStart = regexp.MustCompile(`^(?:[-+=]+|\d+[.)])$`)
 )

@@ -72,23 +72,40 @@ func (t *textWriter) report(v view) {
 			t.paragraph("  ", 2, dim, figure)
 		}
 	}
+	var tasks []Check
 	for _, s := range v.Sections {
 		fmt.Fprintf(t, "\n%s\n", t.paint(bold, s.Title))
 		if s.Note != "" {
 			t.paragraph("", 0, dim, s.Note)
 		}
-		for i, c := range s.Checks {
-			if s.ToDo {
-				t.task(c, s.Checks[:i])
-			} else {
+		if !s.ToDo {
+			for _, c := range folded(s.Checks) {
 				t.row(c)
 			}
+			continue
+		}
+		for _, c := range s.Checks {
+			t.task(c, tasks)
+			tasks = append(tasks, c)
 		}
 	}
 	if len(v.Notes) > 0 {
 		t.WriteString("\n")
 		t.paragraph("", 0, dim, strings.Join(v.Notes, " ")+" The markdown and html formats have the evidence and every fix.")
 	}
+}
+
+// folded joins neighbours that do not apply for one reason, while their IDs fit the column.
+func folded(checks []Check) []Check {
+	var rows []Check
+	for _, c := range checks {
+		if last := len(rows) - 1; last >= 0 && c.Status == NotApplicable && rows[last].Summary == c.Summary && len(rows[last].ID+", "+c.ID) < idColumn {
+			rows[last].ID += ", " + c.ID
+		} else {
+			rows = append(rows, c)
+		}
+	}
+	return rows
 }
 
 // task writes a failure with its fix, unless an earlier one has the same.
@@ -111,7 +128,7 @@ func (t *textWriter) row(c Check) {
 	}
 	t.paragraph(fmt.Sprintf("  %s %-*s", t.symbol(c), idColumn, c.ID), indent, style, c.Summary)
 	t.warnings(c, indent)
-	if markOf(c).Class == "fail" {
+	if c.Optional && markOf(c).Class == "fail" {
 		t.fix(c, indent)
 	}
 }
