@@ -124,8 +124,8 @@ func TestCorpusQuality(t *testing.T) {
 			}
 		})
 	}
-	t.Run("held out, plain html-to-markdown", func(t *testing.T) {
-		f1, _ := score(t, heldOut, func(page markdown.Page) []byte { return must(plain.ConvertReader(bytes.NewReader(page.HTML)))(t) })
+	t.Run("plain html-to-markdown", func(t *testing.T) {
+		f1, _ := score(t, all, func(page markdown.Page) []byte { return must(plain.ConvertReader(bytes.NewReader(page.HTML)))(t) })
 		if f1 > 0.7 {
 			t.Errorf("the whole page scores F1 %.3f, so the floors say little about this corpus", f1)
 		}

@@ -125,7 +125,21 @@ func (c *Converter) convert(page Page, note func(*dom.Node, bool, string)) (doc 
 			doc, err = nil, fmt.Errorf("%w: internal error: %v", ErrTooComplex, cause)
 		}
 	}()
-	tree, err := c.parse(page)
+	if page.HTML, err = decode(page); err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrTooComplex, err)
+	}
+	if doc, err = c.attempt(page, note, note == nil); errors.Is(err, errSkimmed) {
+		return c.attempt(page, note, false)
+	}
+	return doc, err
+}
+
+// errSkimmed means that the content is not in the main element, so what was skimmed around that may matter.
+var errSkimmed = errors.New("skimmed too much")
+
+// attempt converts a page that is in UTF-8.
+func (c *Converter) attempt(page Page, note func(*dom.Node, bool, string), skim bool) (*Document, error) {
+	tree, err := dom.Parse(page.HTML, c.selectors, skim)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrTooComplex, err)
 	}
@@ -135,7 +149,7 @@ func (c *Converter) convert(page Page, note func(*dom.Node, bool, string)) (doc 
 	meta, linked := readMetadata(tree.Root), readLinkedData(tree.LinkedData)
 	base, canonical := meta.addresses(address)
 	product, isProduct := findProduct(&linked, &meta)
-	doc = &Document{
+	doc := &Document{
 		Title:       cmp.Or(meta.title, meta.first("og:title")),
 		Description: dom.Shorten(meta.first("description", "og:description"), maxDescription),
 		SiteName:    dom.Shorten(meta.first("og:site_name", "application-name"), maxTitle),
@@ -152,6 +166,9 @@ func (c *Converter) convert(page Page, note func(*dom.Node, bool, string)) (doc 
 	})
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrTooComplex, err)
+	}
+	if tree.Skimmed && content.Root.Tag != atom.Main {
+		return nil, errSkimmed
 	}
 	doc.Selected = content.Selected
 	switch content.State {
@@ -181,7 +198,7 @@ func (c *Converter) convert(page Page, note func(*dom.Node, bool, string)) (doc 
 	return doc, nil
 }
 
-func (c *Converter) parse(page Page) (*dom.Document, error) {
+func decode(page Page) ([]byte, error) {
 	if len(page.HTML) > MaxSize {
 		return nil, fmt.Errorf("more than %d MiB", MaxSize>>20)
 	}
@@ -192,7 +209,7 @@ func (c *Converter) parse(page Page) (*dom.Document, error) {
 			return nil, fmt.Errorf("decoding %s: %w", name, err)
 		}
 	}
-	return dom.Parse(bytes.TrimPrefix(text, []byte("\uFEFF")), c.selectors)
+	return bytes.TrimPrefix(text, []byte("\uFEFF")), nil
 }
 
 // shell returns all that can honestly be said of a page that scripts would fill.

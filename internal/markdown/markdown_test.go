@@ -37,6 +37,7 @@ func TestSmallPages(t *testing.T) {
 		{name: "bare text", html: "Hello", want: "Hello"},
 		{name: "nothing", html: "", want: ""},
 		{name: "only an image", html: `<img src=/a.png alt=A><script></script>`, want: "![A](https://site.example/a.png)"},
+		{name: "an image and a notice", html: `<noscript>Enable JavaScript</noscript><img src=/a.png alt=A>`, want: "![A](https://site.example/a.png)"},
 		{name: "chrome outweighs content", html: "<nav><a href=/a>A long menu of many words</a></nav><h1>Hi</h1><p>Ho</p><footer>" + sentence + "</footer>", want: "# Hi\n\nHo"},
 		{name: "heading between chrome", html: "<nav><a href=/a>Menu</a></nav><h1>Hi</h1><footer>Foot</footer>", want: "# Hi"},
 		{name: "only a menu", html: "<nav><a href=/a>A</a></nav>", want: "[A](https://site.example/a)"},
@@ -76,6 +77,7 @@ func TestHiddenArticleIsNoSuccess(t *testing.T) {
 	for name, source := range map[string]string{
 		"alone":          "<article hidden>" + text + "</article>",
 		"short":          `<div style="display:none">A few words.</div>`,
+		"under a menu":   "<div class=menu>" + strings.Repeat("<a href=/>One more link</a>", 20) + "</div><div hidden>" + text + "</div>",
 		"between chrome": `<nav><a href=/>Home</a></nav><p>Please wait</p><main style="visibility:hidden">` + text + "</main><footer>" + sentence + "</footer>",
 	} {
 		if _, err := c.Convert(pageOf(source)); !errors.Is(err, markdown.ErrNoContent) {

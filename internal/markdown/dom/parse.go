@@ -21,6 +21,8 @@ type Document struct {
 	Streamed []Move
 	// Scripted reports whether the page has a script to run.
 	Scripted bool
+	// Skimmed reports that some of the frame around the main element was left out.
+	Skimmed bool
 	// Serials is one more than the highest Attrs.Serial.
 	Serials int
 
@@ -42,10 +44,13 @@ var scanners = sync.Pool{New: func() any { return &scanner{serials: map[string]i
 
 // Parse reads a page in UTF-8 as a browser without scripts would. Any error
 // means that the page is past a limit. The Document refers to src.
-func Parse(src []byte, selectors Selectors) (*Document, error) {
+//
+// With skim, and no selectors, it may leave out the frame around a main element.
+func Parse(src []byte, selectors Selectors, skim bool) (*Document, error) {
 	s := scanners.Get().(*scanner)
 	doc := &Document{scanner: s}
 	s.progress = progress{src: src, doc: doc, faithful: selectors.Select != nil || selectors.Drop != nil}
+	s.skimming = skim && !s.faithful && bytes.Contains(src, []byte("</main>"))
 	s.sets = append(s.sets, noAttrs)
 	if err := s.scan(); err != nil {
 		return nil, err

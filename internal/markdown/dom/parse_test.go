@@ -73,7 +73,7 @@ func differsOnPurpose(source []byte) bool {
 }
 
 func compareWithParser(t *testing.T, source []byte) {
-	doc, err := Parse(source, Selectors{Drop: func(*html.Node) bool { return false }})
+	doc, err := Parse(source, Selectors{Drop: func(*html.Node) bool { return false }}, false)
 	if err != nil || differsOnPurpose(source) {
 		return
 	}
@@ -132,7 +132,24 @@ func TestWhatIsCutLeavesTheRest(t *testing.T) {
 		`&am<style></style>p;`:                                 "&amp;",
 		"<b>a</b>\n  <b>b</b>":                                 "a b",
 	} {
-		doc, err := Parse([]byte(source), Selectors{})
+		doc, err := Parse([]byte(source), Selectors{}, false)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := doc.Root.Text(); got != want {
+			t.Errorf("%s: got %q, want %q", source, got, want)
+		}
+	}
+}
+
+func TestSkim(t *testing.T) {
+	for source, want := range map[string]string{
+		`<nav>x<nav>x</nav><!-- </nav> --><script>"</nav>"</script>x</nav>a<main><nav>b</nav></main><footer>x</footer>`: "a b",
+		`<header><h1>a</h1></header><nav>x</nav><main>b</main>`:                                                         "a b",
+		`<nav>a<main>b</main>`: "a b",
+		`<nav>a</nav>`:         "a",
+	} {
+		doc, err := Parse([]byte(source), Selectors{}, true)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -48,6 +48,9 @@ type progress struct {
 	doc *Document
 	// faithful keeps every element and attribute, since a selector may name any.
 	faithful bool
+	// skimming allows skim where none of the main elements is open, past unskimmable.
+	skimming           bool
+	mains, unskimmable int
 
 	elements, runs, repair int
 	unclosed, strayText    int
@@ -179,6 +182,17 @@ func (s *scanner) element(t tag) int {
 		return len(s.src)
 	case atom.Svg:
 		return s.drawing(t)
+	case atom.Nav, atom.Header, atom.Footer:
+		if s.skimming && s.mains == 0 {
+			start := len(s.out)
+			s.writeStart(t)
+			if end, ok := s.skim(t); ok {
+				s.out, s.doc.Skimmed = s.out[:start], true
+				s.omit()
+				return end
+			}
+			return t.end
+		}
 	case atom.Template:
 		s.templates = true
 	}
@@ -207,6 +221,12 @@ func (s *scanner) track(t tag, attributed bool) {
 			s.preformatted = max(0, s.preformatted-1)
 		} else {
 			s.preformatted++
+		}
+	case atom.Main:
+		if t.closing {
+			s.mains = max(0, s.mains-1)
+		} else {
+			s.mains++
 		}
 	case atom.Table:
 		s.betweenCells = !t.closing

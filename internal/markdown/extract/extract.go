@@ -3,8 +3,6 @@
 package extract
 
 import (
-	"strings"
-
 	"golang.org/x/net/html/atom"
 
 	"example.org/agentready/internal/markdown/dom"
@@ -37,25 +35,6 @@ func (c Content) Prepend(n *dom.Node) {
 	}
 }
 
-// State says whether a page shows its content without scripts.
-type State int
-
-// The states of a page.
-const (
-	Visible State = iota
-	// Hidden is a page whose content is in the HTML, but hidden.
-	Hidden
-	// Shell is a page whose content is not in the HTML at all.
-	Shell
-)
-
-const (
-	// hiddenArticle is the least hidden text that may be the page's content,
-	// if what shows is less than placeholder and a tenth of it.
-	hiddenArticle = 200
-	placeholder   = 120
-)
-
 type extractor struct {
 	Page
 	body *dom.Node
@@ -69,6 +48,7 @@ type extractor struct {
 	hiddenText int32
 	// asksForScripts is set by a notice in noscript.
 	asksForScripts bool
+	drops          int
 	// sells is set by a control that puts something in a cart.
 	sells bool
 	// operatorDropped is set when drop matched, which may be why the page is empty.
@@ -138,54 +118,6 @@ func (e *extractor) selected() *dom.Node {
 	return root
 }
 
-// state judges the page by what shows outside its plain chrome.
-func (e *extractor) state() State {
-	var shown int32
-	var sample strings.Builder
-	media := false
-	var visit func(n *dom.Node)
-	visit = func(n *dom.Node) {
-		for child := n.First; child != nil && shown < placeholder; child = child.Next {
-			if child.IsText() {
-				shown += child.Size.Text
-				sample.WriteString(child.Data)
-			} else if child.Size.Text > 8*placeholder || !e.isFrame(child) {
-				media = media || isMedia(child)
-				visit(child)
-			}
-		}
-	}
-	visit(e.body)
-	text := strings.ToLower(dom.OneLine(sample.String()))
-	waiting := text == "" || strings.HasPrefix(text, "loading") && len(text) < placeholder/4 || strings.Contains(text, "enable javascript")
-	switch {
-	case shown >= placeholder:
-		return Visible
-	case e.hiddenText >= hiddenArticle && e.hiddenText > 10*shown, e.hiddenText > 0 && waiting && !media:
-		return Hidden
-	case !waiting || e.operatorDropped || !e.Scripted && !e.asksForScripts:
-		return Visible
-	case e.body.Size.Text == shown && !media, e.asksForScripts, e.body.Find(isEmptyMount) != nil:
-		return Shell
-	}
-	return Visible
-}
-
-// isEmptyMount reports whether n is where the common frameworks would draw an application.
-func isEmptyMount(n *dom.Node) bool {
-	switch n.ID {
-	case "root", "app", "__next", "__nuxt":
-		return n.Size.Text < placeholder/4
-	}
-	return n.Name == "app-root" && n.Size.Text < placeholder/4
-}
-
-func isMedia(n *dom.Node) bool {
-	return n.Tag == atom.Img && n.Attr("width") != "1" || n.Tag == atom.Video || n.Tag == atom.Audio || n.Tag == atom.Iframe
-}
-
-func hasMedia(n *dom.Node) bool { return n.Find(isMedia) != nil }
-
 func (e *extractor) keep(n *dom.Node, reason string) {
 	if e.Note != nil {
 		e.Note(n, true, reason)
@@ -196,6 +128,7 @@ func (e *extractor) drop(n *dom.Node, reason string) {
 	if e.Note != nil {
 		e.Note(n, false, reason)
 	}
+	e.drops++
 	n.Remove()
 }
 

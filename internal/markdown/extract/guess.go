@@ -13,14 +13,12 @@ func (e *extractor) guess() *dom.Node {
 	e.findHeading()
 	root := e.landmark()
 	e.classify(root)
-	e.dropChrome(root)
-	measure(root)
-	e.dropSections(root)
-	measure(root)
-	e.dropSurroundings(root)
-	measure(root)
-	e.dropLinkLists(root)
-	measure(root)
+	for _, rule := range []func(*dom.Node){e.dropChrome, e.dropSections, e.dropSurroundings, e.dropLinkLists} {
+		before := e.drops
+		if rule(root); e.drops > before {
+			measure(root)
+		}
+	}
 	e.dropRepeats(root)
 	e.dropRepeatedButtons(root)
 	if e.Discussion {

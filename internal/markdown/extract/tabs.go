@@ -11,23 +11,26 @@ import (
 // pairControls finds what people can open with a click, and moves the label of each tab to its panel.
 func (e *extractor) pairControls() {
 	var tabs, panels, strips []*dom.Node
+	plain := make([]bool, e.Serials)
 	for n := range e.body.Descendants() {
-		if n.Serial == 0 {
+		if plain[n.Serial] {
 			continue
 		}
-		switch {
+		switch kind := toggle(n); {
 		case n.Role == "tabpanel":
 			panels = append(panels, n)
-		case n.Role == "tab" || toggle(n) == "tab" || toggle(n) == "pill":
+		case n.Role == "tab" || kind == "tab" || kind == "pill":
 			if len(tabs) == 0 || !tabs[len(tabs)-1].Contains(n) {
 				tabs = append(tabs, n)
 			}
-		case n.Has("aria-expanded") || n.Tag == atom.Button && n.Has("aria-controls") || toggle(n) == "collapse":
+		case n.Has("aria-expanded") || n.Has("aria-controls") || kind == "collapse":
 			if target := e.controlled(n); target != nil && n.FirstText() != nil && e.isShown(n) {
 				e.openable[target] = true
 			}
 		case n.Class != "" && n.HasClass("tabbed-labels", "tabs"):
 			strips = append(strips, n)
+		default:
+			plain[n.Serial] = true
 		}
 	}
 	e.pairTabs(tabs, panels)
