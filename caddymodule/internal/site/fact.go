@@ -79,12 +79,12 @@ func (f *fact[T]) forget() {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if state := *f.state.Load(); !state.expires.IsZero() {
-		state.expires = f.tasks.now()
+		state.expires = time.Now()
 		f.state.Store(&state)
 	}
 }
 
-func (f *fact[T]) stale() bool { return !f.tasks.now().Before(f.state.Load().expires) }
+func (f *fact[T]) stale() bool { return !time.Now().Before(f.state.Load().expires) }
 
 // refresh starts an attempt unless one is under way. No client's cancellation ends it.
 func (f *fact[T]) refresh() <-chan struct{} {
@@ -117,7 +117,7 @@ func (f *fact[T]) settle(next *factState[T]) {
 	if next.err != nil || f.provisional != nil && f.provisional(next.value) {
 		life = failureLife
 	}
-	next.expires = f.tasks.now().Add(life)
+	next.expires = time.Now().Add(life)
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.state.Store(next)

@@ -5,7 +5,6 @@ import (
 	"log/slog"
 	"runtime/debug"
 	"sync"
-	"time"
 )
 
 // tasks owns a site's goroutines.
@@ -13,7 +12,6 @@ type tasks struct {
 	ctx    context.Context
 	cancel context.CancelFunc
 	logger *slog.Logger
-	now    func() time.Time
 
 	// mu orders each new task before stop's wait, or after its cancellation.
 	mu      sync.Mutex
@@ -22,7 +20,7 @@ type tasks struct {
 
 func newTasks(logger *slog.Logger) *tasks {
 	ctx, cancel := context.WithCancel(context.Background())
-	return &tasks{ctx: ctx, cancel: cancel, logger: logger, now: time.Now}
+	return &tasks{ctx: ctx, cancel: cancel, logger: logger}
 }
 
 // run calls task in a goroutine. Requests may outlive their configuration, so a
