@@ -353,3 +353,8 @@ func (s *server) awaitCrawl(t testing.TB) (status siteStatus) {
 	})
 	return status
 }
+
+func exists(elements ...string) bool {
+	_, err := os.Stat(filepath.Join(elements...))
+	return err == nil
+}

@@ -1,0 +1,138 @@
+package e2e
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+)
+
+func TestRevalidationMovesNoBodyAndIsNeverStale(t *testing.T) {
+	t.Parallel()
+	behind := startOrigin(t, routes{"/guide": func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("If-None-Match") == `"1"` {
+			serveStatus(http.StatusNotModified, "", `ETag: "1"`, "Cache-Control: max-age=9")(w, r)
+			return
+		}
+		serveHTML(guide, `ETag: "1"`, "Cache-Control: max-age=5", "X-Robots-Tag: noarchive")(w, r)
+	}})
+	s := startSite(t, behind, "header X-Asked-By {http.request.header.X-Name}\n"+proxied(""))
+
+	first := s.get("/guide", asMarkdown, "X-Name: first")
+	for _, path := range []string{"/guide", "/guide.md"} {
+		s.get(path, asMarkdown, "X-Name: later").markdown().is(first.body).fieldIs("X-Original-Tokens", first.field("X-Original-Tokens")).
+			fieldIs("X-Robots-Tag", "noarchive").fieldHas("Cache-Control", "max-age=9").fieldIs("X-Asked-By", "later")
+	}
+	s.awaitMetric(t, 2, "cache_lookups_total", `result="revalidated"`)
+
+	behind.set("/guide", serveHTML(page("Guide", "Rewritten"), `ETag: "2"`))
+	s.get("/guide", asMarkdown).has("Rewritten")
+	behind.set("/guide", serveStatus(http.StatusInternalServerError, "Broken"))
+	s.get("/guide", asMarkdown).want(http.StatusInternalServerError, "")
+	behind.set("/guide", nil)
+	s.get("/guide", asMarkdown).want(http.StatusNotFound, "")
+}
+
+func TestWhenTheOriginIsNotAskedToRevalidate(t *testing.T) {
+	t.Parallel()
+	const tag = `ETag: "1"`
+	cases := map[string]struct{ response, first, second []string }{
+		"/date":        {response: []string{"Last-Modified: Mon, 07 Dec 2026 10:00:00 GMT"}},
+		"/set-cookie":  {response: []string{tag, "Set-Cookie: a=1"}},
+		"/private":     {response: []string{tag, "Cache-Control: private"}},
+		"/no-store":    {response: []string{tag, "Cache-Control: no-store"}},
+		"/vary-star":   {response: []string{tag, "Vary: *"}},
+		"/vary":        {response: []string{tag, "Vary: accept-language"}, first: []string{"Accept-Language: de"}, second: []string{"Accept-Language: fr"}},
+		"/cookie":      {response: []string{tag}, second: []string{"Cookie: a=1"}},
+		"/credentials": {response: []string{tag}, second: []string{"Authorization: Bearer x"}},
+		"/was-member":  {response: []string{tag}, first: []string{"Cookie: a=1"}},
+	}
+	with := routes{}
+	for path, c := range cases {
+		with[path] = serveHTML(guide, c.response...)
+	}
+	behind := startOrigin(t, with)
+	s := startSite(t, behind, proxied(""))
+	for path, c := range cases {
+		s.get(path, append(c.first, asMarkdown)...).markdown()
+		s.get(path, append(c.second, asMarkdown)...).markdown()
+		if asked := behind.last(t, path).Header; asked["If-None-Match"] != nil || asked["If-Modified-Since"] != nil {
+			t.Errorf("%s was revalidated: %v", path, asked)
+		}
+	}
+	// The HTML's hash still finds each conversion.
+	s.awaitMetric(t, float64(len(cases)), "cache_lookups_total", `result="hit"`)
+}
+
+func TestConversionsOutliveAReloadButValidatorsDoNot(t *testing.T) {
+	t.Parallel()
+	s := startSite(t, startOrigin(t, routes{"/guide": serveHTML(guide, `ETag: "1"`)}), proxied(""))
+	before := s.get("/guide", asMarkdown)
+	s.reload(t, siteBlock(proxied("disallow GPTBot")))
+	s.get("/guide", asMarkdown).fieldIs("Etag", before.field("Etag"))
+	s.awaitMetric(t, 1, "cache_lookups_total", `result="hit"`)
+
+	other := startOrigin(t, routes{"/guide": serveHTML(page("Guide", "Another origin"), `ETag: "1"`)})
+	s.reload(t, siteBlock("agent_ready\nreverse_proxy "+other.address))
+	s.get("/guide", asMarkdown).has("Another origin")
+
+	s.admin.send(http.MethodPost, "/agent-ready/refresh", "").want(http.StatusOK, "application/json")
+	if cache := s.sites(t)[0].Cache; cache.Pages != 0 {
+		t.Errorf("after a refresh the cache holds %+v", cache)
+	}
+}
+
+func TestChurnDoesNotFlushTheCache(t *testing.T) {
+	t.Parallel()
+	var visits atomic.Int64
+	filler := strings.Repeat("Filler text. ", 300)
+	s := startSite(t, startOrigin(t, routes{
+		"/guide": serveHTML(guide),
+		"/clock": func(w http.ResponseWriter, r *http.Request) {
+			serveHTML(page("Clock", fmt.Sprint(visits.Add(1), filler)))(w, r)
+		},
+	}), proxied("markdown {\ncache_size 128KiB\n}"))
+
+	s.get("/guide", asMarkdown)
+	for i := range 100 {
+		s.get("/clock", asMarkdown).has(fmt.Sprint(i+1, "Filler"))
+	}
+	s.get("/guide", asMarkdown)
+	for i := range 100 {
+		s.get(fmt.Sprint("/clock?n=", i), asMarkdown)
+	}
+	s.get("/guide", asMarkdown)
+	s.awaitMetric(t, 2, "cache_lookups_total", `result="hit"`)
+	if cache := s.sites(t)[0].Cache; cache.Bytes > 128<<10 {
+		t.Errorf("the cache holds %+v", cache)
+	}
+}
+
+func TestIdenticalConversionsAreMerged(t *testing.T) {
+	t.Parallel()
+	const clients = 12
+	var arrived sync.WaitGroup
+	arrived.Add(clients)
+	long := page("Long", strings.Repeat("<p>A paragraph with <em>some</em> markup.", 5000))
+	s := startSite(t, startOrigin(t, routes{"/long": func(w http.ResponseWriter, r *http.Request) {
+		arrived.Done()
+		arrived.Wait() // each client's request reaches the origin
+		serveHTML(long)(w, r)
+	}}), proxied(""))
+
+	var all sync.WaitGroup
+	for range clients {
+		all.Go(func() {
+			if got, err := s.try(http.MethodGet, "/long", "", asMarkdown); err != nil {
+				t.Error(err)
+			} else {
+				got.markdown()
+			}
+		})
+	}
+	all.Wait()
+	s.awaitMetric(t, clients, "cache_lookups_total")
+	s.awaitMetric(t, 1, "conversion_duration_seconds_count")
+}

@@ -1,0 +1,179 @@
+package e2e
+
+import (
+	"encoding/json"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"example.org/agentready/selfcheck"
+)
+
+// score returns the admin API's scan. The query may be empty.
+func (s *server) score(t testing.TB, query string) *selfcheck.Summary {
+	t.Helper()
+	summary := new(selfcheck.Summary)
+	if err := json.Unmarshal([]byte(s.admin.get("/agent-ready/score?"+query).want(http.StatusOK, "application/json").body), summary); err != nil {
+		t.Fatal(err)
+	}
+	return summary
+}
+
+func wantScore(t testing.TB, report *selfcheck.Report, url string, passed, counted int) {
+	t.Helper()
+	if report.URL != url || report.Passed != passed || report.Counted != counted || report.Score == nil {
+		var text strings.Builder
+		_ = selfcheck.Summarize(report).Write(&text, selfcheck.Text)
+		t.Errorf("want %d of %d at %s, got:\n%s", passed, counted, url, &text)
+	}
+	for _, check := range report.Checks {
+		if check.Counted && check.Status == selfcheck.Fail && (check.Fix == "" || len(check.Evidence) == 0) {
+			t.Errorf("%s fails without evidence or a fix: %+v", check.ID, check)
+		}
+	}
+}
+
+func TestScoreOfACatchAllSite(t *testing.T) {
+	t.Parallel()
+	s := startCaddy(t, setup{origin: startOrigin(t, nil), caddyfile: ":$PORT {\n" + proxied("") + "}"})
+	for _, query := range []string{"", "via=public", "site=:" + s.port} {
+		report := s.score(t, query).Sites[0]
+		wantScore(t, report, s.base, 5, 14)
+		if fix := report.Check("sitemap").Fix; !strings.Contains(fix, "url ") {
+			t.Errorf("the sitemap's fix is %q", fix)
+		}
+	}
+}
+
+func TestScoreOfSeveralSites(t *testing.T) {
+	t.Parallel()
+	resolver := "selfcheck {\nresolver " + startResolver(t, `_index._agents.shop.example. 60 IN SVCB 1 shop.example. alpn="h2"`) + "\n}"
+	s := startCaddy(t, setup{origin: startOrigin(t, nil), caddyfile: "https://shop.example:$PORT {\n" + proxied(resolver) + "}\n" +
+		"https://blog.example:$PORT {\n" + proxied("markdown off\n"+resolver) + "}\n" +
+		"https://other.example:$PORT {\nreverse_proxy $ORIGIN\n}"})
+	shop, blog := "https://shop.example:"+s.port, "https://blog.example:"+s.port
+
+	all := s.score(t, "")
+	slices.SortFunc(all.Sites, func(a, b *selfcheck.Report) int { return strings.Compare(a.URL, b.URL) })
+	if len(all.Sites) != 2 || all.Score == nil || *all.Score != 60 {
+		t.Fatalf("want two sites and the lower score, got %+v", all)
+	}
+	wantScore(t, all.Sites[0], blog, 9, 15)
+	wantScore(t, all.Sites[1], shop, 11, 15)
+	for _, name := range []string{"shop.example", "SHOP.example:" + s.port, shop + "/"} {
+		if one := s.score(t, "site="+name); len(one.Sites) != 1 || *one.Score != 73 {
+			t.Errorf("site=%s gave %+v", name, one)
+		}
+	}
+	s.admin.get("/agent-ready/score?site=other.example").want(http.StatusNotFound, "").has("shop.example")
+
+	eventually(t, "a certificate", func() bool { _, err := s.at(shop).try(http.MethodGet, "/", ""); return err == nil })
+	if got := s.at(shop).get("/", asMarkdown).markdown().has(shop); got.ProtoMajor != 2 {
+		t.Errorf("the protocol was %s", got.Proto)
+	}
+
+	origin := s.score(t, "site=shop.example&via=origin").Sites[0]
+	wantScore(t, origin, shop, 1, 15)
+	if origin.WithModule == nil || !slices.Contains(origin.WithModule.Added, "markdown") || *origin.WithModule.Score != 73 {
+		t.Errorf("the module is said to add %+v", origin.WithModule)
+	}
+}
+
+func TestScoreOfAWildcardNeedsAHost(t *testing.T) {
+	t.Parallel()
+	s := startCaddy(t, setup{
+		origin: startOrigin(t, nil), caddyfile: "http://*.shop.example:$PORT {\n" + proxied("selfcheck {\nresolver "+startResolver(t)+"\n}") + "}",
+	})
+	if all := s.score(t, ""); all.Score != nil || !strings.Contains(all.Sites[0].Reason, "site") {
+		t.Errorf("without a host: %+v", all.Sites[0])
+	}
+	wantScore(t, s.score(t, "site=a.shop.example").Sites[0], "http://a.shop.example:"+s.port, 5, 15)
+	s.admin.get("/agent-ready/score?site=a.b.shop.example").want(http.StatusNotFound, "")
+}
+
+func TestScanSeesWhatAStrangerSees(t *testing.T) {
+	t.Parallel()
+	for name, caddyfile := range map[string]string{
+		"an address rule":     siteBlock("@outside not remote_ip private_ranges\nrespond @outside 403\n" + proxied("")),
+		"client certificates": "https://localhost:$PORT {\ntls {\nclient_auth {\nmode require\n}\n}\n" + proxied("") + "}",
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			behind := startOrigin(t, nil)
+			s := startCaddy(t, setup{origin: behind, caddyfile: caddyfile})
+			if got := s.score(t, ""); got.Score != nil || got.Sites[0].Reason == "" {
+				t.Errorf("a closed site scored %+v", got.Sites[0])
+			}
+			if status := s.sites(t)[0]; status.Access != "private" || len(behind.asked("/", true)) > 0 {
+				t.Errorf("the module got in: %+v", status)
+			}
+		})
+	}
+}
+
+func TestScanNamesACatchAll(t *testing.T) {
+	t.Parallel()
+	s := startSite(t, startOrigin(t, routes{"*": serveHTML(guide)}), proxied("crawl off"))
+	report := s.score(t, "via=origin").Sites[0]
+	for _, id := range []string{"robots-txt", "auth-md", "api-catalog", "llms-txt"} {
+		if check := report.Check(id); check.Status != selfcheck.Fail || check.Cause != selfcheck.Absent || !strings.Contains(check.Summary, "catch-all") {
+			t.Errorf("%s: %+v", id, check)
+		}
+	}
+}
+
+func TestConcurrentCallsShareOneScan(t *testing.T) {
+	t.Parallel()
+	release := make(chan struct{})
+	const probed = "/.well-known/poppy.json"
+	behind := startOrigin(t, routes{probed: func(w http.ResponseWriter, r *http.Request) {
+		<-release
+		http.NotFound(w, r)
+	}})
+	s := startSite(t, behind, proxied(""))
+	const callers = 4
+	var all sync.WaitGroup
+	for range callers {
+		all.Go(func() {
+			if got, err := s.admin.try(http.MethodGet, "/agent-ready/score", ""); err != nil || got.StatusCode != http.StatusOK {
+				t.Errorf("a caller got %v, %v", got, err)
+			}
+		})
+	}
+	eventually(t, "all the calls", func() bool {
+		return strings.Count(s.log.String(), `"uri":"/agent-ready/score"`) == callers && len(behind.asked(probed, true)) > 0
+	})
+	s.sites(t) // gives the last call time to join
+	close(release)
+	all.Wait()
+	if scans := len(behind.asked(probed, true)); scans != 1 {
+		t.Errorf("%d scans ran", scans)
+	}
+}
+
+func TestAdminRoutes(t *testing.T) {
+	t.Parallel()
+	s := startSite(t, startOrigin(t, nil), proxied(""))
+	for format, mediaType := range map[string]string{"text": "text/plain", "markdown": "text/markdown", "html": "text/html"} {
+		s.admin.get("/agent-ready/score?format="+format).want(http.StatusOK, mediaType).has("Mostly ready")
+	}
+	s.admin.get("/agent-ready/score?format=pdf").want(http.StatusBadRequest, "").has("json")
+	s.admin.get("/agent-ready/score?via=cdn").want(http.StatusBadRequest, "").has("public")
+	s.admin.get("/agent-ready/refresh").want(http.StatusMethodNotAllowed, "")
+	s.get("/agent-ready/score").want(http.StatusNotFound, "")
+
+	if stdout, stderr, status := s.run(t, "agent-ready", "score"); status != 0 || !strings.Contains(stdout, "71/100") {
+		t.Errorf("score: status %d\n%s%s", status, stdout, stderr)
+	}
+	if _, _, status := s.run(t, "agent-ready", "score", "--min-score", "90"); status != 3 {
+		t.Errorf("under --min-score the status is %d", status)
+	}
+
+	s.reload(t, siteBlock("respond ok"))
+	s.admin.get("/agent-ready/score").want(http.StatusNotFound, "").has("no site uses agent_ready")
+	if _, stderr, status := s.run(t, "agent-ready", "score"); status != 1 || !strings.Contains(stderr, "no site uses agent_ready") {
+		t.Errorf("with no site: status %d, %s", status, stderr)
+	}
+}
