@@ -1,0 +1,108 @@
+// Package tally counts which agents came to a site and what they asked for. It
+// keeps no addresses, and every table is bounded, so its keys are fit for metric labels.
+package tally
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+)
+
+const (
+	// maxVerified is how many verified identities are told apart. Anyone can make one.
+	maxVerified = 50
+	// Other stands for every client, or every path, that has no row of its own.
+	Other = "other"
+)
+
+// Agent is who made a request.
+type Agent struct {
+	// Name is a verified identity's host, a known crawler's token, or Other.
+	Name string `json:"agent"`
+	// Verified says that a signature proved the name. A User-Agent is only a claim.
+	Verified bool `json:"verified"`
+}
+
+// Row is what one agent asked for.
+type Row struct {
+	Agent
+	// Requests is by kind of answer: html, markdown, robots or manifest.
+	Requests map[string]uint64 `json:"requests,omitempty"`
+	// Tools counts calls by tool.
+	Tools map[string]uint64 `json:"tools,omitempty"`
+	// TokensSaved is the estimate for the HTML, less that for the Markdown sent in its place.
+	TokensSaved uint64 `json:"tokens_saved"`
+}
+
+// Counts is a site's tally at one moment.
+type Counts struct {
+	Since  time.Time `json:"since"`
+	Agents []Row     `json:"agents"`
+	// Missing counts requests for discovery paths at which the site has nothing.
+	Missing map[string]uint64 `json:"missing"`
+}
+
+// Tally is one site's counts. It is safe for concurrent use.
+type Tally struct {
+	since time.Time
+
+	mu       sync.Mutex
+	rows     map[Agent]*Row
+	verified int
+	missing  map[string]uint64
+	unlisted int
+}
+
+// New returns an empty tally.
+func New() *Tally {
+	return &Tally{since: time.Now().UTC().Truncate(time.Second), rows: map[Agent]*Row{}, missing: map[string]uint64{}}
+}
+
+// Request counts an answer of a kind from a fixed set.
+func (t *Tally) Request(agent Agent, kind string, tokensSaved int) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	row := t.row(agent)
+	row.Requests[kind]++
+	row.TokensSaved += uint64(max(tokensSaved, 0))
+}
+
+// ToolCall counts a call of one of the built-in tools.
+func (t *Tally) ToolCall(agent Agent, tool string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.row(agent).Tools[tool]++
+}
+
+func (t *Tally) row(agent Agent) *Row {
+	if t.rows[agent] == nil && agent.Verified {
+		if t.verified < maxVerified {
+			t.verified++
+		} else {
+			agent.Name = Other
+		}
+	}
+	if t.rows[agent] == nil {
+		agent.Name = strings.Clone(agent.Name)
+		t.rows[agent] = &Row{Agent: agent, Requests: map[string]uint64{}, Tools: map[string]uint64{}}
+	}
+	return t.rows[agent]
+}
+
+// Counts returns a copy, with verified agents first and then by name.
+func (t *Tally) Counts() Counts {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	counts := Counts{Since: t.since, Agents: make([]Row, 0, len(t.rows)), Missing: maps.Clone(t.missing)}
+	for _, row := range t.rows {
+		counts.Agents = append(counts.Agents, Row{row.Agent, maps.Clone(row.Requests), maps.Clone(row.Tools), row.TokensSaved})
+	}
+	slices.SortFunc(counts.Agents, func(a, b Row) int {
+		rank := map[bool]int{true: 0, false: 1}
+		return cmp.Or(rank[a.Verified]-rank[b.Verified], strings.Compare(a.Name, b.Name))
+	})
+	return counts
+}
