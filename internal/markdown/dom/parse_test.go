@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -61,13 +62,19 @@ func plain(n *Node) *html.Node {
 	return copied
 }
 
+var (
+	indentation = regexp.MustCompile(`>[\r\n]\s*(<|$)`)
+	formatting  = regexp.MustCompile(`(?i)<(a|b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u)\b`)
+)
+
 // differsOnPurpose reports whether a page has something that the scanner treats unlike the parser.
 func differsOnPurpose(source []byte) bool {
 	has := func(word string) bool { return bytes.Contains(bytes.ToLower(source), []byte(word)) }
-	return has("<svg") || // emptied
+	return indentation.Match(source) && formatting.Match(source) || // which would reopen the element earlier
+		has("<svg") || // emptied
 		has("<math") || // in which a script or a style is not raw text
 		has("<frameset") || // likewise
-		has("<noscript") && has("<iframe") || // closed at the end of noscript
+		has("<noscript") && (has("<iframe") || !bytes.HasPrefix(source, []byte("<body>"))) || // ends an iframe, and starts the body
 		has("<input") && has("<table") || // the parser's place for it depends on its type
 		has("<template") && has("<col")
 }
@@ -106,7 +113,7 @@ var pieces = []string{
 func TestScannerAgreesWithParser(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	for range 30000 {
-		var source []byte
+		source := []byte(strings.Repeat("<body>", random.IntN(2)))
 		for range 1 + random.IntN(12) {
 			source = append(source, pieces[random.IntN(len(pieces))]...)
 		}

@@ -58,6 +58,7 @@ type progress struct {
 	preformatted           int
 	betweenCells           bool
 	afterBlock             bool
+	inBody                 bool
 	templates              bool
 }
 
@@ -170,7 +171,13 @@ func (s *scanner) element(t tag) int {
 			return s.noscriptEnd
 		}
 		return s.skipEndTag(rawTextEnd(s.src, t.end, "iframe"))
+	case atom.Body:
+		s.inBody = true
 	case atom.Noscript:
+		// In the head, the parser would spill its content into the body.
+		if !s.inBody {
+			s.out, s.inBody = append(s.out, "<body>"...), true
+		}
 		if t.end > s.noscriptEnd {
 			s.noscriptEnd = rawTextEnd(s.src, t.end, "noscript")
 		}

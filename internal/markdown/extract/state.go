@@ -63,10 +63,11 @@ func (e *extractor) state() State {
 // isPlainChrome reports whether n is chrome by every sign, so that it cannot be all a page has to show.
 func (e *extractor) isPlainChrome(n *dom.Node) bool {
 	flags, links := e.hint(n).flags, 2*n.Size.Link > n.Size.Text
-	if e.isFrame(n) || flags&furniture != 0 && n.FindTag(atom.H1) == nil {
+	if e.isFrame(n) {
 		return links || n.Size.Text < 2*article
 	}
-	return links && flags&controls != 0 && n.FindTag(atom.H1) == nil
+	return (flags&furniture != 0 || flags&controls != 0 && links) && n.Size.Text < 2*article &&
+		n.Find(func(d *dom.Node) bool { return d.Tag == atom.Main || d.HeadingLevel() > 0 }) == nil
 }
 
 // isEmptyMount reports whether n is where the common frameworks would draw an application.
