@@ -68,7 +68,7 @@ func unreadableHome(home *fetch.Response) string {
 // needsHome keeps a check from running when there is no home page to judge.
 func needsHome(run func(*scan) finding) func(*scan) finding {
 	return func(s *scan) finding {
-		if unreadableHome(s.home) != "" {
+		if s.site.closed {
 			return couldNotRun("The home page could not be read.").from(s.home)
 		}
 		return run(s)

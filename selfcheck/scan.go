@@ -67,7 +67,7 @@ func (s *Scanner) open(ctx context.Context, homes []*url.URL, requestTimeout tim
 	}
 	run := &scan{
 		ctx: ctx, options: s, transport: transport, client: client, requestTimeout: requestTimeout,
-		site: site{home: homes[0], proxied: s.Proxied, missingURL: s.MissingURL},
+		site: site{home: homes[0], proxied: s.Proxied, missingURL: s.MissingURL, closed: unreadableHome(home) != ""},
 		home: home,
 		page: page.Parse(home),
 	}

@@ -175,11 +175,11 @@ func TestRefusedInput(t *testing.T) {
 func TestTargetsAsTyped(t *testing.T) {
 	scanner := serve(t, site{"*": html(homeHTML)}, selfcheck.Scanner{CountedOnly: true})
 	for typed, want := range map[string]string{
-		"site.example":                  origin,
-		" HTTP://Site.Example:80/#top ": origin,
-		"site.example/docs/":            origin + "/docs",
-		"http://bücher.example":         "http://xn--bcher-kva.example",
-		"[::1]:8080":                    "http://[::1]:8080",
+		"site.example":                    origin,
+		"HTTP://Site.Example:80/#top\r\n": origin,
+		"site.example/docs/":              origin + "/docs",
+		"http://bücher.example":           "http://xn--bcher-kva.example",
+		"[::1]:8080":                      "http://[::1]:8080",
 	} {
 		if r, err := scanner.Scan(t.Context(), typed); err != nil || r.URL != want {
 			t.Errorf("%q: got %+v, %v; want %s", typed, r, err, want)
@@ -320,6 +320,7 @@ func TestFixesOnAProxiedSite(t *testing.T) {
 		"a cache has the 404":   {id: "agent-skills", fixture: fixture{changes: site{skillsPath: header("Age", "90", http.NotFound)}, want: absent, fix: "(Age: 90)"}},
 		"no address":            {id: "sitemap", missingURL: true, fixture: fixture{changes: site{robotsPath: text(openRobots), "/sitemap.xml": nil}, want: absent, fix: "\turl https://"}},
 		"robots.txt needs none": {id: "robots-txt", missingURL: true, fixture: fixture{changes: site{robotsPath: nil}, want: absent, fix: "must reach the directive"}},
+		"a private site":        {id: "api-catalog", fixture: fixture{changes: site{"/": answer(401, ""), catalogPath: answer(401, "")}, want: absent, fix: "nothing for a private site"}},
 		"no script":             {id: "webmcp", fixture: fixture{changes: bare(), want: absent, fix: "agent_ready {\n\twebmcp\n}"}},
 		"no signal":             {id: "content-signal", fixture: fixture{changes: site{robotsPath: text(openRobots)}, want: absent, fix: "\tcontent_signal search=yes\n"}},
 		"no issuer":             {id: "auth-md", fixture: fixture{changes: site{"/auth.md": nil}, want: absent, fix: "\toauth https://"}},

@@ -12,6 +12,8 @@ import (
 type site struct {
 	home                *url.URL
 	proxied, missingURL bool
+	// closed says that the home page could not be read.
+	closed bool
 }
 
 func (s site) origin() string { return fetch.Origin(s.home) }
@@ -68,6 +70,9 @@ func (s site) obstacle(f finding, path string) string {
 // supplied is the fix for a file that the module generates for a site with a
 // known address. switches names the options that turn it off, if any do.
 func (s site) supplied(f finding, path, switches string) string {
+	if s.closed && f.cause == Absent {
+		return "The home page must answer an anonymous visitor first: agent_ready generates nothing for a private site."
+	}
 	if s.missingURL && f.cause == Absent {
 		return "This site block has no host name of its own, so nothing is generated for it. Give it its public address:" + directive("url https://example.com")
 	}

@@ -47,6 +47,10 @@ func newView(r *Report) view {
 		{Title: "Sign-in", Note: signInNote, Checks: signIn},
 		{Title: "Shown, not scored", Checks: rest},
 	}
+	if r.Score == nil {
+		// What stopped the scan may be the cause of these too, so their fixes can wait.
+		sections[0] = section{Title: "Failing", Note: "Deal with the reason above first.", Checks: counted}
+	}
 	return view{Report: r, Sections: slices.DeleteFunc(sections, func(s section) bool { return len(s.Checks) == 0 })}
 }
 

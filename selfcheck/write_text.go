@@ -156,7 +156,7 @@ func (t *textWriter) fix(c Check, indent int) {
 		// A zone file line must be pasted with nothing before it.
 		inset := margin + "    "
 		if p.Language == "zone" {
-			inset = ""
+			inset, p.Text = "", "\n"+p.Text+"\n"
 		}
 		for line := range strings.SplitSeq(strings.ReplaceAll(p.Text, "\t", "    "), "\n") {
 			t.WriteString(strings.TrimRight(inset+t.paint(cyan, line), " ") + "\n")
