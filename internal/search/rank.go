@@ -81,7 +81,7 @@ func (e *engine) search(q *query, keep func(path string) bool) ([]Hit, error) {
 			return err
 		}
 		r.pages, r.passages, r.asked = zeroed(r.pages, len(e.slots)), zeroed(r.passages, v.documents), 0
-		for number := 0; number < len(q.terms); number++ { // the query may grow
+		for number := 0; number != len(q.terms); number++ { // not a range: completions add terms
 			for i, field := range [...]string{fieldText, fieldHeading, fieldTitle, fieldAbout} {
 				if r.postings[i], err = v.appendPostings(r.postings[i][:0], field, q.terms[number].text); err != nil {
 					return err
