@@ -54,7 +54,7 @@ func (f *fetch) markdown(res *capture.Response) (*conversion, error) {
 		return nil, err
 	}
 	if doc.err == nil && !f.personal {
-		if validator := f.newValidator(header); validator != nil {
+		if validator := f.newValidator(header, res.Body()); validator != nil {
 			cache.store(f.key, &variant{sum: sum, conversion: doc, validator: validator})
 		}
 	}

@@ -1,6 +1,7 @@
 package negotiate
 
 import (
+	"bytes"
 	"net/http"
 	"slices"
 	"sync/atomic"
@@ -27,9 +28,9 @@ type validator struct {
 
 // newValidator returns nil if the page must be fetched whole each time. A date
 // is never used: a page can change twice within a second.
-func (f *fetch) newValidator(header http.Header) *validator {
+func (f *fetch) newValidator(header http.Header, body []byte) *validator {
 	etag := header.Get("Etag")
-	if etag == "" || !mayRevalidate(header) {
+	if etag == "" || !mayRevalidate(header) || looksCutOff(body) {
 		return nil
 	}
 	v := &validator{epoch: f.h.epoch, etag: etag, selecting: http.Header{}, header: http.Header{}}
@@ -47,6 +48,14 @@ func (f *fetch) newValidator(header http.Header) *validator {
 	delete(v.header, "Date")
 	delete(v.header, "Age")
 	return v
+}
+
+// looksCutOff spots a page that closes its head but not its body. When the
+// length was wrong too, HTTP cannot tell, and each 304 would confirm the stump.
+func looksCutOff(html []byte) bool {
+	const afterBody = 4 << 10 // page caches add comments there
+	end := bytes.ToLower(html[max(0, len(html)-afterBody):])
+	return !bytes.Contains(end, []byte("</body")) && !bytes.Contains(end, []byte("</html")) && bytes.Contains(html, []byte("</head>"))
 }
 
 func without(lines, unwanted []string) []string {
