@@ -118,6 +118,7 @@ func TestContentIsNotMistakenForChrome(t *testing.T) {
 		"short section by a long":    "<h1>T</h1><section>" + prose + prose + "</section><section><h2>Marker</h2></section>",
 		"short post by a long":       "<div class=post>" + prose + prose + "</div><div class=post>Marker</div>",
 		"lead outside main":          "<header><h1>T</h1><p>Marker</p></header><main>" + prose + "</main>",
+		"nothing to click":           "<main>" + prose + "<div class=social-proof><p>Marker is trusted by teams</p></div></main>",
 		"empty main":                 "<main></main><div>" + prose + "Marker</div>",
 		"replies of a thread":        "<h1>Why?</h1><div class=comments>" + prose + "Marker</div>",
 		"word in a sentence":         "<p>Open the <span class=menu>Marker</span> menu.</p>" + prose,

@@ -275,10 +275,11 @@ func (n *Node) FirstText() *Node {
 func (n *Node) Text() string {
 	var text strings.Builder
 	for d := range n.Descendants() {
+		if d.IsBlock() || d.Tag == atom.Br || d.Prev != nil && d.Prev.IsBlock() {
+			text.WriteByte(' ')
+		}
 		if d.IsText() {
 			text.WriteString(d.Data)
-		} else if d.IsBlock() || d.Tag == atom.Br {
-			text.WriteByte(' ')
 		}
 	}
 	return OneLine(text.String())

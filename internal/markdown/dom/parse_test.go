@@ -133,7 +133,7 @@ func TestWhatIsCutLeavesTheRest(t *testing.T) {
 		`a<svg/>b`:                            "ab",
 		`a<svg><!-- </svg> --><path/></svg>b`: "ab",
 		`a<svg><foreignObject><p>x</p></foreignObject></svg>b`: "ab",
-		`<div>a<svg><path></div>b`:                             "ab",
+		`<div>a<svg><path></div>b`:                             "a b",
 		`a<noscript><iframe src=x /></noscript>b`:              "ab",
 		`a<<script></script>b>`:                                "a<b>",
 		`&am<style></style>p;`:                                 "&amp;",

@@ -175,6 +175,10 @@ func (e *extractor) namedChrome(n *dom.Node, inContent bool) string {
 	case h.flags&profile != 0 && e.Discussion && n.Size.Prose < 2*sentence:
 		return aboutAuthor
 	case h.flags&controls != 0:
+		if inContent && n.Size.Links == 0 && n.Size.Text > label/2 && n.FindNear(func(d *dom.Node) bool { return d.Tag == atom.P }) != nil && n.FindTag(atom.Input) == nil {
+			// Paragraphs with nothing to click or fill in are no control.
+			return ""
+		}
 		if h.word == "header" && (inContent || n.Size.Links < 3) || n.Size.Prose >= paragraph && share(n.Size.Link, n.Size.Text) < fewLinks {
 			return ""
 		}

@@ -111,12 +111,10 @@ func startsLine(n *dom.Node) bool {
 
 // isGutter reports whether an element holds line numbers.
 func isGutter(n *dom.Node) bool {
-	if n.Class == "" {
-		return false
-	}
 	named := n.HasClass("lineno", "linenos", "linenodiv", "ln", "lnt", "gutter", "rouge-gutter", "line-number", "linenumber",
 		"line-numbers-rows", "line-numbers-wrapper", "line-num", "hljs-ln-numbers", "blob-num", "crayon-nums")
-	return named && strings.Trim(n.Text(), "0123456789 ") == ""
+	unselectable := n.First != nil && (n.HasClass("select-none") || strings.Contains(strings.ReplaceAll(n.Attr("style"), " ", ""), "user-select:none"))
+	return (named || unselectable) && strings.Trim(n.Text(), "0123456789 ") == ""
 }
 
 // isCodeTable reports whether a table only sets line numbers beside code.
