@@ -82,14 +82,15 @@ func (g *generator) addAICatalog(skills []Skill) {
 		entry.Identifier = "urn:air:" + g.domain() + ":" + id
 		catalog.Entries = append(catalog.Entries, entry)
 	}
-	host := g.host()
+	// A registry matches the queries to what people ask, and they know a site by its name.
+	host, name := g.host(), g.name()
 	if g.MCP != nil {
-		queries := []string{"search " + host, "read a page of " + host}
+		queries := []string{"search " + name, "read a page of " + host}
 		if g.MCP.URL != "" {
-			queries = []string{"connect to " + host + " over MCP", "which tools does " + host + " offer"}
+			queries = []string{"connect to " + name + " over MCP", "which tools does " + host + " offer"}
 		}
 		add("site:mcp", catalogEntry{
-			DisplayName: g.name() + " MCP server", Type: format.ServerCard, URL: g.url(serverCardPath),
+			DisplayName: name + " MCP server", Type: format.ServerCard, URL: g.url(serverCardPath),
 			Description: strings.TrimSpace(g.mcpDescription() + " " + prose.Line(g.Description, maxDescription)), Queries: queries,
 		})
 	}
@@ -99,15 +100,15 @@ func (g *generator) addAICatalog(skills []Skill) {
 			mediaType = "application/openapi+yaml"
 		}
 		add(fmt.Sprintf("api-%d:api", i+1), catalogEntry{
-			DisplayName: g.name() + " API", Type: mediaType, URL: g.url(api.OpenAPI), Description: "The API at " + g.url(api.Endpoint),
-			Queries: []string{"call the API of " + host, "which operations does the API of " + host + " have"},
+			DisplayName: name + " API", Type: mediaType, URL: g.url(api.OpenAPI), Description: "The API at " + g.url(api.Endpoint),
+			Queries: []string{"call the API of " + name, "which operations does the API of " + host + " have"},
 		})
 	}
 	if g.SearchAPI {
 		add("search:api", catalogEntry{
-			DisplayName: g.name() + " search API", Type: "application/openapi+json", URL: g.url(openAPIPath),
+			DisplayName: name + " search API", Type: "application/openapi+json", URL: g.url(openAPIPath),
 			Description: "Search and list the public pages of " + host + " as JSON.",
-			Queries:     []string{"search " + host + " over HTTP", "list the pages of " + host},
+			Queries:     []string{"search " + name + " over HTTP", "list the pages of " + host},
 		})
 	}
 	for _, skill := range skills {

@@ -53,13 +53,23 @@ func (d *Document) Private() *Document {
 	return &private
 }
 
+func (d *Document) setLifetime(header http.Header) {
+	switch {
+	case d.private:
+		header.Set("Cache-Control", "private, no-cache")
+	case header["Cache-Control"] != nil, header["Expires"] != nil:
+	case header["Set-Cookie"] != nil: // "public" would let a cache hand the cookie to others
+	default:
+		header.Set("Cache-Control", fmt.Sprintf("public, max-age=%.0f", d.maxAge.Seconds()))
+	}
+}
+
 // ServeHTTP answers GET and HEAD, with conditions and ranges, and CORS preflights.
+// A lifetime that is already in w's header stands, unless the document is private.
 func (d *Document) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	const methods = "GET, HEAD, OPTIONS"
 	header := w.Header()
-	cacheControl := "private, no-cache"
 	if !d.private {
-		cacheControl = fmt.Sprintf("public, max-age=%.0f", d.maxAge.Seconds())
 		header.Set("Access-Control-Allow-Origin", "*")
 		header.Set("Access-Control-Allow-Methods", methods)
 		// The star admits the likes of MCP-Protocol-Version; the MCP card's specification asks for the two names.
@@ -70,7 +80,7 @@ func (d *Document) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case http.MethodGet, http.MethodHead:
 		header.Set("Content-Type", d.mediaType)
 		header.Set("X-Content-Type-Options", "nosniff")
-		header.Set("Cache-Control", cacheControl)
+		d.setLifetime(header)
 		header.Set("ETag", d.etag)
 		if d.link != "" {
 			header.Add("Link", d.link)

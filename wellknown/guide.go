@@ -48,7 +48,11 @@ func (s Site) howToAct() string {
 		l.item(true, "The site's MCP server is `%s`. Ask it which tools it has.", s.mcpEndpoint())
 	}
 	for _, api := range s.APIs[:min(len(s.APIs), maxGuideAPIs)] {
-		l.item(true, "The API at `%s` is described by `%s`.", s.url(api.Endpoint), s.url(api.OpenAPI))
+		docs := ""
+		if api.Docs != "" {
+			docs = ", and documented at `" + s.url(api.Docs) + "`"
+		}
+		l.item(true, "The API at `%s` is described in OpenAPI by `%s`%s.", s.url(api.Endpoint), s.url(api.OpenAPI), docs)
 	}
 	l.item(s.OAuth != nil, "Where a request is refused with 401, `%s` says how to sign in.", s.url(authGuidePath))
 	return l.String()

@@ -67,8 +67,17 @@ func (g *generator) addSignIn() {
 	if len(scopes) > 0 {
 		scopeAdvice = "Ask only for the scopes that you need, out of `" + strings.Join(scopes, "`, `") + "`."
 	}
-	guide := fmt.Sprintf(authGuide, g.host(), g.url(resourcePath), g.OAuth.Issuer, scopeAdvice)
+	guide := fmt.Sprintf(authGuide, g.host(), g.url(resourcePath), g.OAuth.Issuer, scopeAdvice, g.OAuth.metadataPlaces(), g.Origin)
 	g.add(authGuidePath, newDocument(format.Markdown, []byte(guide), longLife))
+}
+
+// metadataPlaces lists where RFC 8414 and OpenID Connect Discovery put an issuer's metadata. It need not have both.
+func (o *OAuth) metadataPlaces() string {
+	issuer := strings.TrimSuffix(o.Issuer, "/")
+	u, _ := parseAbsolute(issuer)
+	root := u.Scheme + "://" + u.Host
+	return fmt.Sprintf("`%s/.well-known/oauth-authorization-server%s` or, failing that, `%s/.well-known/openid-configuration`",
+		root, u.EscapedPath(), issuer)
 }
 
 // authGuide names no endpoint of the issuer: only its own metadata knows them.
@@ -76,13 +85,14 @@ const authGuide = "# auth.md\n\n" +
 	"How an agent signs in to %[1]s, which accepts OAuth 2.0 access tokens.\n\n" +
 	"## Discover\n\n" +
 	"1. Read this site's [resource metadata](%[2]s) (RFC 9728).\n" +
-	"2. Tokens come from the issuer `%[3]s`. Read its metadata (RFC 8414 or OpenID Connect Discovery) for its endpoints and grants.\n\n" +
+	"2. Tokens come from the issuer `%[3]s`. Its metadata gives its endpoints and grants: try %[5]s.\n\n" +
 	"## Register\n\n" +
 	"Use whichever of these the issuer's metadata offers: `agent_auth`, `client_id_metadata_document_supported` or " +
 	"`registration_endpoint`. If it offers none, ask the site's owner for a client ID.\n\n" +
 	"## Get a token\n\n" +
 	"Use a grant that the issuer supports. To act for a person, that is usually the authorization code grant with PKCE, " +
-	"in which they approve the request themselves. Never ask them for their password. %[4]s\n\n" +
+	"in which they approve the request themselves. Never ask them for their password. %[4]s " +
+	"Name this site as the token's audience with `resource=%[6]s` (RFC 8707).\n\n" +
 	"## Use it\n\n" +
 	"Send `Authorization: Bearer <token>` with each request, and to this site only.\n\n" +
 	"## Errors\n\n" +

@@ -175,3 +175,23 @@ func BenchmarkLLMsText(b *testing.B) {
 		})
 	}
 }
+
+func TestLLMsTextIsInReadingOrder(t *testing.T) {
+	text := wellknown.Site{Origin: "https://example.com", Name: "3.1 manual"}.LLMsText([]wellknown.Page{
+		{Path: "/", Title: "Start"}, {Path: "/visit", Title: "Visit"}, {Path: "/wheels", Title: "2. Wheels"},
+		{Path: "/a.html", Title: "Index"}, {Path: "/b.html", Title: "Index"}, {Path: "/c.html", Title: "Index"},
+		{Path: "/course/", Title: "Course"}, {Path: "/course/about", Title: "About"}, {Path: "/course/brakes", Title: "10. Brakes"},
+		{Path: "/course/chain", Title: "2. Chain"}, {Path: "/course/tools", Title: "1. Tools"},
+	})["/llms.txt"].Bytes()
+	var got []string
+	for _, match := range regexp.MustCompile(`(?m)^(?:#+ (.*)|- \[(.*)\]\()`).FindAllSubmatch(text, -1) {
+		got = append(got, string(match[1])+string(match[2]))
+	}
+	want := []string{
+		"3.1 manual", "Pages", "Start", "Visit", "2. Wheels", "Index (a)", "Index (b)", "Index (c)",
+		"Course", "Course", "1. Tools", "2. Chain", "10. Brakes", "About",
+	}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
+	}
+}

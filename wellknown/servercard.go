@@ -3,6 +3,7 @@ package wellknown
 import (
 	"cmp"
 	"encoding/json"
+	"net/netip"
 	"regexp"
 	"slices"
 	"strings"
@@ -72,7 +73,9 @@ func (s Site) cardName() string {
 	}
 	const suffix = "/site"
 	labels := strings.Split(s.domain(), ".")
-	slices.Reverse(labels)
+	if _, err := netip.ParseAddr(s.domain()); err != nil {
+		slices.Reverse(labels)
+	}
 	namespace := strings.Join(labels, ".")
 	return namespace[:min(len(namespace), maxCardName-len(suffix))] + suffix
 }

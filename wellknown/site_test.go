@@ -270,3 +270,16 @@ func TestSettingsErrorsNameTheFix(t *testing.T) {
 		wantError(t, site.Validate(), fix)
 	}
 }
+
+func TestAuthGuideSaysWhereTheIssuersMetadataIs(t *testing.T) {
+	site := wellknown.Site{Origin: "https://example.com", OAuth: &wellknown.OAuth{Issuer: "https://login.example/realms/shop/"}}
+	guide := string(generate(t, site).Documents["/auth.md"].Bytes())
+	for _, want := range []string{
+		"`https://login.example/.well-known/oauth-authorization-server/realms/shop`",
+		"`https://login.example/realms/shop/.well-known/openid-configuration`", "`resource=https://example.com`",
+	} {
+		if !strings.Contains(guide, want) {
+			t.Errorf("no %s in:\n%s", want, guide)
+		}
+	}
+}

@@ -3,6 +3,7 @@ package llms
 import (
 	"cmp"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -27,6 +28,8 @@ type entry struct {
 	segments []string
 	// opensSection marks the page of a folder that has a heading.
 	opensSection bool
+	// namesake marks one of many pages with one title, such as those of an archive.
+	namesake bool
 }
 
 type section struct {
@@ -90,12 +93,45 @@ func appendFolder(sections []section, entries []entry, depth int) []section {
 		entries = entries[n:]
 	}
 	if len(own.entries) > 0 {
+		putInReadingOrder(own.entries, depth)
 		sections = append(sections, own)
 	}
 	for _, subfolder := range subfolders {
 		sections = appendFolder(sections, subfolder, depth+1)
 	}
 	return sections
+}
+
+var chapterNumber = regexp.MustCompile(`^\d+(\.\d+)*[.)] `)
+
+// putInReadingOrder rearranges a section that is in order of path: its own
+// page, any numbered chapters by their numbers, the rest, and then the namesakes.
+func putInReadingOrder(entries []entry, depth int) {
+	const opening, chapter, other, namesake = 0, 1, 2, 3
+	chapters := map[string]bool{}
+	for _, e := range entries {
+		if chapterNumber.MatchString(e.title) {
+			chapters[e.url] = true
+		}
+	}
+	place := func(e entry) int {
+		switch {
+		case len(e.segments) == depth:
+			return opening
+		case e.namesake:
+			return namesake
+		case len(chapters) > len(entries)/2 && len(e.segments) == depth+1 && chapters[e.url]:
+			return chapter
+		}
+		return other
+	}
+	slices.SortStableFunc(entries, func(a, b entry) int {
+		x, y := place(a), place(b)
+		if x == chapter && y == chapter {
+			return compareNaturally(a.title, b.title)
+		}
+		return cmp.Compare(x, y)
+	})
 }
 
 // folderHeading names a folder after its own page or, without one, after its path.

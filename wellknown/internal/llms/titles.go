@@ -18,6 +18,9 @@ const (
 // maxSharedNotes is how many pages may share a description before it counts as the site's default.
 const maxSharedNotes = 2
 
+// maxSharedTitle is how many pages of a folder may share a title before it counts as saying nothing.
+const maxSharedTitle = 2
+
 // separators stand between a page's own title and its site's name.
 var separators = []string{" | ", " - ", " – ", " — ", " · ", " • ", " :: ", " » ", "｜"}
 
@@ -47,7 +50,29 @@ func entriesOf(site Site, pages []Page) []entry {
 			e.notes = ""
 		}
 	}
+	tellNamesakesApart(entries)
 	return entries
+}
+
+// tellNamesakesApart adds the end of its path to a title that many pages of one folder have.
+func tellNamesakesApart(entries []entry) {
+	type key struct{ folder, title string }
+	sharers := map[key][]*entry{}
+	for i := range entries {
+		if e := &entries[i]; len(e.segments) > 0 {
+			k := key{strings.Join(e.segments[:len(e.segments)-1], "/"), e.title}
+			sharers[k] = append(sharers[k], e)
+		}
+	}
+	for _, group := range sharers {
+		if len(group) <= maxSharedTitle {
+			continue
+		}
+		for _, e := range group {
+			name := strings.TrimSuffix(readable(e.segments[len(e.segments)-1]), ".html")
+			e.title, e.namesake = prose.Line(e.title+" ("+name+")", maxTitle), true
+		}
+	}
 }
 
 // stripSiteName removes the part that cut finds when it is the site's name, or is on most pages.

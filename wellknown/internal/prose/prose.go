@@ -30,7 +30,7 @@ func Line(text string, limit int) string {
 
 var (
 	entity     = regexp.MustCompile(`^&#?\w+;`)
-	listNumber = regexp.MustCompile(`^(\d+)([.)])`)
+	listNumber = regexp.MustCompile(`^(\d+)([.)](?: |$))`)
 )
 
 // Markdown escapes a line so that it reads as text within a line of Markdown.
