@@ -3,7 +3,6 @@ package webmcp
 import (
 	"io"
 	"regexp"
-	"strings"
 )
 
 const (
@@ -12,6 +11,9 @@ const (
 	// maxPreamble is how much white space and comment may come before the
 	// doctype. It is the most that is held back while that is awaited.
 	maxPreamble = 16 << 10
+	// maxPending is how much of a head is kept in the hope of telling the page's
+	// new length. Few heads are longer, even with their styles inline.
+	maxPending = 64 << 10
 	// step is how much of one write is scanned at a time, so that little of the body is copied.
 	step = 4 << 10
 )
@@ -25,8 +27,12 @@ const (
 type Injector struct {
 	w       io.Writer
 	snippet Snippet
-	begin   func(added int)
 	scanner scanner
+
+	// begin is nil once it has been called. Until then, output waits in pending.
+	begin   func(added int, known bool)
+	pending []byte
+	added   int
 
 	// held is the input from offset start that is not written yet.
 	held  []byte
@@ -44,10 +50,11 @@ const (
 )
 
 // NewInjector returns a filter that writes to w. Once, before the first byte
-// reaches w, it calls begin with the number of bytes that the page will gain:
-// snippet.Len(), or 0 if the page is left alone. Send the header from there,
-// and do not flush it earlier. The input must not be compressed.
-func NewInjector(w io.Writer, snippet Snippet, begin func(added int)) *Injector {
+// reaches w, it calls begin with the number of bytes that the page gains. That
+// depends on the head, so it is not known if the head is flushed before its end
+// or is very long. Send the header from begin, and do not flush it earlier. The
+// input must not be compressed.
+func NewInjector(w io.Writer, snippet Snippet, begin func(added int, known bool)) *Injector {
 	return &Injector{w: w, snippet: snippet, begin: begin, scanner: newScanner()}
 }
 
@@ -71,6 +78,18 @@ func (in *Injector) Write(p []byte) (int, error) {
 	}
 	n, err := in.w.Write(p[taken:])
 	return taken + n, err
+}
+
+// Flush calls begin and writes what is pending, unless it is still open whether
+// the page is to be edited. It does not flush w.
+func (in *Injector) Flush() error {
+	if in.begin == nil || in.phase == deciding {
+		return nil
+	}
+	in.begin(in.added, in.phase == passing)
+	pending := in.pending
+	in.begin, in.pending = nil, nil
+	return in.emit(pending)
 }
 
 // Close writes what is still held, and the snippet if the page ended before its place. It does not close w.
@@ -98,30 +117,30 @@ func (in *Injector) advance(atEnd bool) error {
 			return err
 		}
 	}
-	end, owed := in.start+len(in.held), 0
-	switch {
-	case in.phase == passing:
-		defer func() { in.held = nil }()
-	case atEnd:
-		// The page broke off inside a token, where only spaces can keep the promised length.
-		if owed = len(in.snippet.body()); in.phase == awaitingHeadEnd {
-			owed = in.snippet.Len()
-		}
+	end := in.start + len(in.held)
+	if atEnd || in.phase == passing { // a page that broke off inside a token has no place for the rest
 		in.phase = passing
-	case s.tokenStart != unknown:
+		defer func() { in.held = nil }()
+	} else if s.tokenStart != unknown {
 		end = s.tokenStart
 	}
-	return in.insert(end, strings.Repeat(" ", owed))
+	if err := in.insert(end, ""); err != nil {
+		return err
+	}
+	if in.phase == passing || len(in.pending) > maxPending {
+		return in.Flush()
+	}
+	return nil
 }
 
 var metaCharset = regexp.MustCompile(`(?i)<meta[^>]*charset`)
 
-// decide calls begin, and reports true, as soon as it is known whether the page can be edited.
+// decide reports true as soon as it is known whether the page can be edited.
 func (in *Injector) decide(atEnd bool) bool {
 	s := &in.scanner
 	// An insertion must not push a declaration that comes after it out of the window.
 	charsetSafe := in.snippet.charsetKnown || s.found.charset
-	edit := s.isDocument && in.snippet.Len() > 0
+	edit := s.isDocument && !in.snippet.Empty()
 	switch {
 	case atEnd || len(in.held) == maxPreamble:
 	case !s.isDocument && !s.done(), edit && !charsetSafe && len(in.held) < charsetWindow:
@@ -130,12 +149,8 @@ func (in *Injector) decide(atEnd bool) bool {
 	if window := in.held[:min(len(in.held), charsetWindow)]; edit && !charsetSafe && s.headEnd != unknown && s.headEnd < len(window) {
 		edit = !metaCharset.Match(window[s.headEnd:])
 	}
-	if edit {
+	if in.phase = passing; edit {
 		in.phase = awaitingHeadEnd
-		in.begin(in.snippet.Len())
-	} else {
-		in.phase = passing
-		in.begin(0)
 	}
 	return true
 }
@@ -143,14 +158,20 @@ func (in *Injector) decide(atEnd bool) bool {
 // insert writes the held input up to an offset, and then the markup.
 func (in *Injector) insert(offset int, markup string) error {
 	if n := offset - in.start; n > 0 {
-		if _, err := in.w.Write(in.held[:n]); err != nil {
+		if err := in.emit(in.held[:n]); err != nil {
 			return err
 		}
 		in.held, in.start = in.held[:copy(in.held, in.held[n:])], offset
 	}
-	if markup == "" {
-		return nil
+	in.added += len(markup)
+	return in.emit([]byte(markup))
+}
+
+func (in *Injector) emit(p []byte) (err error) {
+	if in.begin != nil {
+		in.pending = append(in.pending, p...)
+	} else if len(p) > 0 {
+		_, err = in.w.Write(p)
 	}
-	_, err := io.WriteString(in.w, markup)
 	return err
 }

@@ -19,30 +19,41 @@ import (
 
 var everything = webmcp.Options{Origin: "https://example.com", Script: true, Twin: "/ours.md", LLMsText: "/llms.txt"}
 
-// inject filters a page in chunks of the given size, and checks the promise made to begin.
+// inject filters a page in chunks of the given size, flushing each if that is even,
+// and checks the promise made to begin.
 func inject(t testing.TB, snippet webmcp.Snippet, page string, chunk int) string {
 	t.Helper()
 	var (
 		out      bytes.Buffer
 		promises []int
+		unsized  bool
 	)
-	injector := webmcp.NewInjector(&out, snippet, func(added int) { promises = append(promises, added+out.Len()) })
+	injector := webmcp.NewInjector(&out, snippet, func(added int, known bool) {
+		promises, unsized = append(promises, added+out.Len()), !known
+	})
+	flushes := chunk%2 == 0
 	for piece := range slices.Chunk([]byte(page), chunk) {
 		if n, err := injector.Write(piece); n != len(piece) || err != nil {
 			t.Fatalf("Write = %d, %v", n, err)
+		}
+		if flushes && injector.Flush() != nil {
+			t.Fatal("Flush failed")
 		}
 	}
 	if err := errors.Join(injector.Close(), injector.Close()); err != nil {
 		t.Fatal(err)
 	}
-	if added := out.Len() - len(page); !slices.Equal(promises, []int{added}) || added != 0 && added != snippet.Len() {
+	if unsized && !flushes && len(page) < 64<<10 {
+		t.Fatalf("no length was told for %q", page)
+	}
+	if added := out.Len() - len(page); len(promises) != 1 || !unsized && promises[0] != added {
 		t.Fatalf("promised %v and added %d to %q", promises, added, page)
 	}
 	return out.String()
 }
 
 var (
-	headMarkup = regexp.MustCompile(`<link rel="alternate"[^>]*ours\.md[^>]*><link rel="describedby"[^>]*>(<script src="[^"]*/_agent/[^>]*></script>)?`)
+	headMarkup = regexp.MustCompile(`<link rel="alternate" type="text/markdown" href="/ours\.md"><link rel="describedby"[^>]*>(<script src="[^"]*/_agent/[^>]*></script>)?`)
 	bodyMarkup = regexp.MustCompile(`<!-- For AI agents: [^>]* /llms\.txt -->`)
 )
 
@@ -83,9 +94,9 @@ func TestPlacement(t *testing.T) {
 	}
 }
 
-func TestPageThatBreaksOffGainsOnlySpaces(t *testing.T) {
+func TestPageThatBreaksOffGainsNothing(t *testing.T) {
 	for _, page := range []string{`<head><script>run()`, `<head><!-- a`, `<head><meta name="a`, `<head></hea`} {
-		if got := inject(t, webmcp.NewSnippet(everything, nil), page, 3); strings.TrimRight(got, " ") != page {
+		if got := inject(t, webmcp.NewSnippet(everything, nil), page, 3); got != page {
 			t.Errorf("got %q", got)
 		}
 	}
@@ -94,15 +105,24 @@ func TestPageThatBreaksOffGainsOnlySpaces(t *testing.T) {
 func TestEarlyFlushIsNotHeldBack(t *testing.T) {
 	var out bytes.Buffer
 	const early = `<!doctype html><head><meta charset="utf-8"><link rel="preload" href="/a.css"><script>a`
-	if _, err := io.WriteString(webmcp.NewInjector(&out, webmcp.NewSnippet(everything, nil), func(int) {}), early); err != nil || out.String() != early {
+	injector := webmcp.NewInjector(&out, webmcp.NewSnippet(everything, nil), func(int, bool) {})
+	if _, err := io.WriteString(injector, early); err != nil || injector.Flush() != nil || out.String() != early {
 		t.Errorf("wrote %q, %v", &out, err)
+	}
+}
+
+func TestEndlessHeadIsNotKept(t *testing.T) {
+	var out bytes.Buffer
+	head := `<head><style>` + strings.Repeat("a", 1<<20)
+	if _, err := io.WriteString(webmcp.NewInjector(&out, webmcp.NewSnippet(everything, nil), func(int, bool) {}), head); err != nil || out.Len() != len(head) {
+		t.Errorf("wrote %d bytes, %v", out.Len(), err)
 	}
 }
 
 func TestWriteErrorsReachTheCaller(t *testing.T) {
 	r, w := io.Pipe()
 	_ = r.Close()
-	_, err := io.WriteString(webmcp.NewInjector(w, webmcp.NewSnippet(everything, nil), func(int) {}), `<head><meta charset="utf-8">`)
+	_, err := io.WriteString(webmcp.NewInjector(w, webmcp.NewSnippet(everything, nil), func(int, bool) {}), `<head><meta charset="utf-8"><body>`)
 	if !errors.Is(err, io.ErrClosedPipe) {
 		t.Errorf("got %v", err)
 	}
@@ -138,7 +158,7 @@ func checkAgainstParser(t *testing.T, page string, chunk int) (edited bool) {
 	if whole := inject(t, snippet, page, len(page)+1); got != whole {
 		t.Fatalf("chunks of %d change the result for %q", chunk, page)
 	}
-	if strings.TrimRight(got, " ") == strings.TrimRight(page, " ") {
+	if got == page {
 		return false
 	}
 	before, already := tree(t, page)
@@ -187,7 +207,7 @@ func BenchmarkInjector(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
-				injector := webmcp.NewInjector(io.Discard, webmcp.NewSnippet(everything, header), func(int) {})
+				injector := webmcp.NewInjector(io.Discard, webmcp.NewSnippet(everything, header), func(int, bool) {})
 				for piece := range slices.Chunk(page, 32<<10) {
 					_, _ = injector.Write(piece)
 				}

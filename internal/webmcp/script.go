@@ -39,6 +39,8 @@ func ServeScript(w http.ResponseWriter, r *http.Request) {
 	header.Set("Access-Control-Allow-Origin", "*")
 	header.Set("ETag", `"`+scriptVersion+`"`)
 	// Not for longer, since some caches ignore the query.
-	header.Set("Cache-Control", "public, max-age=3600")
+	if header["Cache-Control"] == nil {
+		header.Set("Cache-Control", "public, max-age=3600")
+	}
 	http.ServeContent(w, r, "", time.Time{}, strings.NewReader(script))
 }

@@ -23,10 +23,6 @@ type Options struct {
 	Twin, LLMsText string
 }
 
-// passRoom is the space kept in the script's tag for the nonce or hash that a
-// <meta> policy may yet ask for: the length is promised before the head is read.
-const passRoom = len(` integrity="sha256-" crossorigin`) + 44
-
 // Snippet is the markup for one response.
 type Snippet struct {
 	options            Options
@@ -34,7 +30,6 @@ type Snippet struct {
 	enforced, reported []policy
 	needsIntegrity     bool
 	charsetKnown       bool
-	headLen            int
 }
 
 // NewSnippet prepares the markup for a response with the given header, which
@@ -51,15 +46,11 @@ func NewSnippet(options Options, header http.Header) Snippet {
 		s.reported = parsePolicies(header.Values("Content-Security-Policy-Report-Only"))
 		s.needsIntegrity = header.Get("Integrity-Policy") != ""
 	}
-	script := s.script(options.Origin, nil)
-	if s.headLen = len(s.links(options.Origin)) + len(script); script != "" {
-		s.headLen += passRoom
-	}
 	return s
 }
 
-// Len is the number of bytes that the snippet adds to a page. With 0 there is nothing to add.
-func (s Snippet) Len() int { return s.headLen + len(s.body()) }
+// Empty reports whether there is nothing to add, whatever the page holds.
+func (s Snippet) Empty() bool { return s.head(findings{}) == "" }
 
 // Blocked tells the operator why the script is left out, or is empty if the header lets it run.
 func (s Snippet) Blocked() string {
@@ -70,24 +61,18 @@ func (s Snippet) Blocked() string {
 		"it needs 'self', a nonce or '%s' in script-src, and 'self' in connect-src", scriptIntegrity)
 }
 
-// head returns exactly headLen bytes for the end of a head that held what was found.
+// head returns the markup for the end of a head that held what was found.
 func (s Snippet) head(found findings) string {
 	origin := ""
 	if found.foreignBase {
 		if origin = s.options.Origin; origin == "" {
-			return strings.Repeat(" ", s.headLen)
+			return ""
 		}
 	}
-	markup := s.links(origin)
-	if script := s.script(origin, found.policies); !found.unreadable && len(markup)+len(script) <= s.headLen {
-		markup += script
+	if found.unreadable {
+		return s.links(origin)
 	}
-	// Spare room goes inside the first tag, where it makes no text node.
-	padding := strings.Repeat(" ", s.headLen-len(markup))
-	if tag, rest, ok := strings.Cut(markup, ">"); ok {
-		return tag + padding + ">" + rest
-	}
-	return padding
+	return s.links(origin) + s.script(origin, found.policies)
 }
 
 func (s Snippet) links(origin string) string {

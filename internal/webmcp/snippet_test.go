@@ -83,7 +83,7 @@ func TestPolicies(t *testing.T) {
 		{name: "Content-Security-Policy-Report-Only", value: "script-src 'nonce-a'", want: `nonce="a"`},
 		{name: "Content-Security-Policy-Report-Only", value: "script-src 'none'"},
 		{name: "Integrity-Policy", value: "blocked-destinations=(script)", want: integrity},
-		{head: `<meta http-equiv="content-security-policy" content="script-src 'nonce-` + strings.Repeat("a", 500) + `'">`, want: noScript},
+		{head: `<meta http-equiv="content-security-policy" content="script-src 'nonce-` + strings.Repeat("a", 500) + `'">`, want: `nonce="` + strings.Repeat("a", 500) + `"`},
 		{head: `<meta content="` + strings.Repeat("a", 200_000) + `" http-equiv="content-security-policy">`, want: noScript},
 	} {
 		if got := scriptAttributes(t, http.Header{tc.name: {tc.value}}, tc.head); got != tc.want {

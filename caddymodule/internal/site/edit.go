@@ -68,8 +68,12 @@ type editor struct {
 
 	// holdsEdited says that the client is revalidating an edited page.
 	holdsEdited bool
-	decided     bool
-	injector    *webmcp.Injector
+	// withheld are the client's tags that the origin was not shown.
+	withheld string
+	// confirmed says that the client was sent a 304 in place of the origin's answer.
+	confirmed bool
+	decided   bool
+	injector  *webmcp.Injector
 	// held is the status that waits for the page's new length, or 0.
 	held int
 }
@@ -84,6 +88,7 @@ func (e *editor) askUnedited() http.Header {
 		overrides["If-None-Match"] = []string{strings.ReplaceAll(tags, e.tagSuffix, `"`)}
 	case tags != "" && strings.HasPrefix(request.Get("Accept"), "text/html") && !httpfield.HoldsMarkdown(request):
 		// A browser's copy from before this edit must not be confirmed.
+		e.withheld = tags
 		overrides["If-None-Match"], overrides["If-Modified-Since"] = nil, nil
 	}
 	return overrides
@@ -98,14 +103,29 @@ func (e *editor) WriteHeader(status int) {
 	switch {
 	case status == http.StatusNotModified && e.holdsEdited:
 		e.markTag(header)
-	case status == http.StatusOK && httpfield.IsPage(header) && e.req.Decision.Outcome != outcomePassed:
+	case status != http.StatusOK:
+	case httpfield.IsPage(header) && !httpfield.NoTransform(header) && e.req.Decision.Outcome != outcomePassed:
 		e.markTag(header)
 		if e.edit(header) {
 			e.held = status
 			return
 		}
+	case e.clientHas(header.Get("Etag")):
+		// It was nothing to edit, so the origin would have confirmed the client's copy.
+		e.confirmed, status = true, http.StatusNotModified
+		delete(header, "Content-Length")
 	}
 	e.ResponseWriter.WriteHeader(status)
+}
+
+// clientHas compares a tag with those withheld, weakly (RFC 9110, section 13.1.2).
+func (e *editor) clientHas(tag string) bool {
+	for held := range strings.SplitSeq(e.withheld, ",") {
+		if tag != "" && strings.TrimPrefix(strings.TrimSpace(held), "W/") == strings.TrimPrefix(tag, "W/") {
+			return true
+		}
+	}
+	return false
 }
 
 func (e *editor) markTag(header http.Header) {
@@ -116,7 +136,7 @@ func (e *editor) markTag(header http.Header) {
 
 // edit starts editing a page, and reports whether its header must wait for its first bytes.
 func (e *editor) edit(header http.Header) bool {
-	if httpfield.NoTransform(header) || !httpfield.IsType(header, "text/html") {
+	if !httpfield.IsType(header, "text/html") {
 		return false
 	}
 	if len(httpfield.Codings(header)) > 0 {
@@ -127,7 +147,7 @@ func (e *editor) edit(header http.Header) bool {
 	if why := snippet.Blocked(); why != "" {
 		e.warn(why)
 	}
-	if snippet.Len() == 0 {
+	if snippet.Empty() {
 		return false
 	}
 	// A range would be of the origin's bytes.
@@ -146,9 +166,11 @@ func (e *editor) warn(why string) {
 	site.editWarning.Do(func() { site.config.Logger.Warn("a page cannot be edited", "path", e.req.URL.Path, "why", why) })
 }
 
-func (e *editor) sendHeader(added int) {
-	if length, err := strconv.Atoi(e.Header().Get("Content-Length")); err == nil {
+func (e *editor) sendHeader(added int, known bool) {
+	if length, err := strconv.Atoi(e.Header().Get("Content-Length")); err == nil && known {
 		e.Header()["Content-Length"] = []string{strconv.Itoa(length + added)}
+	} else {
+		delete(e.Header(), "Content-Length")
 	}
 	e.ResponseWriter.WriteHeader(e.held)
 	e.held = 0
@@ -156,17 +178,23 @@ func (e *editor) sendHeader(added int) {
 
 func (e *editor) Write(p []byte) (int, error) {
 	e.WriteHeader(http.StatusOK)
-	if e.injector != nil {
+	switch {
+	case e.confirmed:
+		return len(p), nil
+	case e.injector != nil:
 		return e.injector.Write(p)
+	default:
+		return e.ResponseWriter.Write(p)
 	}
-	return e.ResponseWriter.Write(p)
 }
 
 // FlushError is what http.ResponseController calls.
 func (e *editor) FlushError() error {
 	e.WriteHeader(http.StatusOK)
-	if e.held != 0 {
-		return nil
+	if e.injector != nil {
+		if err := e.injector.Flush(); err != nil || e.held != 0 {
+			return err
+		}
 	}
 	return http.NewResponseController(e.ResponseWriter).Flush()
 }
