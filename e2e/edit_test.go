@@ -48,6 +48,7 @@ func TestEditedPageHasTheRightLength(t *testing.T) {
 		"/endless": serveHTML(styled(500_000)),
 		"/chunks":  serveInChunks(longPage),
 	}), proxied(editOptions))
+	s.awaitCrawl(t)
 
 	for path, page := range map[string]string{"/chain": longPage, "/styled": styled(50_000)} {
 		got := s.get(path, asBrowser).isEdited(page, path+".md")
@@ -74,8 +75,10 @@ func TestHTMLIsEditedOnlyAsAsked(t *testing.T) {
 	s.get("/_agent/webmcp.js").want(http.StatusNotFound, "")
 
 	s.reload(t, siteBlock(proxied("webmcp")))
+	s.awaitCrawl(t)
 	s.get("/chain", asBrowser).has("webmcp.js").lacks("<link", "<!--")
 	s.reload(t, siteBlock(proxied("html_links")))
+	s.awaitCrawl(t)
 	s.get("/chain", asBrowser).has("/chain.md", bodyPointer).lacks("<script")
 }
 
@@ -97,6 +100,7 @@ func TestValidatorsFollowTheEdit(t *testing.T) {
 			revalidate(before).want(http.StatusNotModified, "")
 
 			s.reload(t, siteBlock(encode+proxied(editOptions)))
+			s.awaitCrawl(t)
 			edited := revalidate(before).isEdited(longPage, "/chain.md")
 			confirmed := revalidate(edited).want(http.StatusNotModified, "")
 			revalidate(confirmed).want(http.StatusNotModified, "")
@@ -111,6 +115,7 @@ func TestValidatorsFollowTheEdit(t *testing.T) {
 
 			for _, options := range []string{"webmcp", ""} {
 				s.reload(t, siteBlock(encode+proxied(options)))
+				s.awaitCrawl(t)
 				changed = revalidate(changed).html()
 			}
 			changed.fieldIs("Etag", `W/"v8"`)
@@ -121,6 +126,7 @@ func TestValidatorsFollowTheEdit(t *testing.T) {
 func TestHeadAndRangesOfAnEditedPage(t *testing.T) {
 	t.Parallel()
 	s := startSite(t, startOrigin(t, routes{"/chain": serveHTML(longPage, `ETag: "v7"`)}), proxied(editOptions))
+	s.awaitCrawl(t)
 	tag := s.get("/chain", asBrowser).fieldIs("Accept-Ranges", "none").field("Etag")
 	s.head("/chain", asBrowser).html().fieldIs("Etag", tag).fieldIs("Content-Length", "").fieldIs("Accept-Ranges", "none")
 	s.head("/chain", asBrowser, "If-None-Match: "+tag).want(http.StatusNotModified, "")
@@ -139,6 +145,7 @@ func TestEditedPageStillStreams(t *testing.T) {
 		"/body":   serveInTwoParts("text/html; charset=utf-8", head+"</head><body>Early", "Late", seen),
 		"/events": serveInTwoParts("text/event-stream", "data: 1\n\n", "data: 2\n\n", seen),
 	}), proxied("html_links\nmarkdown off"))
+	s.awaitCrawl(t)
 	const rest = `<link rel="describedby" href="/llms.txt"></head><body>` + bodyPointer
 	wantStreamed(t, s.visitor, http.MethodGet, "/head", asBrowser, head, rest+"Late", seen)
 	wantStreamed(t, s.visitor, http.MethodGet, "/body", asBrowser, head+rest+"Early", "Late", seen)
@@ -155,6 +162,7 @@ func TestPrecompressedFilesAreEdited(t *testing.T) {
 		},
 		caddyfile: siteBlock("encode gzip\nagent_ready {\n" + editOptions + "\n}\nroot www\nfile_server {\nprecompressed gzip\n}"),
 	})
+	s.awaitCrawl(t)
 	got := s.get("/", asBrowser, "Accept-Encoding: gzip").fieldIs("Content-Encoding", "gzip").isEdited(longPage, "/index.md")
 	s.get("/", asBrowser, "Accept-Encoding: gzip", "If-None-Match: "+got.field("Etag")).want(http.StatusNotModified, "")
 	s.get("/", asBrowser).fieldIs("Content-Encoding", "").isEdited(longPage, "/index.md")
@@ -178,6 +186,7 @@ func TestWhatIsNoWholePageIsNotEdited(t *testing.T) {
 		"/xhtml":        serveFile("application/xhtml+xml", longPage),
 		"/form-receipt": serveHTML(longPage),
 	}), proxied(editOptions+"\nexclude /excluded"))
+	s.awaitCrawl(t)
 
 	for path, body := range map[string]string{
 		"/fragment": fragment, "/empty": "", "/sealed": longPage, "/packed": packed, "/excluded": longPage,
@@ -200,6 +209,7 @@ func TestScriptThatAPolicyWouldBlockIsLeftOutAndExplained(t *testing.T) {
 	t.Parallel()
 	s := startSite(t, startOrigin(t, routes{"/chain": serveHTML(longPage)}),
 		"header Content-Security-Policy \"script-src 'none'\"\n"+proxied(editOptions))
+	s.awaitCrawl(t)
 	s.get("/chain", asBrowser).has("/chain.md").lacks("<script").fieldIs("Content-Security-Policy", "script-src 'none'")
 	eventually(t, "the log to give the script's hash", func() bool { return strings.Contains(s.log.String(), "a nonce or 'sha256-") })
 }
