@@ -77,17 +77,10 @@ func (a *App) serveScore(w http.ResponseWriter, r *http.Request) error {
 	if err := summary.Write(&report, format); err != nil {
 		return err
 	}
-	w.Header().Set("Content-Type", reportTypes[format])
+	w.Header().Set("Content-Type", format.ContentType())
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	_, _ = report.WriteTo(w) // a client that has gone is no error of the handler's
 	return nil
-}
-
-var reportTypes = map[selfcheck.Format]string{
-	selfcheck.JSON:     "application/json",
-	selfcheck.Text:     "text/plain; charset=utf-8",
-	selfcheck.Markdown: "text/markdown; charset=utf-8",
-	selfcheck.HTML:     "text/html; charset=utf-8",
 }
 
 // siteStatus is one member of the answer to GET /agent-ready/sites.

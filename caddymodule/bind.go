@@ -107,7 +107,7 @@ func (b *binder) add(served *servedSite) *servedSite {
 	config.Stranger = stranger{served, viewOrigin}
 	config.Reaches = served.reaches
 	config.ClientIP = clientIP
-	config.OnToolCall = func(tool string) { b.app.metrics.toolCalls.WithLabelValues(served.label, tool).Inc() }
+	config.Tally = b.app.leases.tally(name)
 	if config.Crawl != nil {
 		crawl := *config.Crawl
 		crawl.Pages = stranger{served, viewPages}

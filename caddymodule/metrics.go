@@ -2,6 +2,7 @@ package caddymodule
 
 import (
 	"errors"
+	"strconv"
 
 	"github.com/prometheus/client_golang/prometheus"
 
@@ -11,13 +12,12 @@ import (
 const metricPrefix = "caddy_agent_ready_"
 
 // metrics belong to one configuration, as Caddy's registry does. Every label's
-// values come from the configuration or from a fixed set, never from a request.
+// values come from the configuration or from a bounded set.
 type metrics struct {
 	requests       *prometheus.CounterVec
 	cacheLookups   *prometheus.CounterVec
 	conversionTime *prometheus.HistogramVec
 	tokens         *prometheus.CounterVec
-	toolCalls      *prometheus.CounterVec
 }
 
 func newMetrics(registry prometheus.Registerer, sites func() []*servedSite) (*metrics, error) {
@@ -28,7 +28,6 @@ func newMetrics(registry prometheus.Registerer, sites func() []*servedSite) (*me
 		requests:     counter("requests_total", "Requests, by what became of them and why.", "site", "outcome", "reason"),
 		cacheLookups: counter("cache_lookups_total", "Lookups in the conversion cache, by result.", "site", "result"),
 		tokens:       counter("tokens_total", "Estimated tokens of the Markdown served, and of the HTML it replaced.", "site", "form"),
-		toolCalls:    counter("tool_calls_total", "Calls of the built-in tools, over MCP or the JSON API.", "site", "tool"),
 		conversionTime: prometheus.NewHistogramVec(prometheus.HistogramOpts{
 			Name: metricPrefix + "conversion_duration_seconds", Help: "Time spent converting a page for a client.",
 			Buckets: prometheus.ExponentialBuckets(0.0005, 2.5, 11),
@@ -36,7 +35,7 @@ func newMetrics(registry prometheus.Registerer, sites func() []*servedSite) (*me
 	}
 	var err error
 	for _, collector := range []prometheus.Collector{
-		m.requests, m.cacheLookups, m.tokens, m.toolCalls, m.conversionTime, siteGauges(sites),
+		m.requests, m.cacheLookups, m.tokens, m.conversionTime, siteMetrics(sites),
 	} {
 		err = errors.Join(err, registry.Register(collector))
 	}
@@ -58,31 +57,72 @@ func (m *metrics) record(served *servedSite, req *site.Request) {
 	}
 }
 
+// siteMetric is a metric that is read from each site's state when Prometheus asks.
+type siteMetric struct {
+	desc   *prometheus.Desc
+	kind   prometheus.ValueType
+	labels int
+}
+
+func newSiteMetric(kind prometheus.ValueType, name, help string, labels ...string) *siteMetric {
+	labels = append([]string{"site"}, labels...)
+	return &siteMetric{desc: prometheus.NewDesc(metricPrefix+name, help, labels, nil), kind: kind, labels: len(labels)}
+}
+
 var (
-	cacheBytes = prometheus.NewDesc(metricPrefix+"cache_bytes", "Bytes in the conversion cache.", []string{"site"}, nil)
-	cachePages = prometheus.NewDesc(metricPrefix+"cache_pages", "Pages in the conversion cache.", []string{"site"}, nil)
-	indexPages = prometheus.NewDesc(metricPrefix+"index_pages", "Pages in the search index.", []string{"site"}, nil)
+	cacheBytes = newSiteMetric(prometheus.GaugeValue, "cache_bytes", "Bytes in the conversion cache.")
+	cachePages = newSiteMetric(prometheus.GaugeValue, "cache_pages", "Pages in the conversion cache.")
+	indexPages = newSiteMetric(prometheus.GaugeValue, "index_pages", "Pages in the search index.")
+
+	agentRequests = newSiteMetric(prometheus.CounterValue, "agent_requests_total", "Answers to agents, by kind.", "agent", "verified", "kind")
+	toolCalls     = newSiteMetric(prometheus.CounterValue, "tool_calls_total", "Calls of the built-in tools, over MCP or the JSON API.", "agent", "verified", "tool")
+	tokensSaved   = newSiteMetric(prometheus.CounterValue, "tokens_saved_total", "Estimated tokens that Markdown saved agents.", "agent", "verified")
+	missingPaths  = newSiteMetric(prometheus.CounterValue, "missing_requests_total", "Requests for discovery documents that the site lacks.", "path")
 )
 
-// siteGauges reads the sites' state when Prometheus asks.
-func siteGauges(sites func() []*servedSite) prometheus.Collector {
+// samples adds values up, since several instances may serve parts of one site.
+type samples map[series]float64
+
+type series struct {
+	metric *siteMetric
+	labels [4]string
+}
+
+func (s samples) add(metric *siteMetric, value float64, labels ...string) {
+	key := series{metric: metric}
+	copy(key.labels[:], labels)
+	s[key] += value
+}
+
+func (s samples) addSite(name string, status site.Status) {
+	s.add(cacheBytes, float64(status.Cache.Bytes), name)
+	s.add(cachePages, float64(status.Cache.Pages), name)
+	if status.Crawl != nil {
+		s.add(indexPages, float64(status.Crawl.Pages), name)
+	}
+	for _, row := range status.Agents {
+		verified := strconv.FormatBool(row.Verified)
+		s.add(tokensSaved, float64(row.TokensSaved), name, row.Name, verified)
+		for kind, count := range row.Requests {
+			s.add(agentRequests, float64(count), name, row.Name, verified, kind)
+		}
+		for tool, count := range row.Tools {
+			s.add(toolCalls, float64(count), name, row.Name, verified, tool)
+		}
+	}
+	for path, count := range status.Missing {
+		s.add(missingPaths, float64(count), name, path)
+	}
+}
+
+func siteMetrics(sites func() []*servedSite) prometheus.Collector {
 	return prometheus.CollectorFunc(func(out chan<- prometheus.Metric) {
-		type series struct {
-			desc *prometheus.Desc
-			site string
-		}
-		// Several instances may serve parts of one site.
-		sums := map[series]float64{}
+		all := samples{}
 		for _, served := range sites() {
-			status := served.site.Status()
-			sums[series{cacheBytes, served.label}] += float64(status.Cache.Bytes)
-			sums[series{cachePages, served.label}] += float64(status.Cache.Pages)
-			if status.Crawl != nil {
-				sums[series{indexPages, served.label}] += float64(status.Crawl.Pages)
-			}
+			all.addSite(served.label, served.site.Status())
 		}
-		for s, value := range sums {
-			out <- prometheus.MustNewConstMetric(s.desc, prometheus.GaugeValue, value, s.site)
+		for key, value := range all {
+			out <- prometheus.MustNewConstMetric(key.metric.desc, key.metric.kind, value, key.labels[:key.metric.labels]...)
 		}
 	})
 }

@@ -7,11 +7,12 @@ import (
 
 	"github.com/caddyserver/caddy/v2"
 
+	"example.org/agentready/caddymodule/internal/tally"
 	"example.org/agentready/internal/search"
 	"example.org/agentready/negotiate"
 )
 
-// pool carries conversions and open indexes from one configuration to the next.
+// pool carries conversions, counts and open indexes from one configuration to the next.
 var pool = caddy.NewUsagePool()
 
 // leases are one configuration's uses of the pool.
@@ -41,21 +42,28 @@ func (l *leases) release() (err error) {
 	return err
 }
 
+// kept is a pooled value that needs no closing.
+type kept[T any] struct{ value T }
+
+func (kept[T]) Destruct() error { return nil }
+
+func keep[T any](l *leases, key any, create func() T) T {
+	pooled, _ := l.take(key, func() (caddy.Destructor, error) { return kept[T]{create()}, nil })
+	return pooled.(kept[T]).value
+}
+
 type cacheKey struct {
 	site     string
 	capacity int64
 }
 
-type pooledCache struct{ *negotiate.Cache }
-
-func (pooledCache) Destruct() error { return nil }
-
 func (l *leases) cache(site string, capacity int64) *negotiate.Cache {
-	value, _ := l.take(cacheKey{site, capacity}, func() (caddy.Destructor, error) {
-		return pooledCache{negotiate.NewCache(capacity)}, nil
-	})
-	return value.(pooledCache).Cache
+	return keep(l, cacheKey{site, capacity}, func() *negotiate.Cache { return negotiate.NewCache(capacity) })
 }
+
+type tallyKey struct{ site string }
+
+func (l *leases) tally(site string) *tally.Tally { return keep(l, tallyKey{site}, tally.New) }
 
 type storeKey struct{ dir string }
 

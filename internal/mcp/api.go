@@ -14,7 +14,7 @@ func (s *Server) serveSearch(w http.ResponseWriter, r *http.Request) {
 	if s.limited(w, r, writeProblem) {
 		return
 	}
-	s.cfg.OnCall(searchTool)
+	s.cfg.OnCall(r.Context(), searchTool)
 	parameters := r.URL.Query()
 	var limit number
 	if limit.UnmarshalJSON([]byte(parameters.Get("limit"))) != nil {
@@ -34,7 +34,7 @@ func (s *Server) servePages(w http.ResponseWriter, r *http.Request) {
 	if s.limited(w, r, writeProblem) {
 		return
 	}
-	s.cfg.OnCall(listTool)
+	s.cfg.OnCall(r.Context(), listTool)
 	parameters := r.URL.Query()
 	pages, err := s.list(r.Context(), listCall{Prefix: parameters.Get("prefix"), Cursor: parameters.Get("cursor")})
 	s.writeAnswer(w, listTool, pages, err)

@@ -19,18 +19,18 @@ const (
 	maxClients = 10_000
 )
 
-type limiter struct {
+type Limiter struct {
 	mu      sync.Mutex
 	clients *simplelru.LRU[netip.Prefix, *rate.Limiter]
 }
 
-func newLimiter() *limiter {
+func NewLimiter() *Limiter {
 	clients, _ := simplelru.NewLRU[netip.Prefix, *rate.Limiter](maxClients, nil) // fails only for a size under 1
-	return &limiter{clients: clients}
+	return &Limiter{clients: clients}
 }
 
 // take counts a request, or returns how many seconds the client must wait.
-func (l *limiter) take(client netip.Addr) (retryAfter int) {
+func (l *Limiter) take(client netip.Addr) (retryAfter int) {
 	const subscriberBits = 64 // one IPv6 subscriber has a whole /64
 	client = client.Unmap()
 	network, _ := client.Prefix(min(client.BitLen(), subscriberBits))

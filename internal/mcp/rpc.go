@@ -60,7 +60,7 @@ func (s *Server) serveMCP(w http.ResponseWriter, r *http.Request) {
 
 // limited counts a request against its client, and answers it if it is one too many.
 func (s *Server) limited(w http.ResponseWriter, r *http.Request, refuse func(http.ResponseWriter, int, string)) bool {
-	seconds := s.limiter.take(s.cfg.ClientIP(r))
+	seconds := s.cfg.Limiter.take(s.cfg.ClientIP(r))
 	if seconds > 0 {
 		w.Header().Set("Retry-After", strconv.Itoa(seconds))
 		refuse(w, http.StatusTooManyRequests, fmt.Sprintf("Too many requests. Wait %d s, then make at most %d a second.", seconds, clientRate))
@@ -102,7 +102,7 @@ func addTool[In any, Out answer](s *Server, server *sdk.Server, tool *sdk.Tool, 
 				err = errUnavailable
 			}
 		}()
-		s.cfg.OnCall(tool.Name)
+		s.cfg.OnCall(ctx, tool.Name)
 		var in In
 		if len(arguments) > 0 && json.Unmarshal(arguments, &in) != nil {
 			return out, badRequest("An argument has the wrong type. They must fit this schema: %s", mustMarshal(tool.InputSchema))

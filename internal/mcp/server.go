@@ -46,8 +46,10 @@ type Config struct {
 	Twins bool
 	// ClientIP says whose rate limit a request counts against.
 	ClientIP func(*http.Request) netip.Addr
+	// Limiter may be shared by the servers of one site.
+	Limiter *Limiter
 	// OnCall is told the name of each tool called. The JSON API counts as the tool it mirrors.
-	OnCall func(tool string)
+	OnCall func(ctx context.Context, tool string)
 	Logger *slog.Logger
 }
 
@@ -55,7 +57,6 @@ type Config struct {
 // caller must have matched against the site.
 type Server struct {
 	cfg       Config
-	limiter   *limiter
 	transport http.Handler
 	named     atomic.Pointer[named]
 }
@@ -70,9 +71,9 @@ type named struct {
 // New returns a Server. It starts no goroutine.
 func New(cfg Config) *Server {
 	if cfg.OnCall == nil {
-		cfg.OnCall = func(string) {}
+		cfg.OnCall = func(context.Context, string) {}
 	}
-	s := &Server{cfg: cfg, limiter: newLimiter()}
+	s := &Server{cfg: cfg}
 	s.transport = sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return s.current().server }, &sdk.StreamableHTTPOptions{
 		Stateless:                    true,
 		JSONResponse:                 true,
@@ -162,10 +163,12 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if r.URL.Path == Path {
 		methods = "POST, OPTIONS"
 	}
-	// Any origin may call: every answer is what an anonymous visitor can see,
-	// and no cookie or credential is ever used.
 	header := w.Header()
-	header.Set("Access-Control-Allow-Origin", "*")
+	if r.Method != http.MethodOptions && r.URL.Path != OpenAPIPath && !s.allowsOrigin(r) {
+		writeProblem(w, http.StatusForbidden, "Scripts of other sites may not call this from a private network.")
+		return
+	}
+	header.Set("Access-Control-Allow-Origin", "*") // no cookie or credential is ever used
 	header.Set("Access-Control-Expose-Headers", "Retry-After, ETag")
 	header.Set("X-Content-Type-Options", "nosniff")
 	header.Set("Cache-Control", "no-store") // a cache would quote a page after it is protected

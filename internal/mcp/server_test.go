@@ -89,7 +89,7 @@ func newServer(t *testing.T, options ...func(*Config)) *Server {
 	synctest.Wait()
 
 	cfg := Config{
-		Origin: origin, Index: crawler, Name: func() string { return crawler.Home().Title }, Twins: true, Logger: log,
+		Origin: origin, Index: crawler, Name: func() string { return crawler.Home().Title }, Twins: true, Logger: log, Limiter: NewLimiter(),
 		ClientIP: func(r *http.Request) netip.Addr {
 			address, _ := netip.ParseAddrPort(r.RemoteAddr)
 			return address.Addr()
@@ -344,7 +344,7 @@ func TestNameChangesAndCallsAreReported(t *testing.T) {
 		var calls []string
 		s := newServer(t, func(cfg *Config) {
 			cfg.Name = func() string { return name.Load().(string) }
-			cfg.OnCall = func(tool string) { calls = append(calls, tool) }
+			cfg.OnCall = func(_ context.Context, tool string) { calls = append(calls, tool) }
 		})
 		for given, want := range map[string]string{"": "shop.example", "Kettle & Co": "Kettle & Co"} {
 			name.Store(given)
@@ -424,4 +424,28 @@ func TestServerName(t *testing.T) {
 			t.Errorf("%s is %q, want %q", host, got, want)
 		}
 	}
+}
+
+func TestOutsidePagesCannotReadAnIntranet(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var client netip.Addr
+		s := newServer(t, func(cfg *Config) { cfg.ClientIP = func(*http.Request) netip.Addr { return client } })
+		for _, tt := range []struct {
+			client, header string
+			status         int
+		}{
+			{"203.0.113.7", "Origin: https://app.example", http.StatusOK},
+			{"10.0.0.7", "Origin: https://app.example", http.StatusForbidden},
+			{"100.64.0.7", "Origin: https://app.example", http.StatusForbidden},
+			{"::ffff:127.0.0.1", "Origin: null", http.StatusForbidden},
+			{"10.0.0.7", "Origin: " + s.url(""), http.StatusOK},
+			{"10.0.0.7", "Origin: http://localhost:6274", http.StatusOK},
+			{"10.0.0.7", "User-Agent: curl", http.StatusOK},
+		} {
+			client = netip.MustParseAddr(tt.client)
+			if w := send(s, http.MethodGet, PagesPath, "", tt.header); w.Code != tt.status {
+				t.Errorf("%+v: status %d", tt, w.Code)
+			}
+		}
+	})
 }

@@ -26,9 +26,9 @@ const (
 	resourcePath    = "/.well-known/oauth-protected-resource"
 	authGuidePath   = "/auth.md"
 
-	// maxRenderings is how many forms of one set of documents are kept. Without
-	// url, a trusted proxy may give the site more than one public origin.
-	maxRenderings = 2
+	// maxPublicOrigins is for how many addresses documents are kept. Without
+	// url, a trusted proxy may give the site more than one.
+	maxPublicOrigins = 2
 )
 
 // documents are files by their paths.
@@ -36,7 +36,6 @@ type documents = map[string]*wellknown.Document
 
 // generated makes a site's documents when they are asked for.
 type generated struct {
-	builtInServer *wellknown.MCPServer
 	// contested are the manifests' paths at which the origin may have its own.
 	contested map[string]bool
 
@@ -44,10 +43,12 @@ type generated struct {
 }
 
 func (s *Site) newGenerated() *generated {
-	g := &generated{builtInServer: s.describeBuiltInServer(), contested: map[string]bool{}}
-	s.generated = g
-	everything := standing{indexed: s.index != nil, hasLLMsText: true}
-	all, _ := s.describeOpen(everything, s.config.Address.String()).Manifests() // the offer was checked at load
+	g := &generated{contested: map[string]bool{}}
+	everything := s.describeOpen(standing{hasLLMsText: true}, s.config.Address.String())
+	if everything.SearchAPI = s.index != nil; everything.SearchAPI && s.config.BuiltInMCP {
+		everything.MCP = new(wellknown.MCPServer)
+	}
+	all, _ := everything.Manifests() // the offer was checked at load
 	for path := range all.Documents {
 		if !strings.HasPrefix(path, agentFolder) && (path == skillsIndexPath || !strings.HasPrefix(path, skillsFolder)) {
 			g.contested[path] = true
@@ -74,7 +75,7 @@ func (r *renderings) get(from wellknown.Site, version uint64, render func() docu
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.recent == nil {
-		r.recent, _ = lru.New[string, documents](maxRenderings) // fails only for no size
+		r.recent, _ = lru.New[string, documents](maxPublicOrigins) // fails only for no size
 	}
 	rendered, ok := r.recent.Get(key)
 	if !ok {

@@ -7,6 +7,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	lru "github.com/hashicorp/golang-lru/v2"
+
 	"example.org/agentready/internal/crawl"
 	"example.org/agentready/internal/gate"
 	"example.org/agentready/internal/markdown"
@@ -41,7 +43,8 @@ type index struct {
 
 type openIndex struct {
 	crawler *crawl.Crawler
-	tools   *mcp.Server
+	limiter *mcp.Limiter
+	tools   *lru.Cache[string, *toolset] // by public origin
 }
 
 // crawler returns nil for a site with no index, or one that has never been public.
@@ -126,9 +129,6 @@ func (x *index) open() (*openIndex, error) {
 		MaxPages: config.Crawl.MaxPages, Interval: config.Crawl.Interval, Rate: config.Crawl.Rate,
 		Logger: config.Logger,
 	})
-	return &openIndex{crawler: crawler, tools: mcp.New(mcp.Config{
-		Origin: config.Address, Index: crawler, Twins: !config.Markdown.NoTwins,
-		Name:     func() string { name, _ := x.site.identity(); return name },
-		ClientIP: config.ClientIP, OnCall: config.OnToolCall, Logger: config.Logger,
-	})}, nil
+	tools, _ := lru.New[string, *toolset](maxPublicOrigins) // fails only for no size
+	return &openIndex{crawler: crawler, limiter: mcp.NewLimiter(), tools: tools}, nil
 }

@@ -2,11 +2,7 @@ package site
 
 import (
 	"cmp"
-	"encoding/json"
-	"net/http"
 
-	"example.org/agentready/internal/capture"
-	"example.org/agentready/internal/mcp"
 	"example.org/agentready/wellknown"
 )
 
@@ -40,32 +36,7 @@ func (s *Site) describeOpen(now standing, origin string) wellknown.Site {
 	offer.Negotiation, offer.Twins = !s.config.Markdown.NoNegotiation, !s.config.Markdown.NoTwins
 	offer.HasLLMsText, offer.SearchAPI = now.hasLLMsText, now.indexed
 	if now.indexed && s.config.BuiltInMCP {
-		offer.MCP = s.generated.builtInServer
+		offer.MCP = s.index.toolsAt(origin).card
 	}
 	return offer
-}
-
-func (s *Site) describeBuiltInServer() *wellknown.MCPServer {
-	info := mcp.Describe(s.config.Address)
-	tools, _ := json.Marshal(info.Tools) // each is valid JSON
-	return &wellknown.MCPServer{Name: info.Name, Version: info.Version, ProtocolVersions: info.ProtocolVersions, Tools: tools}
-}
-
-// serveWithChallenges points the origin's Bearer challenges at the resource metadata.
-func (s *Site) serveWithChallenges(w http.ResponseWriter, req *Request) error {
-	point := func(header http.Header) {
-		if header["Www-Authenticate"] != nil {
-			wellknown.Site{Origin: req.publicOrigin(), OAuth: s.config.Offer.OAuth}.AddResourceMetadata(header)
-		}
-	}
-	res, err := capture.Run(req.HTTP.Context(), w, capture.Policy{
-		Decide: func(_ int, header http.Header) capture.Action {
-			point(header)
-			return capture.Forward
-		},
-	}, func(w http.ResponseWriter) error { return s.route(w, req) })
-	if res.Status == 0 {
-		point(w.Header()) // Caddy's own handlers refuse by returning an error
-	}
-	return err
 }

@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"net/url"
 
+	"example.org/agentready/caddymodule/internal/tally"
 	"example.org/agentready/negotiate"
 )
 
@@ -21,15 +22,22 @@ type Request struct {
 	negotiate.Request
 	Server
 
-	site *Site
+	// VerifiedAgent is the host of the identity that signed the request, or "".
+	VerifiedAgent string
+
+	site  *Site
+	agent tally.Agent
 }
 
-// Outcomes and reasons, beside those of package negotiate.
+// Outcomes and reasons. The first four are package negotiate's too.
 const (
+	outcomeMarkdown = "markdown"
+	outcomeHTML     = "html"
+	outcomeFallback = "fallback"
+	outcomePassed   = "passed"
 	outcomeRobots   = "robots"
 	outcomeManifest = "manifest"
 	outcomeTools    = "tools"
-	outcomePassed   = "passed"
 
 	reasonMerged       = "merged"
 	reasonGenerated    = "generated"

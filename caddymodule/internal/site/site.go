@@ -5,7 +5,6 @@ package site
 
 import (
 	"context"
-	"errors"
 	"log/slog"
 	"net/http"
 	"net/netip"
@@ -16,7 +15,7 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 	"golang.org/x/time/rate"
 
-	"example.org/agentready/internal/capture"
+	"example.org/agentready/caddymodule/internal/tally"
 	"example.org/agentready/internal/crawl"
 	"example.org/agentready/negotiate"
 	"example.org/agentready/wellknown"
@@ -49,10 +48,10 @@ type Config struct {
 	// Stranger shows the site without the module, to an anonymous visitor.
 	Stranger http.RoundTripper
 	// Reaches reports whether such a visitor's request for a path gets to this site.
-	Reaches    func(ctx context.Context, path string) (bool, error)
-	ClientIP   func(*http.Request) netip.Addr
-	OnToolCall func(tool string)
-	Logger     *slog.Logger
+	Reaches  func(ctx context.Context, path string) (bool, error)
+	ClientIP func(*http.Request) netip.Addr
+	Tally    *tally.Tally
+	Logger   *slog.Logger
 }
 
 // Site serves one site. It is safe for concurrent use.
@@ -168,11 +167,12 @@ type Status struct {
 	Cache  negotiate.CacheStats `json:"cache"`
 	// Crawl is nil if the site has no index.
 	Crawl *crawl.Status `json:"crawl,omitempty"`
+	tally.Counts
 }
 
 // Status sends no request.
 func (s *Site) Status() Status {
-	status := Status{Cache: s.config.Markdown.Cache.Stats()}
+	status := Status{Cache: s.config.Markdown.Cache.Stats(), Counts: s.config.Tally.Counts()}
 	if s.own != nil {
 		status.Access = s.own.access.state.Load().value.String()
 	}
@@ -180,40 +180,4 @@ func (s *Site) Status() Status {
 		status.Crawl = new(crawler.Status())
 	}
 	return status
-}
-
-// Error is a failure for the server to render, with nothing written yet.
-type Error struct {
-	Status int
-	Err    error
-}
-
-func (e *Error) Error() string { return e.Err.Error() }
-
-// Serve answers a request. It returns an *Error, or an error of the server's unchanged.
-func (s *Site) Serve(w http.ResponseWriter, req *Request) (err error) {
-	req.site, req.Chain = s, req
-	if s.own != nil && s.config.Offer.OAuth != nil {
-		err = s.serveWithChallenges(w, req)
-	} else {
-		err = s.route(w, req)
-	}
-	if errors.Is(err, capture.ErrIncomplete) {
-		return &Error{Status: http.StatusBadGateway, Err: err}
-	}
-	return err
-}
-
-func (s *Site) route(w http.ResponseWriter, req *Request) error {
-	path := req.URL.Path
-	switch document := s.config.Manifests[path]; {
-	case path == robotsPath && req.reads():
-		return s.serveRobots(w, req)
-	case document != nil && (req.reads() || req.HTTP.Method == http.MethodOptions):
-		return s.serveGuarded(w, req, document, outcomeManifest, reasonConfigured)
-	case s.generated.mayHave(path):
-		return s.serveGenerated(w, req)
-	default:
-		return s.servePage(w, req)
-	}
 }

@@ -1,0 +1,42 @@
+package site
+
+import (
+	"context"
+	"net/http"
+	"strings"
+
+	"example.org/agentready/caddymodule/internal/tally"
+	"example.org/agentready/internal/httpfield"
+	"example.org/agentready/internal/product"
+)
+
+// callerKey carries the agent of a request into its tool calls.
+type callerKey struct{}
+
+func (s *Site) countToolCall(ctx context.Context, tool string) {
+	agent, _ := ctx.Value(callerKey{}).(tally.Agent)
+	s.config.Tally.ToolCall(agent, tool)
+}
+
+func (s *Site) countAnswer(req *Request) {
+	switch decision := &req.Decision; decision.Outcome {
+	case outcomeMarkdown, outcomeRobots, outcomeManifest:
+		s.config.Tally.Request(req.agent, decision.Outcome, decision.OriginalTokens-decision.Tokens)
+	case outcomeHTML, outcomeFallback:
+		// Of the clients that take HTML without a name, most are people.
+		if req.agent.Name != tally.Other || req.agent.Verified || decision.Outcome == outcomeFallback {
+			s.config.Tally.Request(req.agent, outcomeHTML, 0)
+		}
+	}
+}
+
+// looksUp reports whether an agent is looking for a discovery document. Our own scans look for all of them.
+func (req *Request) looksUp() bool {
+	return tally.IsDiscovery(req.URL.Path) && req.reads() && !strings.HasPrefix(req.HTTP.UserAgent(), product.Name+"/")
+}
+
+func (s *Site) countIfMissing(req *Request, status int, header http.Header) {
+	if status == 0 || httpfield.IsMissing(status) || status == http.StatusOK && httpfield.IsHTML(header) {
+		s.config.Tally.Missing(req.URL.Path)
+	}
+}
