@@ -31,6 +31,7 @@ func (adminAPI) Routes() []caddy.AdminRoute {
 	return []caddy.AdminRoute{
 		adminRoute(http.MethodGet, "/agent-ready/score", (*App).serveScore),
 		adminRoute(http.MethodGet, "/agent-ready/sites", (*App).serveSites),
+		adminRoute(http.MethodGet, "/agent-ready/history", (*App).serveHistory),
 		adminRoute(http.MethodPost, "/agent-ready/refresh", (*App).serveRefresh),
 	}
 }

@@ -25,9 +25,10 @@ type App struct {
 	handlers []*Handler
 	scans    singleflight.Group
 
-	binding sync.Once
-	bound   atomic.Pointer[[]*servedSite]
-	leases  leases
+	binding  sync.Once
+	bound    atomic.Pointer[[]*servedSite]
+	leases   leases
+	monitors monitors
 }
 
 // CaddyModule returns the Caddy module information.
@@ -40,6 +41,9 @@ func (a *App) Provision(ctx caddy.Context) (err error) {
 	a.ctx = ctx
 	if a.metrics, err = newMetrics(ctx.GetMetricsRegistry(), a.sites); err != nil {
 		return fmt.Errorf("registering metrics: %w", err)
+	}
+	if err := a.monitors.provision(a); err != nil {
+		return err
 	}
 	events, err := ctx.App("events")
 	if err != nil {
@@ -55,6 +59,7 @@ func (h onStarted) Handle(context.Context, caddy.Event) error {
 	for _, served := range h.app.sites() {
 		served.site.Start()
 	}
+	h.app.monitors.start()
 	return nil
 }
 
@@ -66,6 +71,7 @@ func (a *App) Start() error {
 
 // Stop implements caddy.App.
 func (a *App) Stop() error {
+	a.monitors.stop()
 	for _, served := range a.sites() {
 		served.site.Stop()
 	}

@@ -59,6 +59,9 @@ func init() {
 //		html_links
 //		selfcheck {
 //			resolver <host:port | DoH URL>
+//			interval <duration>
+//			watch <url>...
+//			badge
 //		}
 //	}
 func (h *Handler) UnmarshalCaddyfile(d *caddyfile.Dispenser) error {
@@ -171,10 +174,18 @@ func (c *Crawl) options() []option {
 }
 
 func (s *Selfcheck) options() []option {
-	return []option{{usage: "resolver <host:port|url>", set: func(args []string) error {
-		s.Resolver = args[0]
-		return checkUnlessPlaceholder(s.Resolver, s.check)
-	}}}
+	return []option{
+		{usage: "resolver <host:port|url>", set: func(args []string) error {
+			s.Resolver = args[0]
+			return checkUnlessPlaceholder(s.Resolver, s.checkResolver)
+		}},
+		{usage: "interval <duration>", set: checked(setDuration(&s.Interval), s.checkInterval)},
+		{usage: "watch <url>...", repeats: true, set: func(args []string) error {
+			s.Watch = append(s.Watch, args...)
+			return checkUnlessPlaceholder(strings.Join(s.Watch, " "), s.checkWatch)
+		}},
+		{usage: "badge", set: setFlag(&s.Badge)},
+	}
 }
 
 var _ caddyfile.Unmarshaler = (*Handler)(nil)

@@ -14,7 +14,6 @@ import (
 
 	"example.org/agentready/internal/capture"
 	"example.org/agentready/internal/twin"
-	"example.org/agentready/selfcheck"
 	"example.org/agentready/wellknown"
 )
 
@@ -134,8 +133,4 @@ func (c *Crawl) check() error {
 		return errors.New("rate is negative; choose a number such as 2")
 	}
 	return nil
-}
-
-func (s *Selfcheck) check() error {
-	return (&selfcheck.Scanner{Resolver: s.Resolver}).Validate()
 }

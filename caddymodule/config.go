@@ -111,9 +111,20 @@ type MCP struct {
 	URL string `json:"url,omitempty"`
 }
 
-// Selfcheck configures the scans that the admin API runs.
+// Selfcheck configures scans of the site: on request, and on a schedule.
 type Selfcheck struct {
 	// The validating resolver for the dns-aid check: host:port, or the URL of
 	// a DNS over HTTPS service. Default: 1.1.1.1, then 8.8.8.8, over HTTPS.
 	Resolver string `json:"resolver,omitempty"`
+
+	// The time between scheduled scans, five minutes at the least. By default
+	// a site is scanned only when asked.
+	Interval caddy.Duration `json:"interval,omitempty"`
+
+	// API or MCP endpoints to probe on each scheduled scan.
+	Watch []string `json:"watch,omitempty"`
+
+	// Publish the score as an image, at /_agent/badge.svg. Without this,
+	// nothing about scans is public.
+	Badge bool `json:"badge,omitempty"`
 }

@@ -78,7 +78,7 @@ type Handler struct {
 	// Add pointers to the Markdown and to llms.txt to the HTML of pages.
 	HTMLLinks bool `json:"html_links,omitempty"`
 
-	// The scans that the admin API runs.
+	// Scans of the site: on request, and on a schedule.
 	Selfcheck *Selfcheck `json:"selfcheck,omitempty"`
 
 	app      *App

@@ -175,7 +175,7 @@ func (a *App) scan(ctx context.Context, target scanTarget, way via) (*selfcheck.
 func (a *App) runScan(target scanTarget, way via) (*selfcheck.Report, error) {
 	ctx, served := a.ctx.Context, target.served
 	scanner := selfcheck.Scanner{
-		Via: string(way), Resolver: served.handler.settings.resolver, Proxied: true, MissingURL: served.address == nil,
+		Via: string(way), Resolver: served.handler.settings.selfcheck.Resolver, Proxied: true, MissingURL: served.address == nil,
 	}
 	if target.url == nil {
 		return scanner.Unscored(target.name(), errors.New("a wildcard has no one address; name a host with the site parameter")), nil

@@ -34,7 +34,7 @@ type settings struct {
 	excludes  func(path string) bool
 	cacheSize int64
 	indexDir  string
-	resolver  string
+	selfcheck Selfcheck
 	// site lacks what depends on the handler's place in the server.
 	site site.Config
 }
@@ -192,13 +192,4 @@ func (l *loader) loadOffer() (err error) {
 		return errors.New("webmcp offers the built-in server's tools, which 'crawl off' and any 'mcp' line turn off; remove one or the other")
 	}
 	return offer.Validate()
-}
-
-func (l *loader) loadSelfcheck() error {
-	if l.Selfcheck == nil {
-		return nil
-	}
-	expanded := Selfcheck{Resolver: l.expand(l.Selfcheck.Resolver)}
-	l.resolver = expanded.Resolver
-	return named("selfcheck", expanded.check())
 }

@@ -19,6 +19,7 @@ import (
 
 const (
 	agentFolder     = "/_agent/"
+	badgePath       = agentFolder + "badge.svg"
 	llmsFolder      = agentFolder + "llms/"
 	sitemapFolder   = agentFolder + "sitemap/"
 	skillsFolder    = "/.well-known/agent-skills/"
@@ -102,6 +103,10 @@ func (s *Site) serveGenerated(w http.ResponseWriter, req *Request) error {
 	case path == webmcp.ScriptPath && s.config.WebMCP && req.reads():
 		req.decide(outcomeManifest, reasonGenerated)
 		webmcp.ServeScript(w, req.HTTP)
+		return nil
+	case path == badgePath && s.config.Badge != nil && req.reads():
+		req.decide(outcomeManifest, reasonGenerated)
+		s.config.Badge.ServeHTTP(w, req.HTTP)
 		return nil
 	case !req.reads() && req.HTTP.Method != http.MethodOptions:
 		return req.pass(w, reasonMethod)

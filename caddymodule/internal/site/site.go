@@ -44,6 +44,8 @@ type Config struct {
 	// Crawl is nil if the site has no index.
 	Crawl                         *Crawl
 	BuiltInMCP, WebMCP, HTMLLinks bool
+	// Badge serves the score as an image. It is nil unless the operator publishes one.
+	Badge http.Handler
 
 	// Stranger shows the site without the module, to an anonymous visitor.
 	Stranger http.RoundTripper
