@@ -1,0 +1,7 @@
+import { permanentRedirect } from "next/navigation";
+import { warehouse } from "../warehouse";
+
+export default async function OldShop() {
+  await warehouse("/catalog");
+  permanentRedirect("/");
+}
