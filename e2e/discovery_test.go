@@ -169,12 +169,12 @@ func TestConfiguredFileBeatsTheOriginsWhichBeatsOurs(t *testing.T) {
 	wantAll("origin")
 	s.get("/.well-known/agent-skills/read-127-0-0-1/SKILL.md").want(http.StatusNotFound, "")
 
-	manifests := ""
+	var manifests strings.Builder
 	for path, text := range documents {
 		writeFiles(t, s.dir, map[string]string{"own" + path: strings.ReplaceAll(text, "WHOSE", "operator")})
-		manifests += fmt.Sprintf("manifest %s own%[1]s\n", path)
+		fmt.Fprintf(&manifests, "manifest %s own%[1]s\n", path)
 	}
-	s.reload(t, siteBlock(proxied(options+manifests)))
+	s.reload(t, siteBlock(proxied(options+manifests.String())))
 	wantAll("operator")
 }
 
