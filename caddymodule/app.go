@@ -23,6 +23,7 @@ type App struct {
 	ctx      caddy.Context
 	metrics  *metrics
 	handlers []*Handler
+	bots     bots
 	scans    singleflight.Group
 
 	binding  sync.Once
@@ -56,6 +57,7 @@ func (a *App) Provision(ctx caddy.Context) (err error) {
 type onStarted struct{ app *App }
 
 func (h onStarted) Handle(context.Context, caddy.Event) error {
+	h.app.startSigning()
 	for _, served := range h.app.sites() {
 		served.site.Start()
 	}
@@ -95,6 +97,7 @@ func (a *App) sites() []*servedSite {
 // bind makes the sites, which takes every handler and route of the configuration.
 func (a *App) bind() {
 	a.binding.Do(func() {
+		a.restoreRoutes()
 		sites := newBinder(a).bindAll()
 		a.bound.Store(&sites)
 	})

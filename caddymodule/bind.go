@@ -107,6 +107,7 @@ func (b *binder) add(served *servedSite) *servedSite {
 	config.Stranger = stranger{served, viewOrigin}
 	config.Reaches = served.reaches
 	config.ClientIP = clientIP
+	config.Keys = served.keyring()
 	config.Badge = b.app.monitors.badge(served)
 	config.Tally = b.app.leases.tally(name)
 	if config.Crawl != nil {

@@ -57,6 +57,9 @@ func init() {
 //		mcp off | <url>
 //		webmcp
 //		html_links
+//		web_bot_auth [sign] [verify] {
+//			signature_agent legacy | dictionary | directory_url
+//		}
 //		selfcheck {
 //			resolver <host:port | DoH URL>
 //			interval <duration>
@@ -127,6 +130,7 @@ func (h *Handler) UnmarshalCaddyfile(d *caddyfile.Dispenser) error {
 		}},
 		{usage: "webmcp", set: setFlag(&h.WebMCP)},
 		{usage: "html_links", set: setFlag(&h.HTMLLinks)},
+		h.webBotAuthOption(),
 		{usage: "selfcheck", set: func([]string) error {
 			h.Selfcheck = new(Selfcheck)
 			return nil

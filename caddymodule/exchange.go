@@ -65,7 +65,7 @@ func (x *exchange) StatusOf(err error) int {
 // in it and matches on the path that the client asked for.
 func (x *exchange) Visit(w http.ResponseWriter, target *url.URL, header http.Header) (covered bool) {
 	r, v := x.request.HTTP, new(visit)
-	sub := r.WithContext(context.WithValue(r.Context(), visitKey{}, v))
+	sub := r.WithContext(context.WithValue(onBehalfOf(r), visitKey{}, v))
 	sub.Method, sub.Header = http.MethodGet, header
 	sub.URL = &url.URL{Path: target.Path, RawPath: target.RawPath, RawQuery: target.RawQuery}
 	sub.RequestURI, sub.RemoteAddr = sub.URL.RequestURI(), originalRequest(r).RemoteAddr
@@ -91,7 +91,7 @@ func (x *exchange) placeholder(key string) (any, bool) {
 	case "http.agent_ready.reason":
 		return x.request.Decision.Reason, true
 	}
-	return nil, false
+	return noAgent(key)
 }
 
 // MarshalLogObject writes the access log's field, once the request is over.
@@ -99,6 +99,7 @@ func (x *exchange) MarshalLogObject(log zapcore.ObjectEncoder) error {
 	decision := &x.request.Decision
 	log.AddString("outcome", decision.Outcome)
 	log.AddString("reason", decision.Reason)
+	logAgent(log, agentOf(x.request.HTTP))
 	if decision.Cache != "" {
 		log.AddString("cache", decision.Cache)
 	}

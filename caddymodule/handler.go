@@ -78,6 +78,9 @@ type Handler struct {
 	// Add pointers to the Markdown and to llms.txt to the HTML of pages.
 	HTMLLinks bool `json:"html_links,omitempty"`
 
+	// Signing the scanner's requests, and verifying those of agents.
+	WebBotAuth *WebBotAuth `json:"web_bot_auth,omitempty"`
+
 	// Scans of the site: on request, and on a schedule.
 	Selfcheck *Selfcheck `json:"selfcheck,omitempty"`
 
@@ -114,6 +117,7 @@ func (h *Handler) Provision(ctx caddy.Context) (err error) {
 	}
 	h.app = app.(*App)
 	h.app.handlers = append(h.app.handlers, h)
+	h.provisionBots()
 	return nil
 }
 
@@ -124,6 +128,7 @@ const ranVar = "agent_ready.ran"
 // ServeHTTP implements caddyhttp.MiddlewareHandler.
 func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request, next caddyhttp.Handler) error {
 	h.app.bind() // a request may arrive before the app has started
+	h.app.admit(r, h.WebBotAuth.verifies())
 	ctx := r.Context()
 	if h.routing == nil || caddyhttp.GetVar(ctx, ranVar) != nil {
 		return next.ServeHTTP(w, r)

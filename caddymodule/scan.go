@@ -188,6 +188,7 @@ func (a *App) runScan(target scanTarget, way via) (*selfcheck.Report, error) {
 		scanner.Transport, scanner.Proxied = stranger{served, viewOrigin}, false
 	case viaPublic:
 	}
+	served.signScan(ctx, &scanner)
 	report, err := scanner.Scan(ctx, target.name())
 	switch {
 	case ctx.Err() != nil:

@@ -52,7 +52,7 @@ func (h *Handler) load(ctx caddy.Context) (settings, error) {
 	l := &loader{Handler: h, ctx: ctx, replacer: caddy.NewReplacer()}
 	for _, step := range []func() error{
 		l.loadURL, l.loadExclude, l.loadMarkdown, l.loadLinks, l.loadRobots,
-		l.loadManifests, l.loadCrawl, l.loadOffer, l.loadSelfcheck,
+		l.loadManifests, l.loadCrawl, l.loadOffer, l.loadWebBotAuth, l.loadSelfcheck,
 	} {
 		if err := step(); err != nil {
 			return settings{}, err

@@ -5,6 +5,7 @@ import (
 	"net/http"
 
 	"example.org/agentready/caddymodule/internal/tally"
+	"example.org/agentready/internal/botauth"
 	"example.org/agentready/internal/capture"
 	"example.org/agentready/wellknown"
 )
@@ -65,6 +66,8 @@ func (s *Site) route(w http.ResponseWriter, req *Request) error {
 		return s.serveRobots(w, req)
 	case document != nil && (req.reads() || req.HTTP.Method == http.MethodOptions):
 		return s.serveGuarded(w, req, document, outcomeManifest, reasonConfigured)
+	case path == botauth.DirectoryPath && s.config.Keys != nil && req.reads():
+		return s.serveKeys(w, req)
 	case s.generated.mayHave(path):
 		return s.serveGenerated(w, req)
 	default:

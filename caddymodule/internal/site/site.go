@@ -16,6 +16,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"example.org/agentready/caddymodule/internal/tally"
+	"example.org/agentready/internal/botauth"
 	"example.org/agentready/internal/crawl"
 	"example.org/agentready/negotiate"
 	"example.org/agentready/wellknown"
@@ -44,6 +45,8 @@ type Config struct {
 	// Crawl is nil if the site has no index.
 	Crawl                         *Crawl
 	BuiltInMCP, WebMCP, HTMLLinks bool
+	// Keys are published in the key directory. They are nil unless the site signs, which takes an Address.
+	Keys *botauth.Keyring
 	// Badge serves the score as an image. It is nil unless the operator publishes one.
 	Badge http.Handler
 
@@ -77,6 +80,7 @@ type Site struct {
 	starting  sync.Once
 	// editWarning keeps a page that cannot be edited from filling the log.
 	editWarning rate.Sometimes
+	keysWarning sync.Once
 }
 
 // New returns a site, which sends no request and opens no file until it is started or used.

@@ -1,0 +1,144 @@
+package caddymodule
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/caddyserver/caddy/v2"
+
+	"example.org/agentready/internal/botauth"
+	"example.org/agentready/internal/netguard"
+)
+
+// WebBotAuth configures signed requests (Web Bot Auth, RFC 9421). With neither
+// sign nor verify set, both are on.
+type WebBotAuth struct {
+	// Sign the scanner's requests with a key kept in Caddy's storage, and
+	// publish the site's key directory.
+	Sign bool `json:"sign,omitempty"`
+
+	// Check the signatures of incoming requests, and name the agent in
+	// placeholders, the access log and the Verified-Agent request header.
+	// This blocks nobody: see the verified_agent matcher.
+	Verify bool `json:"verify,omitempty"`
+
+	// How to write Signature-Agent when signing: legacy, dictionary or
+	// directory_url. Default: legacy, which CDNs verify.
+	SignatureAgent string `json:"signature_agent,omitempty"`
+}
+
+func (b *WebBotAuth) signs() bool    { return b != nil && (b.Sign || !b.Verify) }
+func (b *WebBotAuth) verifies() bool { return b != nil && (b.Verify || !b.Sign) }
+
+func (b *WebBotAuth) check() error {
+	if b.SignatureAgent != "" && !b.signs() {
+		return errors.New("signature_agent is about signing; add 'sign', or remove it")
+	}
+	_, err := botauth.ParseForm(b.SignatureAgent)
+	return named("signature_agent", err)
+}
+
+func (h *Handler) webBotAuthOption() option {
+	return option{usage: "web_bot_auth [<sign|verify>] [<sign|verify>]", set: func(args []string) error {
+		h.WebBotAuth = &WebBotAuth{Sign: slices.Contains(args, "sign"), Verify: slices.Contains(args, "verify")}
+		for _, arg := range args {
+			if arg != "sign" && arg != "verify" {
+				return fmt.Errorf("%q is neither sign nor verify; write 'web_bot_auth [sign] [verify]'", arg)
+			}
+		}
+		return nil
+	}, block: func() []option {
+		return []option{{usage: "signature_agent <form>", set: checked(setText(&h.WebBotAuth.SignatureAgent), h.WebBotAuth.check)}}
+	}}
+}
+
+func (l *loader) loadWebBotAuth() error {
+	if l.WebBotAuth == nil {
+		return nil
+	}
+	if l.WebBotAuth.signs() && l.site.Manifests[botauth.DirectoryPath] != nil {
+		return fmt.Errorf("web_bot_auth sign serves %s, and so does a manifest; remove one, or write 'web_bot_auth verify'", botauth.DirectoryPath)
+	}
+	return named("web_bot_auth", l.WebBotAuth.check())
+}
+
+// bots is what a configuration needs for Web Bot Auth.
+type bots struct {
+	// keyring is nil unless a site signs.
+	keyring *botauth.Keyring
+	// verifier is nil unless a site or a matcher verifies.
+	verifier *botauth.Verifier
+	// expected holds the hosts and key URLs that matchers name.
+	expected map[string]bool
+	doors    []*door
+}
+
+// provisionBots touches neither storage nor the network.
+func (h *Handler) provisionBots() {
+	a := h.app
+	if h.WebBotAuth.signs() && a.bots.keyring == nil {
+		a.bots.keyring = botauth.NewKeyring(a.ctx, a.ctx.Storage(), h.logger)
+	}
+	if h.WebBotAuth.verifies() {
+		a.provisionVerifier(h.logger)
+		a.fitDoor(h.server)
+	}
+}
+
+func (a *App) provisionVerifier(logger *slog.Logger) {
+	if a.bots.verifier != nil {
+		return
+	}
+	remote, _ := a.leases.take(directoriesKey{}, func() (caddy.Destructor, error) {
+		transport := netguard.Transport()
+		return pooledDirectories{botauth.NewRemote(transport, logger), transport}, nil
+	})
+	a.bots.expected = map[string]bool{}
+	a.bots.verifier = &botauth.Verifier{
+		Remote:  remote.(pooledDirectories).Directories,
+		Local:   botauth.NewLocal(ownSites{a}, logger),
+		IsLocal: func(origin botauth.Origin) bool { return a.siteAt(origin) != nil },
+		Expects: func(agent, host string) bool { return a.bots.expected[agent] || a.bots.expected[host] },
+	}
+	context.AfterFunc(a.ctx, a.bots.verifier.Local.Close)
+}
+
+type directoriesKey struct{}
+
+// pooledDirectories carries agents' keys, and the limits on fetching them, across reloads.
+type pooledDirectories struct {
+	*botauth.Directories
+	transport *http.Transport
+}
+
+func (d pooledDirectories) Destruct() error {
+	d.Close()
+	d.transport.CloseIdleConnections()
+	return nil
+}
+
+// siteAt returns the site whose public address is origin, or nil. A wildcard or
+// catch-all block is never one: it would speak for every agent's host.
+func (a *App) siteAt(origin botauth.Origin) *servedSite {
+	for _, served := range a.sites() {
+		if served.address != nil && served.address.Scheme == origin.Scheme && strings.EqualFold(served.address.Host, origin.Host) {
+			return served
+		}
+	}
+	return nil
+}
+
+// ownSites reads this server's key directories in process, since its own
+// address is often one that it cannot, or may not, connect to.
+type ownSites struct{ app *App }
+
+// RoundTrip implements http.RoundTripper for an origin that siteAt knows.
+func (o ownSites) RoundTrip(req *http.Request) (*http.Response, error) {
+	served := o.app.siteAt(botauth.Origin{Scheme: req.URL.Scheme, Host: req.URL.Host})
+	return stranger{served, viewSite}.RoundTrip(req)
+}
