@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/caddyserver/caddy/v2"
 
@@ -72,9 +73,10 @@ type bots struct {
 	// keyring is nil unless a site signs.
 	keyring *botauth.Keyring
 	// verifier is nil unless a site or a matcher verifies.
-	verifier *botauth.Verifier
+	verifier  *botauth.Verifier
+	verifying sync.Once
 	// expected holds the hosts and key URLs that matchers name.
-	expected map[string]bool
+	expected sync.Map
 	doors    []*door
 }
 
@@ -91,21 +93,26 @@ func (h *Handler) provisionBots() {
 }
 
 func (a *App) provisionVerifier(logger *slog.Logger) {
-	if a.bots.verifier != nil {
-		return
-	}
+	a.bots.verifying.Do(func() { a.bots.verifier = a.newVerifier(logger) })
+}
+
+func (a *App) newVerifier(logger *slog.Logger) *botauth.Verifier {
 	remote, _ := a.leases.take(directoriesKey{}, func() (caddy.Destructor, error) {
 		transport := netguard.Transport()
 		return pooledDirectories{botauth.NewRemote(transport, logger), transport}, nil
 	})
-	a.bots.expected = map[string]bool{}
-	a.bots.verifier = &botauth.Verifier{
+	local := botauth.NewLocal(ownSites{a}, logger)
+	context.AfterFunc(a.ctx, local.Close)
+	return &botauth.Verifier{
 		Remote:  remote.(pooledDirectories).Directories,
-		Local:   botauth.NewLocal(ownSites{a}, logger),
+		Local:   local,
 		IsLocal: func(origin botauth.Origin) bool { return a.siteAt(origin) != nil },
-		Expects: func(agent, host string) bool { return a.bots.expected[agent] || a.bots.expected[host] },
+		Expects: func(agent, host string) bool {
+			_, byURL := a.bots.expected.Load(agent)
+			_, byHost := a.bots.expected.Load(host)
+			return byURL || byHost
+		},
 	}
-	context.AfterFunc(a.ctx, a.bots.verifier.Local.Close)
 }
 
 type directoriesKey struct{}

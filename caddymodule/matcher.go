@@ -100,7 +100,7 @@ func (m *MatchVerifiedAgent) nameAgents() error {
 		m.agents = append(m.agents, agent)
 		// An expression with a placeholder makes its matcher anew for each request.
 		if m.app.bound.Load() == nil {
-			m.app.bots.expected[agent] = true
+			m.app.bots.expected.Store(agent, true)
 		}
 	}
 	return nil

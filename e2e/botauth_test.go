@@ -103,6 +103,8 @@ func TestBotAuthVerdicts(t *testing.T) {
 			s.get("/page", headers...).html().fieldIs("Verdict", "["+verdict+"]").fieldIs("Agent", "[]").fieldIs("Seen-Agent", "")
 		}
 	}
+	s.get("/page", good.signs(t, s, s.base+"/page", asMarkdown)...).markdown()
+	s.awaitMetric(t, 1, "agent_requests_total", `agent="good.localhost:`, `verified="true"`, `kind="markdown"`)
 	s.get("/old", good.signs(t, s, s.base+"/old")...).want(http.StatusFound, "")
 	for _, text := range []string{
 		`"verdict":"verified","agent":"` + good.identity(s), `"agent_ready":{"verdict":"verified"`,
@@ -133,12 +135,12 @@ func TestBotAuthHeaderCannotBeForged(t *testing.T) {
 		"off":      "agent_ready {\nexclude /excluded\n}\n" + proxy,
 		"without":  proxy,
 	}
-	caddyfile := "&(named) {\n" + verify + "}\n"
+	blocks := []string{"&(named) {\n" + verify + "}\n"}
 	for name, directives := range sites {
-		caddyfile += "http://" + name + ".localhost:$PORT {\n" + directives + "}\n"
+		blocks = append(blocks, "http://" + name + ".localhost:$PORT {\n" + directives + "}\n")
 	}
 	s := startWithBots(t, setup{
-		origin: startOrigin(t, routes{"*": echoAgent}), caddyfile: caddyfile,
+		origin: startOrigin(t, routes{"*": echoAgent}), caddyfile: strings.Join(blocks, ""),
 		global: "servers {\nexpected_underscore_headers Verified_Agent\n}",
 	}, good)
 
@@ -176,13 +178,14 @@ func TestBotAuthMatcher(t *testing.T) {
 			not verified_agent GOOD.localhost
 		}
 		basic_auth @stranger ` + basicAuth + `
+		vars agent other.localhost
 		@any verified_agent
 		header @any Any yes
 		@wild verified_agent *.localhost
 		header @wild Wild yes
 		@url verified_agent http://other.localhost:$PORT
 		header @url Url yes
-		@cel expression verified_agent('other.localhost', 'unused.localhost') && verified_agent('*')
+		@cel expression verified_agent('other.localhost', 'unused.localhost') && verified_agent('*') && verified_agent({vars.agent})
 		header @cel Cel yes
 		rewrite /alias /page
 	`

@@ -201,7 +201,7 @@ func (s signature) matcher(req Request) (func(publicKey) bool, error) {
 	item, _ := member.(httpsfv.Item)
 	value, _ := item.Value.([]byte)
 	if len(value) == 0 {
-		return nil, errors.New(fieldSignature + " is not a byte sequence")
+		return nil, errors.New("the signature is not a byte sequence")
 	}
 	bases := make([][]byte, len(req.Origins))
 	for i, origin := range req.Origins {
