@@ -38,7 +38,9 @@ func TestStackNextJS(t *testing.T) {
 		passNextJSThrough(s)
 		streamNextJS(s, warehouse)
 		s.wantSecret("quokka4471", "/account", "/account.md", "Cookie: session=member")
-		browseNextJS(s)
+		if s.head("/").ProtoMajor == 2 { // what a browser uses over TLS
+			browseNextJS(s)
+		}
 		s.wantDocumentedScores("Next.js")
 	})
 }

@@ -67,6 +67,8 @@ func TestStackDocs(t *testing.T) {
 		}
 		s.get(page, asMarkdown, "If-None-Match: "+markdown.field("Etag")).want(http.StatusNotModified, "")
 		s.get("/library/json.html", asMarkdown).markdown().has("`json.dump(obj, fp, *, skipkeys=False,", "| dict | object |")
+		s.get("/tutorial", asMarkdown).fieldIs("Location", "/tutorial/")
+		s.get("/tutorial/venv", asBrowser).html()
 		s.get("/tutorial/index.md", asMarkdown).markdown().has("# The Python Tutorial")
 		s.get("/tutorial/nothing.md", asMarkdown).want(http.StatusNotFound, "text/markdown")
 

@@ -45,7 +45,17 @@ func startStack(t *testing.T, name, protocols string, variables []string) stack 
 		_, err := s.try(http.MethodHead, "/", "")
 		return err == nil
 	})
-	s.awaitCrawl(t)
+	// The crawl of a slow origin rests for long, so each request renews the patience.
+	for requests, ended := -1, false; !ended; {
+		eventually(t, "the crawl to go on", func() bool {
+			crawl := s.sites(t)[0].Crawl
+			if crawl == nil || crawl.Requests == requests && crawl.State != "idle" {
+				return false
+			}
+			requests, ended = crawl.Requests, crawl.State == "idle"
+			return true
+		})
+	}
 	return stack{s}
 }
 
@@ -149,15 +159,12 @@ func (s stack) wantLLMsTextToResolve() {
 // wantDocumentedScores checks the stack's row in the table of docs/stacks.md.
 func (s stack) wantDocumentedScores(name string) {
 	s.t.Helper()
-	row := "| " + name + " |"
-	for _, via := range []string{"origin", "local"} {
-		score := s.score(s.t, "via="+via).Score
-		if score == nil {
-			s.t.Fatalf("via=%s gives no score", via)
-		}
-		row += fmt.Sprintf(" %d |", *score)
+	before, after := s.score(s.t, "via=origin").Score, s.score(s.t, "via=local").Score
+	if before == nil || after == nil {
+		s.t.Error("the site has no score")
+		return
 	}
-	wantInFile(s.t, "docs/stacks.md", row)
+	wantInFile(s.t, "docs/stacks.md", fmt.Sprintf("| %s | %d | %d |", name, *before, *after))
 }
 
 func wantInFile(t testing.TB, name, text string) {

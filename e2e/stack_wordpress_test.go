@@ -20,7 +20,8 @@ func startWordPress(t *testing.T) []string {
 	runToEnd(t, exec.Command("cp", "-RL", "/usr/share/wordpress", site))
 	runToEnd(t, exec.Command("cp", inCheckout(t, "e2e/testdata/wordpress/wp-config.php"), site))
 	writeFiles(t, dir, map[string]string{
-		"db/wordpress/db.opt": "", // a folder is a database
+		"site/wp-content/uploads/2024/05/note.php": "<?php echo 'an upload ran';",
+		"db/wordpress/db.opt":                      "", // a folder is a database
 		"fpm.conf": "[global]\nerror_log = " + dir + "/fpm.log\n" +
 			"[site]\nlisten = 127.0.0.1:" + port + "\npm = static\npm.max_children = 4\n",
 	})
@@ -104,7 +105,9 @@ func readWordPress(s stack) {
 	s.get("/nothing-here/", asMarkdown).want(http.StatusNotFound, "text/markdown")
 	s.get("/feed/", asMarkdown).want(http.StatusOK, "application/rss+xml")
 	s.get("/wp-json/wp/v2/pages", asMarkdown).want(http.StatusOK, "application/json")
-	s.get("/.htaccess").want(http.StatusNotFound, "")
+	for _, hidden := range []string{"/.htaccess", "/wp-content/uploads/2024/05/note.php", "/wp-content/uploads/2024/05/note.php.md"} {
+		s.get(hidden).want(http.StatusNotFound, "")
+	}
 
 	s.get("/robots.txt").want(http.StatusOK, "text/plain").lacks("/sitemap.xml").
 		has("Content-Signal: search=yes", "Disallow: /wp-admin/", "Allow: /wp-admin/admin-ajax.php", "Sitemap: "+s.base+"/wp-sitemap.xml")
