@@ -26,6 +26,7 @@ type exchange struct {
 func newExchange(r *http.Request, next caddyhttp.Handler, h *Handler, served *servedSite) *exchange {
 	x := &exchange{next: next, handler: h, served: served}
 	x.request.HTTP, x.request.Server = r, x
+	x.request.VerifiedAgent = agentOf(r).Host
 
 	// Earlier handlers may have rewritten the path, and later ones do so in place.
 	asked := originalRequest(r).URL

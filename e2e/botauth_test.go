@@ -137,7 +137,7 @@ func TestBotAuthHeaderCannotBeForged(t *testing.T) {
 	}
 	blocks := []string{"&(named) {\n" + verify + "}\n"}
 	for name, directives := range sites {
-		blocks = append(blocks, "http://" + name + ".localhost:$PORT {\n" + directives + "}\n")
+		blocks = append(blocks, "http://"+name+".localhost:$PORT {\n"+directives+"}\n")
 	}
 	s := startWithBots(t, setup{
 		origin: startOrigin(t, routes{"*": echoAgent}), caddyfile: strings.Join(blocks, ""),
@@ -167,6 +167,16 @@ func TestBotAuthHeaderCannotBeForged(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestBotAuthGuardsARouteWithoutMatchers(t *testing.T) {
+	t.Parallel()
+	sites := "http://:$PORT {\n" + showVerdict + proxied("web_bot_auth verify\nurl https://public.localhost") + "}\n"
+	s := startCaddy(t, setup{origin: startOrigin(t, routes{"/page": echoAgent}), caddyfile: sites})
+	s.reload(t, sites)
+	s.get("/page", forged, "Signature-Input: ((").html().fieldIs("Verdict", "[invalid]").fieldIs("Seen-Agent", "")
+	s.awaitCrawl(t)
+	s.get("/llms.txt").want(http.StatusOK, "").has("https://public.localhost/")
 }
 
 func TestBotAuthMatcher(t *testing.T) {
