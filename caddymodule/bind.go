@@ -2,7 +2,6 @@ package caddymodule
 
 import (
 	"cmp"
-	"encoding/json"
 	"maps"
 	"net/url"
 	"path/filepath"
@@ -20,15 +19,12 @@ import (
 type binder struct {
 	app   *App
 	sites []*servedSite
-	// shared holds the sites that have a url, by their options. A block on two
-	// ports makes two handlers, which must not crawl the site twice.
-	shared map[string]*servedSite
 	// names counts the uses of each name for a cache and an index.
 	names map[string]int
 }
 
 func newBinder(app *App) *binder {
-	return &binder{app: app, shared: map[string]*servedSite{}, names: map[string]int{}}
+	return &binder{app: app, names: map[string]int{}}
 }
 
 func (b *binder) bindAll() []*servedSite {
@@ -64,12 +60,7 @@ func (b *binder) bindAll() []*servedSite {
 // route makes a handler's sites: one for its url, or else one for each literal host and one for the rest.
 func (b *binder) route(h *Handler, at placement, on *listener) *routing {
 	if address := h.settings.url; address != nil {
-		options, _ := json.Marshal(h) // it was unmarshalled from JSON
-		key := string(options) + strings.Join(at.hosts, " ")
-		if b.shared[key] == nil || at.scoped {
-			b.shared[key] = b.add(&servedSite{placement: at, handler: h, listener: on, address: address, label: address.Host})
-		}
-		return &routing{rest: b.shared[key]}
+		return &routing{rest: b.add(&servedSite{placement: at, handler: h, listener: on, address: address, label: address.Host})}
 	}
 
 	table := &routing{byHost: map[string]*servedSite{}}
@@ -100,10 +91,7 @@ func (b *binder) add(served *servedSite) *servedSite {
 	config.Address = served.address
 	config.Logger = served.handler.logger.With("site", served.label)
 	config.Markdown.Cache = b.app.leases.cache(name, settings.cacheSize)
-	config.Markdown.Compressed = served.compressed
-	if (config.WebMCP || config.HTMLLinks) && !served.compressed {
-		config.Logger.Warn("webmcp and html_links ask the origin for uncompressed pages, and nothing here compresses them again; add 'encode' to the site block")
-	}
+	served.fit(&config)
 	config.Stranger = stranger{served, viewOrigin}
 	config.Reaches = served.reaches
 	config.ClientIP = clientIP
@@ -134,4 +122,23 @@ func (b *binder) uniqueName(served *servedSite) string {
 		name += "+" + strconv.Itoa(b.names[name])
 	}
 	return name
+}
+
+// fit suits a site's configuration to the handlers around it, and warns of what it cannot suit.
+func (s *servedSite) fit(config *site.Config) {
+	config.Markdown.Compressed = s.compressed
+	if (config.WebMCP || config.HTMLLinks) && !s.compressed {
+		config.Logger.Warn("webmcp and html_links ask the origin for uncompressed pages, and nothing here compresses them again; add 'encode' to the site block")
+	}
+	if s.overridesCaching && !config.Markdown.NoNegotiation {
+		config.Logger.Warn("a deferred 'header' sets Cache-Control or Vary after agent_ready has, so a CDN may hand Markdown to browsers; " +
+			"give that field a 'header' line of its own, with no > and no defer (any -field line defers its whole block)")
+	}
+	if _, known := s.unrewrittenHost(""); !known && !config.Markdown.NoTwins {
+		config.Markdown.NoTwins = true
+		config.Logger.Warn("request_header changes Host before agent_ready, so pages have no .md URLs; change it with header_up in reverse_proxy instead")
+	}
+	if excludes := config.Markdown.Exclude; len(s.paths) > 0 {
+		config.Markdown.Exclude = func(path string) bool { return excludes(path) || s.missesTwin(path) }
+	}
 }

@@ -126,7 +126,7 @@ var anySite = &servedSite{handler: new(Handler), listener: new(listener)}
 // originsOf returns the names for which a signature is good here.
 func (a *App) originsOf(r *http.Request) []botauth.Origin {
 	var asked botauth.Origin
-	asked.Scheme, asked.Host = anySite.publicOrigin(r)
+	asked.Scheme, asked.Host, _ = anySite.publicOrigin(r)
 	served := a.siteOf(r, func(h *Handler) bool { return h.settings.url != nil })
 	if served == nil {
 		return []botauth.Origin{asked}

@@ -62,6 +62,8 @@ func TestCaddyfileErrorsNameTheLineAndTheFix(t *testing.T) {
 		{"url https://a.example\nurl https://b.example", "3", "keep one"},
 		{"name \"\"", "2", "write 'name <text>...'"},
 		{"exclude admin/*", "2", "start it with /"},
+		{"exclude /find?q=*", "2", "the path alone"},
+		{"exclude /{host}/*", "2", "write the path out"},
 		{"link /a", "2", "write 'link <target> <rel> [<type>]'"},
 		{"link docs help", "2", "starts with /"},
 		{"link /a rel=help", "2", "the name alone"},

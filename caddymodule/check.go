@@ -51,6 +51,12 @@ func checkPatterns(patterns []string) error {
 		if pattern == "" || !strings.ContainsAny(pattern[:1], "/*{") {
 			return fmt.Errorf("exclude %q matches no path; start it with / or *, as in /admin/*", pattern)
 		}
+		if strings.Contains(pattern, "?") && strings.Contains(pattern, "=") {
+			return fmt.Errorf("exclude %q has a query, which a path pattern never sees; give the path alone", pattern)
+		}
+		if strings.Contains(pattern, "{") && !strings.Contains(pattern, "{env.") {
+			return fmt.Errorf("exclude %q has a request's placeholder, and the crawl has no request; write the path out", pattern)
+		}
 		if _, err := path.Match(pattern, ""); err != nil {
 			return fmt.Errorf("exclude %q is a malformed pattern; close its brackets or escape them with \\", pattern)
 		}

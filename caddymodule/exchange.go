@@ -12,6 +12,7 @@ import (
 	"go.uber.org/zap/zapcore"
 
 	"example.org/agentready/caddymodule/internal/site"
+	"example.org/agentready/internal/botauth"
 )
 
 // exchange is one client's request on its way through the handler. It is the
@@ -21,17 +22,23 @@ type exchange struct {
 	next    caddyhttp.Handler
 	handler *Handler
 	served  *servedSite
+	// host is the request's, before any later handler changed it.
+	host string
 }
 
 func newExchange(r *http.Request, next caddyhttp.Handler, h *Handler, served *servedSite) *exchange {
-	x := &exchange{next: next, handler: h, served: served}
+	x := &exchange{next: next, handler: h, served: served, host: r.Host}
 	x.request.HTTP, x.request.Server = r, x
 	x.request.VerifiedAgent = agentOf(r).Host
 
 	// Earlier handlers may have rewritten the path, and later ones do so in place.
 	asked := originalRequest(r).URL
 	x.request.URL = url.URL{Path: asked.Path, RawPath: asked.RawPath, RawQuery: asked.RawQuery}
-	x.request.URL.Scheme, x.request.URL.Host = served.publicOrigin(r)
+	x.request.URL.Scheme, x.request.URL.Host, x.request.Forwarded = served.publicOrigin(r)
+
+	if agent := agentOf(r); agent.Verdict == botauth.Verified {
+		x.request.VerifiedAgent = parseSiteName(agent.Agent).Hostname()
+	}
 
 	replacer(r).Map(x.placeholder)
 	if h.server.Logs != nil {
@@ -64,10 +71,19 @@ func (x *exchange) StatusOf(err error) int {
 
 // Visit goes through the whole server, since authentication may stand anywhere
 // in it and matches on the path that the client asked for.
-func (x *exchange) Visit(w http.ResponseWriter, target *url.URL, header http.Header) (covered bool) {
+func (x *exchange) Visit(ctx context.Context, w http.ResponseWriter, target *url.URL, header http.Header) (covered bool) {
+	host, known := x.served.unrewrittenHost(x.host)
+	if !known {
+		w.WriteHeader(http.StatusForbidden) // any guess might reach another site
+		return false
+	}
+	// Those were set for another path, and are set again if they apply to this one.
+	for _, name := range x.served.setFields {
+		delete(header, name)
+	}
 	r, v := x.request.HTTP, new(visit)
-	sub := r.WithContext(context.WithValue(onBehalfOf(r), visitKey{}, v))
-	sub.Method, sub.Header = http.MethodGet, header
+	sub := r.WithContext(context.WithValue(onBehalfOf(r.WithContext(ctx)), visitKey{}, v))
+	sub.Method, sub.Host, sub.Header = http.MethodGet, host, header
 	sub.URL = &url.URL{Path: target.Path, RawPath: target.RawPath, RawQuery: target.RawQuery}
 	sub.RequestURI, sub.RemoteAddr = sub.URL.RequestURI(), originalRequest(r).RemoteAddr
 	sub.Body, sub.ContentLength, sub.TransferEncoding = http.NoBody, 0, nil

@@ -1,12 +1,19 @@
 package caddymodule
 
 import (
+	"context"
+	"maps"
+	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 
 	"github.com/caddyserver/caddy/v2"
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp/encode"
+	"github.com/caddyserver/caddy/v2/modules/caddyhttp/headers"
+
+	"example.org/agentready/internal/twin"
 )
 
 // anyHost stands for a route that matches every host.
@@ -23,6 +30,12 @@ type placement struct {
 	compressed bool
 	// shadowed is set if another instance takes all its requests first.
 	shadowed bool
+	// paths are the path matchers of the routes around it.
+	paths []caddyhttp.MatchPath
+	// setFields are the request's fields that handlers before it may have set.
+	setFields []string
+	// overridesCaching is set if a handler before it changes Cache-Control or Vary after it.
+	overridesCaching bool
 }
 
 // placements finds every instance in a server's routes. Those in error routes
@@ -49,6 +62,9 @@ func (w *routeWalker) walk(routes caddyhttp.RouteList, outer placement) placemen
 		if len(route.MatcherSets) == 0 && route.Group == "" {
 			outer.compressed, outer.shadowed = inner.compressed, inner.shadowed
 		}
+		if !route.Terminal { // the request may come out of the route again, edited
+			outer.setFields, outer.overridesCaching = inner.setFields, inner.overridesCaching
+		}
 	}
 	return outer
 }
@@ -57,6 +73,8 @@ func (w *routeWalker) enter(handler caddyhttp.MiddlewareHandler, at placement) p
 	switch handler := handler.(type) {
 	case *encode.Encode:
 		at.compressed = true
+	case *headers.Handler:
+		at = at.after(handler)
 	case *caddyhttp.Subroute:
 		return w.walk(handler.Routes, at)
 	case *caddyhttp.Invoke:
@@ -79,6 +97,9 @@ func (w *routeWalker) record(handler *Handler, at placement) {
 		at.scoped = at.scoped || before.scoped
 		at.compressed = at.compressed || before.compressed
 		at.shadowed = at.shadowed && before.shadowed
+		at.setFields = slices.Concat(before.setFields, at.setFields)
+		at.overridesCaching = at.overridesCaching || before.overridesCaching
+		at.paths = nil
 	}
 	w.found[handler] = at
 }
@@ -87,6 +108,7 @@ func (w *routeWalker) record(handler *Handler, at placement) {
 func (p placement) within(route caddyhttp.Route) placement {
 	p.scoped = p.scoped || route.Group != ""
 	var hosts []string
+	var paths caddyhttp.MatchPath
 	for _, set := range route.MatcherSets {
 		setHosts := p.hosts
 		for _, matcher := range set {
@@ -94,6 +116,9 @@ func (p placement) within(route caddyhttp.Route) placement {
 				setHosts = *matchHost
 			} else {
 				p.scoped = true
+			}
+			if matchPath, ok := matcher.(*caddyhttp.MatchPath); ok {
+				paths = append(paths, *matchPath...)
 			}
 		}
 		for _, host := range setHosts {
@@ -103,7 +128,56 @@ func (p placement) within(route caddyhttp.Route) placement {
 	if hosts != nil {
 		p.hosts = hosts
 	}
+	if paths != nil {
+		p.paths = append(slices.Clip(p.paths), paths)
+	}
 	return p
+}
+
+// after returns the placement behind a header or request_header directive.
+func (p placement) after(h *headers.Handler) placement {
+	if ops := h.Request; ops != nil {
+		for _, fields := range []http.Header{ops.Set, ops.Add} {
+			for name := range fields {
+				p.setFields = append(slices.Clip(p.setFields), http.CanonicalHeaderKey(name))
+			}
+		}
+	}
+	// With a requirement it is a default (?Cache-Control), which ours forestalls.
+	if ops := h.Response; ops != nil && ops.HeaderOps != nil && ops.Deferred && ops.Require == nil {
+		for _, name := range slices.AppendSeq(slices.Clone(ops.Delete), maps.Keys(ops.Set)) {
+			p.overridesCaching = p.overridesCaching || strings.EqualFold(name, "Cache-Control") || strings.EqualFold(name, "Vary")
+		}
+	}
+	return p
+}
+
+// unrewrittenHost returns the Host that the client sent, given the one that the handler sees.
+func (p placement) unrewrittenHost(seen string) (host string, known bool) {
+	if !slices.Contains(p.setFields, "Host") {
+		return seen, true
+	}
+	return p.hosts[0], len(p.hosts) == 1 && isLiteral(p.hosts[0])
+}
+
+// missesTwin reports whether path is a twin that the routes send elsewhere than
+// its page, as "path /docs /docs/*" does with /docs.md.
+func (p placement) missesTwin(path string) bool {
+	pages := twin.Pages(path)
+	return len(pages) > 0 && slices.ContainsFunc(p.paths, func(matcher caddyhttp.MatchPath) bool {
+		return matchesPath(matcher, pages[0]) && !matchesPath(matcher, path)
+	})
+}
+
+// bareRequest carries what the path matcher needs of a request, the path aside.
+var bareRequest = new(http.Request).WithContext(context.WithValue(context.Background(), caddy.ReplacerCtxKey, caddy.NewReplacer()))
+
+// matchesPath matches a path that has no request, such as one of the crawl's.
+func matchesPath(matcher caddyhttp.MatchPath, path string) bool {
+	r := *bareRequest
+	r.URL = &url.URL{Path: path}
+	matches, err := matcher.MatchWithError(&r)
+	return matches || err != nil
 }
 
 func isLiteral(host string) bool { return host != "" && !strings.ContainsAny(host, "*{") }

@@ -49,16 +49,16 @@ func hostname(host string) string {
 }
 
 // publicOrigin returns the scheme and host by which the request's client knows the site.
-func (s *servedSite) publicOrigin(r *http.Request) (scheme, host string) {
+func (s *servedSite) publicOrigin(r *http.Request) (scheme, host string, forwarded bool) {
 	if configured := s.handler.settings.url; configured != nil {
-		return configured.Scheme, configured.Host
+		return configured.Scheme, configured.Host, false
 	}
 	scheme, host = "http", s.requestHost(r)
 	if r.TLS != nil {
 		scheme = "https"
 	}
 	if trusted, _ := caddyhttp.GetVar(r.Context(), caddyhttp.TrustedProxyVarKey).(bool); !trusted {
-		return scheme, host
+		return scheme, host, false
 	}
 	// The first proxy saw the client's scheme. Of hosts, only the last is not the client's own word.
 	for proto := range httpfield.Members(r.Header["X-Forwarded-Proto"]) {
@@ -67,12 +67,12 @@ func (s *servedSite) publicOrigin(r *http.Request) (scheme, host string) {
 		}
 		break
 	}
-	for forwarded := range httpfield.Members(r.Header["X-Forwarded-Host"]) {
-		if isHost(forwarded) {
-			host = strings.ToLower(forwarded)
+	for claimed := range httpfield.Members(r.Header["X-Forwarded-Host"]) {
+		if isHost(claimed) {
+			host, forwarded = strings.ToLower(claimed), !strings.EqualFold(claimed, r.Host)
 		}
 	}
-	return scheme, host
+	return scheme, host, forwarded
 }
 
 // requestHost returns the request's Host, unless that names a literal site in a

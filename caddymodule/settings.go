@@ -2,10 +2,8 @@ package caddymodule
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -63,11 +61,15 @@ func (h *Handler) load(ctx caddy.Context) (settings, error) {
 
 func (l *loader) expand(text string) string { return l.replacer.ReplaceKnown(text, "") }
 
-func (l *loader) loadURL() (err error) {
-	if l.URL != "" {
-		l.url, err = parseOrigin(l.expand(l.URL))
+func (l *loader) loadURL() error {
+	if l.URL == "" {
+		return nil
 	}
-	return err
+	expanded, err := l.replacer.ReplaceOrErr(l.URL, true, true)
+	if err == nil {
+		l.url, err = parseOrigin(expanded)
+	}
+	return named("url", err)
 }
 
 func (l *loader) loadExclude() error {
@@ -78,17 +80,7 @@ func (l *loader) loadExclude() error {
 	if err := matcher.Provision(l.ctx); err != nil {
 		return named("exclude", err)
 	}
-	// The same patterns apply to the crawl, which has no request to match.
-	base := new(http.Request).WithContext(context.WithValue(context.Background(), caddy.ReplacerCtxKey, l.replacer))
-	l.excludes = func(path string) bool {
-		if len(matcher) == 0 {
-			return false
-		}
-		r := *base
-		r.URL = &url.URL{Path: path}
-		matches, err := matcher.MatchWithError(&r)
-		return matches || err != nil
-	}
+	l.excludes = func(path string) bool { return len(matcher) > 0 && matchesPath(matcher, path) }
 	return nil
 }
 
@@ -100,7 +92,7 @@ func (l *loader) loadMarkdown() error {
 	l.cacheSize = cmp.Or(m.CacheSize, negotiate.DefaultCacheSize)
 	l.site.Markdown = negotiate.Options{
 		Select: m.Select, Drop: m.Drop, MaxSize: cmp.Or(m.MaxSize, negotiate.DefaultMaxSize), SharedCache: m.SharedCache,
-		NoNegotiation: m.Off || isOff(m.Negotiate), NoTwins: m.Off || isOff(m.URLs), Exclude: l.excludes,
+		NoNegotiation: m.Off || isOff(m.Negotiate), NoTwins: m.Off || isOff(m.URLs) || slices.Contains(l.Exclude, "*.md"), Exclude: l.excludes,
 	}
 	if m.Source != "" {
 		dir := l.expand(m.Source)

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"time"
 
 	"example.org/agentready/internal/httpfield"
 	"example.org/agentready/internal/inprocess"
@@ -124,10 +125,28 @@ func (s *servedSite) dispatch(req *http.Request, v *visit) (*http.Response, erro
 		}
 		s.serveStranger(w, r, v != nil)
 	}), s.handler.logger)
-	if err == nil && host != req.URL.Host {
+	if err != nil {
+		return nil, err
+	}
+	if host != req.URL.Host {
 		publishLocation(res.Header, host, req.URL)
 	}
-	return res, err
+	if res.Body != http.NoBody {
+		res.Body = drainedBody{res.Body}
+	}
+	return res, nil
+}
+
+// drainedBody reads a little further before it closes. An error page that is
+// left unread makes the proxy drop its connection and log a warning.
+type drainedBody struct{ io.ReadCloser }
+
+func (b drainedBody) Close() error {
+	const limit, patience = 256 << 10, 200 * time.Millisecond
+	giveUp := time.AfterFunc(patience, func() { _ = b.ReadCloser.Close() })
+	defer giveUp.Stop()
+	_, _ = io.CopyN(io.Discard, b.ReadCloser, limit)
+	return b.ReadCloser.Close()
 }
 
 // serveStranger turns the two answers that are none into statuses, for the module's own requests.

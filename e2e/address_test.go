@@ -22,7 +22,7 @@ func TestAddressesBehindATrustedProxy(t *testing.T) {
 	})
 	for range 2 { // the second time from caches
 		for _, path := range addressedPaths {
-			s.get(path, forwarded...).has("https://shop.example").lacks("://127.0.0.1").fieldLacks("Link", "127.0.0.1")
+			s.get(path, forwarded...).has("https://shop.example").lacks("://127.0.0.1").fieldLacks("Link", "127.0.0.1").fieldHas("Cache-Control", "private")
 			s.get(path).has(s.base).lacks("shop.example", behind.address)
 		}
 	}

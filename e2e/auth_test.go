@@ -187,3 +187,69 @@ func TestPrivateSitePublishesNothingToStrangers(t *testing.T) {
 		}
 	}
 }
+
+// What Caddy adds to a request for the .md URL must not reach the origin with the request for the page.
+func TestTwinInheritsNoFieldSetForItsOwnPath(t *testing.T) {
+	t.Parallel()
+	needsToken := routes{"/admin": func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("X-Service") == "" {
+			w.WriteHeader(http.StatusUnauthorized)
+			return
+		}
+		serveHTML(secret)(w, r)
+	}}
+	for name, directives := range map[string]string{
+		"later":   "agent_ready\nhandle /admin {\nreverse_proxy $ORIGIN\n}\nhandle {\nrequest_header X-Service 1\nreverse_proxy $ORIGIN\n}",
+		"earlier": "@open not path /admin\nrequest_header @open X-Service 1\nagent_ready\nreverse_proxy $ORIGIN",
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			startSite(t, startOrigin(t, needsToken), directives).get("/admin.md").want(http.StatusUnauthorized, "")
+		})
+	}
+
+	s := startSite(t, startOrigin(t, routes{"/secret": serveHTML(secret)}),
+		"agent_ready\nroute {\nbasic_auth "+basicAuth+"request_header -Authorization\nreverse_proxy $ORIGIN\n}")
+	s.get("/secret.md", asMember).has("4471")
+}
+
+func TestTwinStaysOnItsSiteWhenHostIsRewritten(t *testing.T) {
+	t.Parallel()
+	const rewriting = " {\nrequest_header Host app.example\nagent_ready\nreverse_proxy $ORIGIN\n}\n"
+	s := startCaddy(t, setup{
+		origin: startOrigin(t, routes{"/guide": serveHTML(guide)}),
+		caddyfile: "http://a.example:$PORT" + rewriting + "http://*.b.example:$PORT" + rewriting +
+			"http://app.example:$PORT {\nheader Content-Type text/html\nrespond `<h1>4471</h1>`\n}",
+	})
+	s.get("/guide.md", "Host: a.example").has("Oil the chain")
+	s.get("/guide.md", "Host: x.b.example").want(http.StatusNotFound, "").lacks("4471")
+	s.get("/guide", "Host: x.b.example").html().fieldLacks("Link", "alternate")
+}
+
+func TestServersWithOneURLShareNoIndex(t *testing.T) {
+	t.Parallel()
+	staging, port := startOrigin(t, routes{"/": serveHTML(secret)}), freePort(t)
+	const options = " {\nagent_ready {\nurl https://shop.example\n}\nreverse_proxy "
+	s := startCaddy(t, setup{origin: startOrigin(t, nil), caddyfile: ":" + port + options + staging.address + "\n}\n:$PORT" + options + "$ORIGIN\n}"})
+	s.callTool("read_page", `{"url":"/"}`).has("Welcome")
+	s.at("http://127.0.0.1:"+port).callTool("read_page", `{"url":"/"}`).has("4471")
+}
+
+func TestShutOutClientCannotReadThroughTheTools(t *testing.T) {
+	t.Parallel()
+	s := startSite(t, startOrigin(t, nil), `
+		@bots header User-Agent *GPTBot*
+		respond @bots 403
+		@rude header User-Agent Rudebot
+		abort @rude
+		`+proxied(""))
+	for _, path := range []string{"/_agent/search?q=welcome", "/_agent/pages", "/llms.txt", "/sitemap.xml"} {
+		s.get(path).want(http.StatusOK, "")
+		s.get(path, "User-Agent: GPTBot").want(http.StatusForbidden, "")
+		if got, err := s.try(http.MethodGet, path, "", "User-Agent: Rudebot"); err == nil {
+			got.errorf("want no answer")
+		}
+	}
+	s.send(http.MethodPost, "/_agent/mcp", "{}", "User-Agent: GPTBot").want(http.StatusForbidden, "")
+	s.get("/robots.txt", "User-Agent: GPTBot").want(http.StatusOK, "text/plain")
+}

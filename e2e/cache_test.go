@@ -45,6 +45,7 @@ func TestWhenTheOriginIsNotAskedToRevalidate(t *testing.T) {
 		"/no-store":    {response: []string{tag, "Cache-Control: no-store"}},
 		"/vary-star":   {response: []string{tag, "Vary: *"}},
 		"/vary":        {response: []string{tag, "Vary: accept-language"}, first: []string{"Accept-Language: de"}, second: []string{"Accept-Language: fr"}},
+		"/vary-unseen": {response: []string{tag, "Vary: X-Campus"}},
 		"/cookie":      {response: []string{tag}, second: []string{"Cookie: a=1"}},
 		"/credentials": {response: []string{tag}, second: []string{"Authorization: Bearer x"}},
 		"/was-member":  {response: []string{tag}, first: []string{"Cookie: a=1"}},
@@ -135,4 +136,14 @@ func TestIdenticalConversionsAreMerged(t *testing.T) {
 	all.Wait()
 	s.awaitMetric(t, clients, "cache_lookups_total")
 	s.awaitMetric(t, 1, "conversion_duration_seconds_count")
+}
+
+func TestHostsBehindOneURLShareNoValidator(t *testing.T) {
+	t.Parallel()
+	behind := startOrigin(t, routes{"/tenant": func(w http.ResponseWriter, r *http.Request) {
+		serveHTML(page("Tenant", "Shop of "+r.Host), `ETag: "build1"`)(w, r)
+	}})
+	s := startCaddy(t, setup{origin: behind, caddyfile: ":$PORT {\n" + proxied("url https://shop.example") + "}"})
+	s.get("/tenant", asMarkdown, "Host: a.example").has("Shop of a.example")
+	s.get("/tenant", asMarkdown, "Host: b.example").has("Shop of b.example")
 }

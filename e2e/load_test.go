@@ -94,7 +94,7 @@ type load struct {
 	wantType           string
 	// usage returns the server's processor seconds and allocations so far.
 	usage func() (seconds, allocations float64)
-	// spread gives each request an address of its own, as a trusted proxy would report it.
+	// spread gives the requests a thousand addresses, as a trusted proxy would report it.
 	spread bool
 }
 
@@ -123,7 +123,7 @@ func (l load) run(b *testing.B, clients *sync.WaitGroup) {
 				headers := l.headers
 				if l.spread {
 					n := loadAddresses.Add(1)
-					headers = append([]string{fmt.Sprintf("X-Forwarded-For: 198.18.%d.%d", n>>8&255, n&255)}, headers...)
+					headers = append([]string{fmt.Sprintf("X-Forwarded-For: 198.18.%d.%d", n>>8&3, n&255)}, headers...)
 				}
 				res, err := l.open(b.Context(), l.method, l.path, l.body, headers...)
 				if err != nil {

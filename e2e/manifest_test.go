@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"net/http"
+	"strings"
 	"testing"
 )
 
@@ -69,4 +70,24 @@ func TestBadManifestFailsTheLoadAndTheSiteStaysUp(t *testing.T) {
 		s.get("/", asMarkdown).markdown()
 		s.admin.get("/agent-ready/sites").want(http.StatusOK, "").has(s.base)
 	}
+}
+
+func TestOriginThatLimitsOnlyOurProbes(t *testing.T) {
+	t.Parallel()
+	limited := func(otherwise http.HandlerFunc) http.HandlerFunc {
+		return func(w http.ResponseWriter, r *http.Request) {
+			if strings.HasPrefix(r.UserAgent(), "agentready/") {
+				w.WriteHeader(http.StatusTooManyRequests)
+				return
+			}
+			otherwise(w, r)
+		}
+	}
+	s := startSite(t, startOrigin(t, routes{
+		"/llms.txt": limited(serveFile("text/plain", "# Own\n")), "/.well-known/api-catalog": limited(http.NotFound),
+		"/.well-known/ard.json": serveStatus(http.StatusServiceUnavailable, "Later", "Retry-After: 9"),
+	}), proxied(""))
+	s.get("/llms.txt").is("# Own\n")
+	s.get("/.well-known/api-catalog").want(http.StatusOK, "application/linkset+json")
+	s.get("/.well-known/ard.json").want(http.StatusServiceUnavailable, "").fieldIs("Retry-After", "9")
 }

@@ -363,3 +363,17 @@ func TestSelectAndDrop(t *testing.T) {
 	s.reload(t, siteBlock(proxied("markdown {\nselect \"#body\"\ndrop .ad\n}")))
 	s.get("/p", asMarkdown).markdown().has("# Chosen", "Kept text").lacks("Guessed", "Advert")
 }
+
+func TestClientThatPrefersDataStillGetsIt(t *testing.T) {
+	t.Parallel()
+	s := startSite(t, startOrigin(t, routes{"/guide": serveHTML(guide), "/orders": func(w http.ResponseWriter, r *http.Request) {
+		if !strings.HasPrefix(r.Header.Get("Accept"), "application/json") {
+			w.WriteHeader(http.StatusNotAcceptable)
+			return
+		}
+		serveFile("application/json", "[]")(w, r)
+	}}), proxied(""))
+	const accept = "Accept: application/json, text/markdown;q=0.1"
+	s.get("/orders", accept).want(http.StatusOK, "application/json")
+	s.get("/guide", accept).markdown()
+}

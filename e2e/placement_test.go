@@ -176,3 +176,15 @@ func TestValidateHasNoSideEffects(t *testing.T) {
 		t.Error("validate asked the origin or made the index's folder")
 	}
 }
+
+func TestWarningOfADeferredCacheControl(t *testing.T) {
+	t.Parallel()
+	const warning = "a deferred 'header' sets Cache-Control"
+	s := startSite(t, startOrigin(t, nil), "header -Server\nheader Cache-Control public\nheader ?Vary Origin\n"+proxied(""))
+	s.get("/", asMarkdown).fieldIs("Cache-Control", "private")
+	if strings.Contains(s.log.String(), warning) {
+		t.Error("there is a warning without cause")
+	}
+	s.reload(t, siteBlock("header {\n-Server\nCache-Control public\n}\n"+proxied("")))
+	eventually(t, "the warning", func() bool { return strings.Contains(s.log.String(), warning) })
+}

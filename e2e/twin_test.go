@@ -153,3 +153,40 @@ func TestSourceFolder(t *testing.T) {
 		s.get(path, asMarkdown).lacks("4471")
 	}
 }
+
+func TestPeopleKeepPagesWhoseNamesEndInMd(t *testing.T) {
+	t.Parallel()
+	rendered := page("README", "A file, shown by a code forge.")
+	s := startSite(t, startOrigin(t, routes{
+		"/wiki/README.md": serveHTML(rendered), "/wiki/README": serveHTML(guide),
+		"/blob/README.md": serveHTML(rendered), "/blob/README": serveRedirect(http.StatusFound, "/tree"),
+	}), proxied(""))
+	const navigating = "Sec-Fetch-Dest: document"
+	s.get("/wiki/README.md", asBrowser, navigating).html().is(rendered).fieldHas("Vary", "Sec-Fetch-Dest")
+	s.get("/wiki/README.md", asMarkdown).markdown().fieldHas("Vary", "Sec-Fetch-Dest")
+	s.get("/blob/README.md", asMarkdown).markdown().has("code forge")
+	s.get("/index.md", asBrowser, navigating).want(http.StatusOK, "text/plain").fieldLacks("Vary", "Sec-Fetch-Dest")
+}
+
+func TestOnlyTwinsThatResolveAreAdvertised(t *testing.T) {
+	t.Parallel()
+	behind := startOrigin(t, routes{"/docs": serveHTML(guide), "/docs/a": serveHTML(guide)})
+	s := startSite(t, behind, "@docs path /docs /docs/*\nhandle @docs {\n"+proxied("")+"}")
+	s.get("/docs", asBrowser).fieldIs("Link", "").variesOnAccept(1)
+	s.get("/docs/a", asBrowser).fieldHas("Link", "</docs/a.md>")
+
+	s.reload(t, siteBlock(proxied("exclude *.md")))
+	s.get("/llms.txt").lacks(".md")
+	s.get("/docs/a", asBrowser).fieldLacks("Link", "alternate")
+}
+
+func TestTwinOfAPageThatSaysNoindex(t *testing.T) {
+	t.Parallel()
+	s := startSite(t, startOrigin(t, routes{
+		"/hidden": serveHTML(`<meta content="noindex, follow" name=robots>` + guide),
+		"/about":  serveHTML(`<meta name="robots" content="all">noindex is a word` + guide),
+	}), proxied(""))
+	s.get("/hidden.md").fieldIs("X-Robots-Tag", "noindex")
+	s.get("/hidden", asMarkdown).markdown().fieldIs("X-Robots-Tag", "")
+	s.get("/about.md").fieldIs("X-Robots-Tag", "")
+}

@@ -62,3 +62,20 @@ func (a acceptance) namesMarkdown() bool { return a.markdown > 0 }
 // prefersMarkdown gives a tie to Markdown: several agents list it beside HTML
 // without weights, and some CDNs sort the list and strip the weights.
 func (a acceptance) prefersMarkdown() bool { return a.namesMarkdown() && a.markdown >= a.html }
+
+// originAccept returns what to ask the origin for: one that negotiates too would
+// refuse a request for Markdown alone. Data that the client ranks above Markdown stays first.
+func originAccept(header http.Header) string {
+	var preferred []string
+	markdown := parseAccept(header).markdown
+	for member := range httpfield.Members(header["Accept"]) {
+		mediaRange, parameters, _ := strings.Cut(member, ";")
+		if strings.HasSuffix(strings.TrimSpace(mediaRange), "json") && markdown > 0 && weight(parameters) > markdown {
+			preferred = append(preferred, strings.TrimSpace(mediaRange))
+		}
+	}
+	if len(preferred) > 0 {
+		return strings.Join(preferred, ", ") + ", text/html;q=0.9, */*;q=0.8"
+	}
+	return "text/html, */*;q=0.8"
+}

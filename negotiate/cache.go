@@ -151,11 +151,6 @@ func (c *Cache) obtain(ctx context.Context, key pageKey, sum sum, convert func()
 	}
 }
 
-// revalidatable returns the variant that the origin may confirm for this request, or nil.
-func (c *Cache) revalidatable(key pageKey, owner epoch, requestField func(string) []string) *variant {
-	return c.find(key, func(v *variant) bool { return v.validator != nil && v.validator.matches(owner, requestField) })
-}
-
 // find returns the first of a page's variants that matches, and puts it first.
 func (c *Cache) find(key pageKey, matches func(*variant) bool) *variant {
 	c.mu.Lock()

@@ -1,10 +1,12 @@
 package negotiate
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
 	"net/http"
+	"regexp"
 	"time"
 
 	"example.org/agentready/internal/capture"
@@ -21,7 +23,9 @@ type conversion struct {
 	htmlSize int
 	// reason is set if there is more to say than how the Markdown was asked for.
 	reason string
-	err    error
+	// noIndex is set if the page's own markup keeps it out of search engines.
+	noIndex bool
+	err     error
 }
 
 func newConversion(text []byte, htmlSize int, reason string) *conversion {
@@ -89,7 +93,30 @@ func (f *fetch) convert(header http.Header, body []byte) (*conversion, error) {
 	if doc.Shell {
 		reason = reasonNeedsScripts
 	}
-	return newConversion(doc.Markdown, len(html), reason), nil
+	result := newConversion(doc.Markdown, len(html), reason)
+	result.noIndex = saysNoIndex(html)
+	return result, nil
+}
+
+var robotsMeta = regexp.MustCompile(`(?i)^<meta\s[^<>]*\bname\s*=\s*["']?robots\b`)
+
+func saysNoIndex(html []byte) bool {
+	const longestTag = 256
+	for _, word := range []string{"noindex", "NOINDEX"} {
+		for rest := html; ; {
+			at := bytes.Index(rest, []byte(word))
+			if at < 0 {
+				break
+			}
+			start := max(0, at-longestTag)
+			start += max(0, bytes.LastIndexByte(rest[start:at], '<'))
+			if tag, _, _ := bytes.Cut(rest[start:min(len(rest), at+longestTag)], []byte(">")); len(tag) > at-start && robotsMeta.Match(tag) {
+				return true
+			}
+			rest = rest[at+len(word):]
+		}
+	}
+	return false
 }
 
 // indexURL returns the address of the site's llms.txt, or "".

@@ -9,10 +9,6 @@ import (
 	"example.org/agentready/internal/twin"
 )
 
-// originAccept is what the origin is asked for: an origin that negotiates too
-// would refuse a request for Markdown alone.
-const originAccept = "text/html, */*;q=0.8"
-
 // fetch is one request to the origin for a page to convert.
 type fetch struct {
 	h   *Handler
@@ -27,6 +23,8 @@ type fetch struct {
 	head      bool
 	// personal is set if the origin may be answering this client alone.
 	personal bool
+	// rivalled is set if the origin has a page at the twin's own URL too, perhaps only a catch-all.
+	rivalled bool
 	// source is the hand-written Markdown for the page, if any.
 	source *sourceFile
 	// held is the cached conversion that a 304 would confirm. It is taken
@@ -39,13 +37,13 @@ func (h *Handler) newFetch(w http.ResponseWriter, req *Request, page url.URL) *f
 	f := &fetch{
 		h: h, req: req, url: page, outer: w.Header(),
 		key:       pageKey{url: page.String(), rules: h.rules, index: req.Chain.Index()},
-		overrides: httpfield.Whole(originAccept),
+		overrides: httpfield.Whole(originAccept(req.asked)),
 		head:      req.HTTP.Method == http.MethodHead,
 		personal:  req.Chain.Authenticated() || httpfield.HasCredentials(req.HTTP),
 		source:    h.findSource(&page),
 	}
 	if !f.personal && f.source == nil {
-		f.held = h.options.Cache.revalidatable(f.key, h.epoch, f.requestField)
+		f.held = h.options.Cache.find(f.key, f.mayConfirm)
 	}
 	if f.held != nil {
 		f.overrides["If-None-Match"] = []string{f.held.validator.etag}
@@ -58,7 +56,7 @@ func (f *fetch) requestField(name string) []string {
 	if lines, overridden := f.overrides[name]; overridden {
 		return lines
 	}
-	return f.req.HTTP.Header[name]
+	return f.req.asked[name]
 }
 
 // next fetches the page by passing the client's own request on.
@@ -70,7 +68,7 @@ func (f *fetch) next(w http.ResponseWriter, policy capture.Policy) (*capture.Res
 
 // visit fetches the page by a new request through the whole server.
 func (f *fetch) visit(w http.ResponseWriter, policy capture.Policy) (res *capture.Response, covered bool, err error) {
-	header := f.req.HTTP.Header.Clone()
+	header := f.req.asked.Clone()
 	httpfield.Override(header, f.overrides)
 	policy.Header = http.Header{}
 	decide := policy.Decide
@@ -79,7 +77,7 @@ func (f *fetch) visit(w http.ResponseWriter, policy capture.Policy) (res *captur
 		return decide(status, header)
 	}
 	res, err = f.run(w, policy, func(w http.ResponseWriter) error {
-		covered = f.req.Chain.Visit(w, &f.url, header)
+		covered = f.req.Chain.Visit(f.req.HTTP.Context(), w, &f.url, header)
 		return nil
 	})
 	return res, covered, err

@@ -7,6 +7,7 @@ package negotiate
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"io/fs"
 	"net/http"
@@ -61,7 +62,8 @@ type Chain interface {
 	// Visit sends a new GET for target through the whole server, as the same
 	// client but with the given header, and renders any error into w. It reports
 	// false if the page lies outside the part of the site that the handler serves.
-	Visit(w http.ResponseWriter, target *url.URL, header http.Header) (covered bool)
+	// The context must derive from the request's.
+	Visit(ctx context.Context, w http.ResponseWriter, target *url.URL, header http.Header) (covered bool)
 	// Authenticated reports whether the server has identified the client by
 	// means that its request does not show.
 	Authenticated() bool
@@ -84,6 +86,11 @@ type Request struct {
 	Chain Chain
 	// Decision is filled in before the response's header is written.
 	Decision Decision
+
+	// asked is the header as it arrived. What later handlers add for one path,
+	// such as a token, must not ride along on a request for another.
+	asked http.Header
+	host  string
 }
 
 // Decision says what became of a request, and why.
@@ -158,8 +165,10 @@ func (h *Handler) Serve(w http.ResponseWriter, req *Request) error {
 	case h.options.Exclude(req.URL.Path):
 		return req.pass(w, reasonExcluded)
 	case !h.options.NoTwins && twin.Is(path):
+		req.asked, req.host = r.Header.Clone(), r.Host
 		return h.serveTwin(w, req)
 	case h.negotiates(req):
+		req.asked, req.host = r.Header.Clone(), r.Host
 		return h.serveNegotiated(w, req)
 	default:
 		return h.servePage(w, req)

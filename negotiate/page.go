@@ -2,6 +2,7 @@ package negotiate
 
 import (
 	"net/http"
+	"net/url"
 
 	"example.org/agentready/internal/capture"
 	"example.org/agentready/internal/httpfield"
@@ -64,14 +65,21 @@ func (h *Handler) markPage(req *Request, status int, header http.Header) bool {
 		httpfield.AddVary(header, h.vary...)
 	}
 	if linked {
-		escaped := req.URL.EscapedPath()
 		alternate := ""
-		if !h.options.NoTwins && !httpfield.NoTransform(header) {
-			alternate = twin.Target(escaped, req.URL.RawQuery)
+		if !httpfield.NoTransform(header) {
+			alternate = h.Twin(&req.URL)
 		}
-		addLink(header, alternate, `rel="alternate"; type="text/markdown"`, req.Chain.Links(escaped))
+		addLink(header, alternate, `rel="alternate"; type="text/markdown"`, req.Chain.Links(req.URL.EscapedPath()))
 	}
 	return true
+}
+
+// Twin returns the relative address of a page's Markdown, or "" if it has none.
+func (h *Handler) Twin(page *url.URL) string {
+	if h.options.NoTwins || h.options.Exclude(twin.Of(page.Path)) {
+		return ""
+	}
+	return twin.Target(page.EscapedPath(), page.RawQuery)
 }
 
 // addLink adds one Link line: to target, if there is one, and then the site's links.

@@ -53,6 +53,10 @@ func (f *fetch) writeMarkdown(w http.ResponseWriter, doc *conversion, asked way)
 			header["Content-Signal"] = []string{signal}
 		}
 	}
+	// Never on the page's own URL, where a cache could hand it to a crawler.
+	if doc.noIndex && asked == byURL {
+		header.Add("X-Robots-Tag", "noindex")
+	}
 	canonical := f.key.url
 	if len(canonical) > maxCanonical || linksCanonical(header) {
 		canonical = ""
@@ -118,7 +122,7 @@ func (f *fetch) describe(header http.Header, asked way) (contentType string) {
 	}
 	// Without Vary, only the type that every client can read may be shared.
 	if f.personal || asked == byAccept && !options.SharedCache || options.NoNegotiation && contentType == typeMarkdown {
-		makePrivate(header)
+		httpfield.MakePrivate(header)
 	}
 	return contentType
 }

@@ -27,7 +27,9 @@ func (h *Handler) serveTwin(w http.ResponseWriter, req *Request) error {
 	}
 	missing := http.StatusNotFound
 	for _, page := range pages {
-		pageStatus, answered, err := h.newFetch(w, req, page).tryPage(w)
+		f := h.newFetch(w, req, page)
+		f.rivalled = status == http.StatusOK
+		pageStatus, answered, err := f.tryPage(w)
 		if answered {
 			return err
 		}
@@ -87,6 +89,11 @@ func (h *Handler) askForFile(w http.ResponseWriter, req *Request) (*capture.Resp
 				status == http.StatusNotModified, status == http.StatusRequestedRangeNotSatisfiable:
 				req.decide(outcomePassed, reasonOriginFile)
 				return capture.Forward
+			case status == http.StatusOK && req.asked.Get(fetchDestination) == "document":
+				// A person gets the origin's page, be it a file in a code forge or an app's shell.
+				h.passPage(req, status, header)
+				h.varyOnDestination(header)
+				return capture.Forward
 			case httpfield.IsOutage(status), httpfield.IsRedirect(status) && leadsToMarkdown(header):
 				return capture.Forward
 			default:
@@ -95,6 +102,14 @@ func (h *Handler) askForFile(w http.ResponseWriter, req *Request) (*capture.Resp
 			}
 		},
 	}, req.Chain.Next)
+}
+
+const fetchDestination = "Sec-Fetch-Dest"
+
+func (h *Handler) varyOnDestination(header http.Header) {
+	if !h.options.NoNegotiation {
+		httpfield.AddVary(header, fetchDestination)
+	}
 }
 
 func leadsToMarkdown(header http.Header) bool {
@@ -118,7 +133,7 @@ func (f *fetch) tryPage(w http.ResponseWriter) (status int, answered bool, err e
 				unconverted = errNoTransform
 				return capture.Discard
 			case kind != answerOther, status < http.StatusMultipleChoices, httpfield.IsMissing(status),
-				httpfield.IsRedirect(status) && !f.redirectTwin(status, header):
+				httpfield.IsRedirect(status) && (f.rivalled && !httpfield.IsPermanentRedirect(status) || !f.redirectTwin(status, header)):
 				return capture.Discard
 			default:
 				f.req.passStatus(status)
@@ -145,6 +160,9 @@ func (f *fetch) tryPage(w http.ResponseWriter) (status int, answered bool, err e
 			break
 		}
 		res.CommitHeader()
+		if f.rivalled {
+			f.h.varyOnDestination(w.Header())
+		}
 		f.writeMarkdown(w, doc, byURL)
 	default:
 		return res.Status, false, nil
@@ -184,4 +202,15 @@ func (f *fetch) redirectToPage(w http.ResponseWriter, cause error) {
 	w.Header().Set("Location", location)
 	w.Header().Set("Cache-Control", "no-store")
 	w.WriteHeader(http.StatusTemporaryRedirect)
+}
+
+// maxTwinAge is how long a .md URL may be cached, in seconds: whoever purges a
+// page from a CDN does not purge its twin.
+const maxTwinAge = 300
+
+func (f *fetch) limitLifetime(header http.Header) {
+	httpfield.LimitLifetime(header, maxTwinAge)
+	if f.personal {
+		httpfield.MakePrivate(header)
+	}
 }

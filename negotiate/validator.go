@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"net/http"
 	"slices"
+	"strings"
 	"sync/atomic"
 
 	"example.org/agentready/internal/httpfield"
@@ -19,7 +20,9 @@ func newEpoch() epoch { return epoch(lastEpoch.Add(1)) }
 // validator lets the origin confirm a conversion with a 304. It is immutable.
 type validator struct {
 	epoch epoch
-	etag  string
+	// host is the one that the origin was given. With a public address set, the page's key lacks it.
+	host string
+	etag string
 	// selecting holds the request's fields that the origin's Vary named.
 	selecting http.Header
 	// header holds the origin's fields, most of which a 304 does not repeat.
@@ -33,10 +36,14 @@ func (f *fetch) newValidator(header http.Header, body []byte) *validator {
 	if etag == "" || !mayRevalidate(header) || looksCutOff(body) {
 		return nil
 	}
-	v := &validator{epoch: f.h.epoch, etag: etag, selecting: http.Header{}, header: http.Header{}}
+	v := &validator{epoch: f.h.epoch, host: f.req.host, etag: etag, selecting: http.Header{}, header: http.Header{}}
 	for name := range httpfield.Members(header["Vary"]) {
 		name = http.CanonicalHeaderKey(name)
-		v.selecting[name] = slices.Clone(f.requestField(name))
+		lines := f.requestField(name)
+		if lines == nil && !comesFromClients(name) {
+			return nil // a proxy further in may set it, to a value that we cannot see
+		}
+		v.selecting[name] = slices.Clone(lines)
 	}
 	for name, lines := range header {
 		// What the handlers before us set may be meant for this client alone.
@@ -58,6 +65,16 @@ func looksCutOff(html []byte) bool {
 	return !bytes.Contains(end, []byte("</body")) && !bytes.Contains(end, []byte("</html")) && bytes.Contains(html, []byte("</head>"))
 }
 
+// comesFromClients reports whether a field that a request lacks is one that the origin will not get either.
+func comesFromClients(field string) bool {
+	for _, prefix := range [...]string{"Accept", "Sec-", "Next-", "Hx-", "X-Inertia"} {
+		if strings.HasPrefix(field, prefix) {
+			return true
+		}
+	}
+	return slices.Contains([]string{"Cookie", "Authorization", "Origin", "User-Agent", "Rsc", "X-Requested-With", "Save-Data", "Dnt"}, field)
+}
+
 func without(lines, unwanted []string) []string {
 	return slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return slices.Contains(unwanted, line) })
 }
@@ -68,13 +85,18 @@ func mayRevalidate(response http.Header) bool {
 		!httpfield.Has(control, "private") && !httpfield.Has(control, "no-store")
 }
 
-func (v *validator) matches(owner epoch, requestField func(name string) []string) bool {
+// mayConfirm reports whether a 304 for this request would be about the cached variant.
+func (f *fetch) mayConfirm(cached *variant) bool {
+	v := cached.validator
+	if v == nil || v.epoch != f.h.epoch || v.host != f.req.host {
+		return false
+	}
 	for name, lines := range v.selecting {
-		if !slices.Equal(lines, requestField(name)) {
+		if !slices.Equal(lines, f.requestField(name)) {
 			return false
 		}
 	}
-	return v.epoch == owner
+	return true
 }
 
 // complete adds the stored fields that a 304 left out (RFC 9111 section 3.2).

@@ -16,6 +16,8 @@ const (
 	smallBody   = 1 << 20
 	smallBudget = 128 << 20
 	largeBudget = 64 << 20
+	// firstRoom is reserved for a body of unknown length, so that one that stalls costs little.
+	firstRoom = 32 << 10
 
 	// MaxLimit is the largest body that a Policy may hold.
 	MaxLimit = largeBudget
@@ -56,7 +58,7 @@ func (b *buffer) expect(length int64) error {
 	}
 	room := length
 	if length < 0 {
-		room = min(smallBody, b.limit)
+		room = min(firstRoom, b.limit)
 	}
 	if err := b.reserve(room); err != nil {
 		return err
@@ -77,8 +79,11 @@ func (b *buffer) add(p []byte) error {
 	case time.Now().After(b.deadline):
 		return ErrTooSlow
 	case size > b.reserved:
-		// All at once: bodies that each grew a little could block each other.
-		if err := b.reserve(b.limit); err != nil {
+		room := min(2*size, smallBody, b.limit)
+		if size > room {
+			room = b.limit // all at once: large bodies that each grew a little could block each other
+		}
+		if err := b.reserve(room); err != nil {
 			return err
 		}
 	}

@@ -2,7 +2,6 @@ package site
 
 import (
 	"context"
-	"net/http"
 	"net/url"
 	"regexp"
 	"strings"
@@ -42,7 +41,7 @@ func homeAccess(ctx context.Context, get getter, origin url.URL) (access, error)
 	}
 	elsewhere := home.location()
 	switch {
-	case httpfield.IsRefusal(home.status), home.status == http.StatusPaymentRequired:
+	case httpfield.IsRefusal(home.status):
 		return accessRefused, nil
 	case elsewhere != nil:
 		sameSite := strings.EqualFold(elsewhere.Hostname(), origin.Hostname())

@@ -37,8 +37,8 @@ func (s *Site) additions(req *Request) (options webmcp.Options, wanted bool) {
 	// Unlike a header, an edit is worth a short wait: a CDN may keep the page for a day.
 	now := s.standing.soon(req.HTTP.Context(), standingPatience)
 	options.Script = s.config.WebMCP && now.indexed
-	if s.config.HTMLLinks && !s.config.Markdown.NoTwins {
-		options.Twin = twin.Target(req.URL.EscapedPath(), req.URL.RawQuery)
+	if s.config.HTMLLinks {
+		options.Twin = s.pages.Twin(&req.URL)
 	}
 	if s.config.HTMLLinks && now.hasLLMsText {
 		options.LLMsText = llmsPath

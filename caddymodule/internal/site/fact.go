@@ -63,12 +63,17 @@ func (f *fact[T]) peek() T {
 	return f.state.Load().value
 }
 
+// within is get, but waits only so long.
+func (f *fact[T]) within(ctx context.Context, patience time.Duration) (T, error) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	return f.get(ctx)
+}
+
 // soon is peek, but waits a little for the very first attempt to end.
 func (f *fact[T]) soon(ctx context.Context, patience time.Duration) T {
 	if f.state.Load().expires.IsZero() {
-		ctx, cancel := context.WithTimeout(ctx, patience)
-		defer cancel()
-		value, _ := f.get(ctx)
+		value, _ := f.within(ctx, patience)
 		return value
 	}
 	return f.peek()

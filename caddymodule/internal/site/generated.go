@@ -11,6 +11,8 @@ import (
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
+	"example.org/agentready/internal/capture"
+	"example.org/agentready/internal/httpfield"
 	"example.org/agentready/internal/mcp"
 	"example.org/agentready/internal/robots"
 	"example.org/agentready/internal/webmcp"
@@ -90,7 +92,7 @@ func (r *renderings) get(from wellknown.Site, version uint64, render func() docu
 func (s *Site) serveGenerated(w http.ResponseWriter, req *Request) error {
 	ctx, path := req.HTTP.Context(), req.URL.Path
 	signIn := path == resourcePath || path == authGuidePath
-	now, err := s.standing.get(ctx)
+	now, err := s.standing.within(ctx, firstPagePatience+standingPatience)
 	switch {
 	case now.access == accessUnknown && strings.HasPrefix(path, agentFolder):
 		return req.relayOutage(w, err)
@@ -98,6 +100,8 @@ func (s *Site) serveGenerated(w http.ResponseWriter, req *Request) error {
 		return req.pass(w, reasonOriginStatus)
 	case now.access != accessOpen && !signIn:
 		return req.pass(w, reasonPrivateSite)
+	case tellsOfPages(path) && s.refusesClient(req):
+		return req.pass(w, reasonClientRefused)
 	case path == mcp.Path, path == mcp.SearchPath, path == mcp.PagesPath, path == mcp.OpenAPIPath:
 		return s.serveTools(w, req, now)
 	case path == webmcp.ScriptPath && s.config.WebMCP && req.reads():
@@ -112,21 +116,44 @@ func (s *Site) serveGenerated(w http.ResponseWriter, req *Request) error {
 		return req.pass(w, reasonMethod)
 	}
 
+	var unsure error
 	if now.indexed && (path == llmsPath || path == sitemapPath) || s.generated.contested[path] {
-		switch has, err := s.own.has(path).get(ctx); {
-		case has:
+		var has bool
+		if has, unsure = s.own.has(path).within(ctx, standingPatience); has {
 			return req.pass(w, reasonOriginFile)
-		case err != nil:
-			return req.relayOutage(w, err)
 		}
 	}
 	document := s.generate(req, now)
 	if document == nil {
 		return s.serveUngenerated(w, req, now)
 	}
+	if unsure != nil {
+		// The origin may be slow, or limiting our requests alone. Its answer to this client decides.
+		if answered, err := req.passUnlessMissing(w); answered {
+			return err
+		}
+	}
 	req.decide(outcomeManifest, reasonGenerated)
 	document.ServeHTTP(w, req.HTTP)
 	return nil
+}
+
+// passUnlessMissing passes the request on, and sends the answer unless it says that there is no such file.
+func (req *Request) passUnlessMissing(w http.ResponseWriter) (answered bool, err error) {
+	missing := func(status int) bool {
+		return status == 0 || httpfield.IsMissing(status) || httpfield.IsRefusal(status)
+	}
+	req.decide(outcomePassed, reasonOriginStatus)
+	res, err := capture.Run(req.HTTP.Context(), w, capture.Policy{
+		Header: w.Header().Clone(),
+		Decide: func(status int, header http.Header) capture.Action {
+			if missing(status) || status == http.StatusOK && httpfield.IsHTML(header) {
+				return capture.Discard
+			}
+			return capture.Forward
+		},
+	}, req.Next)
+	return res.Action == capture.Forward || err != nil && !missing(req.StatusOf(err)), err
 }
 
 // serveUngenerated answers a path of ours at which we have nothing now.
@@ -197,6 +224,8 @@ func (s *Site) taken(ctx context.Context) map[string]bool {
 	for path := range s.generated.contested {
 		s.own.has(path).peek() // asks for all at once
 	}
+	ctx, cancel := context.WithTimeout(ctx, standingPatience)
+	defer cancel()
 	taken := maps.Clone(s.generated.contested)
 	for path := range taken {
 		taken[path], _ = s.own.has(path).get(ctx)

@@ -1,9 +1,14 @@
 package site
 
 import (
+	"context"
+	"hash/maphash"
 	"net/http"
+	"net/netip"
 	"strings"
+	"time"
 
+	"example.org/agentready/internal/mcp"
 	"example.org/agentready/wellknown"
 )
 
@@ -34,4 +39,48 @@ func explainsSignIn(path string) bool {
 	return path == authGuidePath || strings.HasPrefix(path, resourcePath) ||
 		strings.HasPrefix(path, "/.well-known/oauth-authorization-server") ||
 		strings.Contains(path, "/.well-known/openid-configuration")
+}
+
+// maxCallers is how many clients' access to the home page is remembered.
+const maxCallers = 10_000
+
+// caller is what rules against bots and addresses go by.
+type caller struct {
+	address netip.Addr
+	// userAgent is a hash, since the field may be long.
+	userAgent uint64
+	verified  string
+}
+
+type callerAccess struct {
+	refused bool
+	expires time.Time
+}
+
+var userAgentSeed = maphash.MakeSeed()
+
+// tellsOfPages reports whether the answer at a path of ours is made from the site's pages.
+func tellsOfPages(path string) bool {
+	return path == mcp.Path || path == mcp.SearchPath || path == mcp.PagesPath || path == llmsPath || path == sitemapPath ||
+		strings.HasPrefix(path, llmsFolder) || strings.HasPrefix(path, sitemapFolder)
+}
+
+// refusesClient reports whether the home page is closed to this client though
+// open to strangers. A crawler that is shut out must not read the site through the tools.
+func (s *Site) refusesClient(req *Request) bool {
+	who := caller{s.config.ClientIP(req.HTTP), maphash.String(userAgentSeed, req.HTTP.UserAgent()), req.VerifiedAgent}
+	known, _ := s.callers.Get(who)
+	if time.Now().Before(known.expires) {
+		return known.refused
+	}
+	// A token meant for an MCP server would be refused where no token is not.
+	client := req.asClient("Authorization", "Origin", "Content-Type", "Content-Length")
+	ctx, cancel := context.WithTimeout(req.HTTP.Context(), standingPatience)
+	defer cancel()
+	found, err := homeAccess(ctx, client, s.own.url)
+	if err != nil { // through an outage the last answer stands
+		return known.refused
+	}
+	s.callers.Add(who, callerAccess{refused: found == accessRefused, expires: time.Now().Add(factLife)})
+	return found == accessRefused
 }

@@ -98,9 +98,14 @@ func asStranger(transport http.RoundTripper) getter {
 }
 
 // asClient returns the getter that sees what this request's client would without the module.
-func (req *Request) asClient() getter {
+// Call it before passing the request on, which may edit its header.
+func (req *Request) asClient(without ...string) getter {
+	asked := req.HTTP.Header.Clone()
+	for _, name := range without {
+		delete(asked, name)
+	}
 	return func(ctx context.Context, target *url.URL, accept string) (*answer, error) {
-		header := req.HTTP.Header.Clone()
+		header := asked.Clone()
 		httpfield.Override(header, httpfield.Whole(accept))
 		res, err := capture.Run(ctx, nil, capture.Policy{
 			Header:   http.Header{},
@@ -108,7 +113,7 @@ func (req *Request) asClient() getter {
 			Decide:   func(int, http.Header) capture.Action { return capture.Hold },
 			Overflow: func(error, http.Header) capture.Action { return capture.Discard },
 		}, func(w http.ResponseWriter) error {
-			req.Server.Visit(w, target, header)
+			req.Visit(ctx, w, target, header)
 			return nil
 		})
 		defer res.Release()

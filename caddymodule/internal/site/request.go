@@ -1,6 +1,7 @@
 package site
 
 import (
+	"context"
 	"net/http"
 	"net/url"
 
@@ -13,7 +14,7 @@ import (
 type Server interface {
 	Next(w http.ResponseWriter) error
 	StatusOf(err error) int
-	Visit(w http.ResponseWriter, target *url.URL, header http.Header) (covered bool)
+	Visit(ctx context.Context, w http.ResponseWriter, target *url.URL, header http.Header) (covered bool)
 	Authenticated() bool
 }
 
@@ -22,6 +23,9 @@ type Request struct {
 	negotiate.Request
 	Server
 
+	// Forwarded says that URL's host is a proxy's word. Caches do not key on
+	// that, so what holds the address must not be shared.
+	Forwarded bool
 	// VerifiedAgent is the host of the identity that signed the request, or "".
 	VerifiedAgent string
 
@@ -39,17 +43,19 @@ const (
 	outcomeManifest = "manifest"
 	outcomeTools    = "tools"
 
-	reasonMerged       = "merged"
-	reasonGenerated    = "generated"
-	reasonConfigured   = "configured"
-	reasonMCP          = "mcp"
-	reasonAPI          = "api"
-	reasonOriginFile   = "origin_file"
-	reasonOriginStatus = "origin_status"
-	reasonPrivateSite  = "private_site"
-	reasonNotPublished = "not_published"
-	reasonMethod       = "method"
-	reasonTooLarge     = "too_large"
+	reasonMerged        = "merged"
+	reasonGenerated     = "generated"
+	reasonConfigured    = "configured"
+	reasonMCP           = "mcp"
+	reasonAPI           = "api"
+	reasonOriginFile    = "origin_file"
+	reasonOriginStatus  = "origin_status"
+	reasonPrivateSite   = "private_site"
+	reasonNotPublished  = "not_published"
+	reasonMethod        = "method"
+	reasonBusy          = "busy"
+	reasonClientRefused = "refused"
+	reasonTooLarge      = "too_large"
 )
 
 func (req *Request) decide(outcome, reason string) {

@@ -2,6 +2,7 @@ package site
 
 import (
 	"bytes"
+	"errors"
 	"net/http"
 	"sync"
 	"time"
@@ -26,20 +27,25 @@ func (s *Site) serveRobots(w http.ResponseWriter, req *Request) error {
 	if file := s.configuredRobots(); file != nil {
 		return s.serveGuarded(w, req, s.mergeRobots(req, file), outcomeRobots, reasonConfigured)
 	}
+	client := req.asClient()
 	res, err := req.askForRobots(w)
 	defer res.Release()
-	if res.Action == capture.Forward {
+	switch res.Action {
+	case capture.Forward:
 		return err
+	case capture.Discard: // unmerged, it would lack what the operator disallowed
+		req.decide(outcomePassed, reasonBusy)
+		return &Error{Status: http.StatusServiceUnavailable, Err: capture.ErrBusy}
 	}
 	got := heldAnswer(res)
 	got.url = &req.URL
-	if err != nil {
-		got.status = req.Server.StatusOf(err)
-	}
 	if !res.Whole() && res.Status == http.StatusOK {
-		got.status, err = http.StatusBadGateway, capture.ErrIncomplete
+		err = capture.ErrIncomplete
 	}
-	file, reason := s.readRobots(req, got)
+	if err != nil {
+		got.status = req.StatusOf(err)
+	}
+	file, reason := s.readRobots(req, client, got)
 	if reason == "" {
 		req.decide(outcomePassed, reasonOriginStatus)
 		switch {
@@ -70,16 +76,19 @@ func (req *Request) askForRobots(w http.ResponseWriter) (*capture.Response, erro
 		Header: w.Header().Clone(),
 		Limit:  maxProbeBody,
 		Decide: func(int, http.Header) capture.Action { return capture.Hold },
-		Overflow: func(error, http.Header) capture.Action {
+		Overflow: func(cause error, _ http.Header) capture.Action {
+			if !errors.Is(cause, capture.ErrTooLarge) {
+				return capture.Discard
+			}
 			req.decide(outcomePassed, reasonTooLarge)
 			return capture.Forward
 		},
-	}, req.Server.Next)
+	}, req.Next)
 }
 
 // readRobots returns the file to merge, which is nil if the origin has none. It
 // gives no reason if the origin's answer must stand: to a crawler an outage means "stay out".
-func (s *Site) readRobots(req *Request, got *answer) (file []byte, reason string) {
+func (s *Site) readRobots(req *Request, client getter, got *answer) (file []byte, reason string) {
 	ctx := req.HTTP.Context()
 	if next := got.location(); next != nil {
 		// A change of host or scheme leads to another site's rules, which bind this one too.
@@ -87,7 +96,7 @@ func (s *Site) readRobots(req *Request, got *answer) (file []byte, reason string
 			return nil, ""
 		}
 		var err error
-		if got, err = req.asClient().follow(ctx, next, acceptRobots); err != nil || got.location() != nil {
+		if got, err = client.follow(ctx, next, acceptRobots); err != nil || got.location() != nil {
 			return nil, ""
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"example.org/agentready/caddymodule/internal/tally"
 	"example.org/agentready/internal/botauth"
 	"example.org/agentready/internal/capture"
+	"example.org/agentready/internal/httpfield"
 	"example.org/agentready/wellknown"
 )
 
@@ -23,7 +24,7 @@ func (s *Site) Serve(w http.ResponseWriter, req *Request) (err error) {
 	req.site, req.Chain = s, req
 	req.agent = tally.Identify(req.VerifiedAgent, req.HTTP.UserAgent())
 	defer s.countAnswer(req)
-	if s.challenges() || req.looksUp() {
+	if s.challenges() || req.looksUp() || req.Forwarded {
 		err = s.routeWatched(w, req)
 	} else {
 		err = s.route(w, req)
@@ -39,6 +40,9 @@ func (s *Site) routeWatched(w http.ResponseWriter, req *Request) error {
 	watch := func(status int, header http.Header) capture.Action {
 		if s.challenges() && header["Www-Authenticate"] != nil {
 			wellknown.Site{Origin: req.publicOrigin(), OAuth: s.config.Offer.OAuth}.AddResourceMetadata(header)
+		}
+		if outcome := req.Decision.Outcome; req.Forwarded && outcome != outcomePassed && outcome != outcomeHTML && outcome != outcomeFallback {
+			httpfield.MakePrivate(header)
 		}
 		if req.looksUp() {
 			s.countIfMissing(req, status, header)

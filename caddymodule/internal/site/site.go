@@ -77,6 +77,7 @@ type Site struct {
 	reach     *reach // nil until learnt; only the standing's learning uses it
 	index     *index // nil if the site has none
 	generated *generated
+	callers   *lru.Cache[caller, callerAccess]
 	starting  sync.Once
 	// editWarning keeps a page that cannot be edited from filling the log.
 	editWarning rate.Sometimes
@@ -104,6 +105,7 @@ func New(config Config) *Site {
 		s.index = &index{site: s}
 	}
 	s.generated = s.newGenerated()
+	s.callers, _ = lru.New[caller, callerAccess](maxCallers) // fails only for no size
 	return s
 }
 
@@ -149,6 +151,7 @@ func (s *Site) Settle(ctx context.Context) {
 func (s *Site) Forget() {
 	if s.own != nil {
 		s.own.forget()
+		s.callers.Purge()
 	} else {
 		s.tenants.Purge()
 	}

@@ -1,4 +1,4 @@
-package negotiate
+package httpfield
 
 import (
 	"net/http"
@@ -6,13 +6,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
-
-	"example.org/agentready/internal/httpfield"
 )
-
-// maxTwinAge is how long a .md URL may be cached, in seconds: whoever purges a
-// page from a CDN does not purge its twin.
-const maxTwinAge = 300
 
 // isTargeted reports whether a field gives directives to one kind of cache,
 // which then ignores Cache-Control (RFC 9213).
@@ -26,7 +20,7 @@ var vendorLifetimes = [...]string{"X-Accel-Expires", "Edge-Control"}
 // directives returns a field's directives, less those with the given names.
 func directives(lines []string, dropped ...string) []string {
 	var kept []string
-	for directive := range httpfield.Members(lines) {
+	for directive := range Members(lines) {
 		if name, _ := splitDirective(directive); !slices.Contains(dropped, name) {
 			kept = append(kept, directive)
 		}
@@ -39,8 +33,8 @@ func splitDirective(directive string) (name, value string) {
 	return strings.ToLower(strings.TrimSpace(name)), strings.Trim(value, `" `)
 }
 
-// makePrivate keeps a response out of shared caches, some of which ignore Vary.
-func makePrivate(header http.Header) {
+// MakePrivate keeps a response out of shared caches, some of which ignore Vary.
+func MakePrivate(header http.Header) {
 	for name := range header {
 		if isTargeted(name) || slices.Contains(vendorLifetimes[:], name) {
 			delete(header, name)
@@ -50,13 +44,13 @@ func makePrivate(header http.Header) {
 	header["Cache-Control"] = []string{strings.Join(append([]string{"private"}, kept...), ", ")}
 }
 
-// limitLifetime makes a twin's response cache as its page does, but briefly.
-func (f *fetch) limitLifetime(header http.Header) {
+// LimitLifetime makes a response cache as it would have, but for so many seconds at most.
+func LimitLifetime(header http.Header, limit int) {
 	control := header["Cache-Control"]
-	if !httpfield.Has(control, "max-age") {
+	if !Has(control, "max-age") {
 		if expires, err := http.ParseTime(header.Get("Expires")); err == nil {
 			control = append(slices.Clip(control), "max-age="+strconv.Itoa(max(0, int(time.Until(expires).Seconds()))))
-		} else if !httpfield.Has(control, "s-maxage") && !httpfield.Has(control, "no-cache") && !httpfield.Has(control, "no-store") {
+		} else if !Has(control, "s-maxage") && !Has(control, "no-cache") && !Has(control, "no-store") {
 			// Given no lifetime, a CDN picks its own, often a day.
 			control = append(slices.Clip(control), "no-cache")
 		}
@@ -66,26 +60,23 @@ func (f *fetch) limitLifetime(header http.Header) {
 	for name, lines := range header {
 		switch {
 		case name == "Cache-Control" || isTargeted(name):
-			header[name] = []string{capDirectives(lines)}
+			header[name] = []string{capDirectives(lines, limit)}
 		case slices.Contains(vendorLifetimes[:], name) && !forbidsStoring(lines):
 			delete(header, name)
 		}
 	}
-	if f.personal {
-		makePrivate(header)
-	}
 }
 
 func forbidsStoring(lines []string) bool {
-	return httpfield.Has(lines, "0") || httpfield.Has(lines, "no-store")
+	return Has(lines, "0") || Has(lines, "no-store")
 }
 
-func capDirectives(lines []string) string {
+func capDirectives(lines []string, limit int) string {
 	kept := directives(lines, "immutable", "stale-while-revalidate", "stale-if-error")
 	for i, directive := range kept {
 		if name, value := splitDirective(directive); name == "max-age" || name == "s-maxage" {
 			seconds, _ := strconv.Atoi(value) // 0 if malformed, the largest int if too large
-			kept[i] = name + "=" + strconv.Itoa(min(max(seconds, 0), maxTwinAge))
+			kept[i] = name + "=" + strconv.Itoa(min(max(seconds, 0), limit))
 		}
 	}
 	return strings.Join(kept, ", ")
