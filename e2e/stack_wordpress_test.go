@@ -71,12 +71,14 @@ func TestStackWordPress(t *testing.T) {
 			readWordPress(s)
 			keepWordPressSecrets(s)
 			useWordPressAdmin(s)
-			s.wantDocumentedScores("WordPress")
 		})
 	})
-	t.Run("a post made private", func(t *testing.T) {
-		const page, twin, word = "/2024/soon-withdrawn/", "/2024/soon-withdrawn/index.md", "bilby7704"
+	// Last and alone: a scan is heavy for WordPress, and the others must not see the change.
+	t.Run("scored then changed", func(t *testing.T) {
 		s := startStack(t, "wordpress", "h1 h2", variables)
+		s.wantDocumentedScores("WordPress")
+
+		const page, twin, word = "/2024/soon-withdrawn/", "/2024/soon-withdrawn/index.md", "bilby7704"
 		s.wantFirst(word, page)
 		tag := s.get(twin).has(word).field("Etag")
 
