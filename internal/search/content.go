@@ -2,6 +2,7 @@ package search
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -79,16 +80,26 @@ func NewContent(doc *markdown.Document) Content {
 // Digest is equal for pages with the same title and text, wherever their links lead.
 func (c Content) Digest() string { return c.digest }
 
-// HeadingOffset returns where in doc.Body the line of the heading with that anchor starts.
+// HeadingOffset returns where in doc.Body the line of the heading with that
+// anchor starts or, failing one, the definition of that name, such as os.walk.
 func HeadingOffset(doc *markdown.Document, anchor string) (offset int, found bool) {
 	source := doc.Body[:min(len(doc.Body), maxIndexedBytes)]
 	headings := headingMatcher{rest: doc.Headings}
+	var heading, term ast.Node
 	eachBlock(source, func(block ast.Node, plain string, _ int) {
-		if block.Kind() == ast.KindHeading && !found && headings.anchor(plain) == anchor {
-			offset, found = bytes.LastIndexByte(source[:block.Lines().At(0).Start], '\n')+1, true
+		if block.Kind() == ast.KindHeading {
+			if heading == nil && headings.anchor(plain) == anchor {
+				heading = block
+			}
+		} else if name, _, _ := strings.Cut(plain, "("); term == nil && isTerm(block) && strings.HasSuffix(" "+name, " "+anchor) {
+			term = block
 		}
 	})
-	return offset, found
+	block := cmp.Or(heading, term)
+	if block == nil {
+		return 0, false
+	}
+	return bytes.LastIndexByte(source[:block.Lines().At(0).Start], '\n') + 1, true
 }
 
 type cutter struct {
