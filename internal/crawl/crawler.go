@@ -59,6 +59,7 @@ type Config struct {
 type Crawler struct {
 	cfg   Config
 	basis string // of every conversion; a page stored under another is converted again
+	born  time.Time
 
 	policy  watched[policy]
 	home    atomic.Pointer[Home]
@@ -89,6 +90,7 @@ func New(cfg Config) *Crawler {
 	c := &Crawler{
 		cfg:      cfg,
 		basis:    digest([]byte(cfg.Fingerprint), []byte(cfg.Origin.String()), fmt.Append(nil, cfg.MaxSize)),
+		born:     time.Now(),
 		refresh:  make(chan struct{}, 1),
 		delisted: make(chan struct{}, 1),
 		ready:    make(chan struct{}),
@@ -138,6 +140,8 @@ type round struct {
 	// ends is zero until the first pass is through.
 	ends  time.Time
 	retry time.Duration
+	// inventory is nil until the origin's sitemaps have been read whole.
+	inventory *inventory
 }
 
 // Run crawls until ctx ends, and returns once all its requests have. It may
@@ -181,7 +185,7 @@ func (c *Crawler) cycle(ctx context.Context, r *round, started time.Time) {
 	case <-c.delisted:
 	default:
 	}
-	p, before := newPass(c, *r), len(c.Listing().Pages)
+	p, before := newPass(c, r), len(c.Listing().Pages)
 	err := c.guard(func() error { return p.run(ctx) })
 	c.markReady()
 	if ctx.Err() != nil {
@@ -199,6 +203,8 @@ func (c *Crawler) cycle(ctx context.Context, r *round, started time.Time) {
 		wait = r.retry
 	} else if p.lastFailure != nil {
 		wait = min(wait, r.retry)
+	} else if p.listed == 0 && !p.policy.sitemaps.found { // the site may not have been deployed yet
+		wait = min(wait, r.retry, secondLook)
 	}
 	c.reportPass(p, err, wait)
 
@@ -242,10 +248,12 @@ func (w *watched[T]) get() *T {
 	return w.value
 }
 
-func (w *watched[T]) set(value *T) {
+func (w *watched[T]) set(value *T) { w.update(func(*T) *T { return value }) }
+
+func (w *watched[T]) update(next func(*T) *T) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.value = value
+	w.value = next(w.value)
 	if w.changed != nil {
 		close(w.changed)
 		w.changed = nil

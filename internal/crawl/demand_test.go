@@ -109,7 +109,7 @@ func TestClientsCannotHammerTheOrigin(t *testing.T) {
 			return s.taken()
 		}
 
-		for _, want := range []int{10, 0} { // merged, and then remembered as failing
+		for _, want := range []int{1 + 10, 0} { // robots.txt and the hits: merged, and then remembered as failing
 			if got := len(flood(func(int) { c.find("kettle") })); got != want {
 				t.Errorf("one query made %d requests, want %d", got, want)
 			}
@@ -268,6 +268,62 @@ func FuzzAddress(f *testing.F) {
 			if strings.Contains(strings.TrimSuffix(u.Path, "/")+"/", unclean) {
 				t.Errorf("%q is %q", text, u.Path)
 			}
+		}
+	})
+}
+
+func TestToolsFollowANewRobotsRule(t *testing.T) {
+	for name, closed := range map[string]func(running) bool{
+		"search": func(c running) bool { return len(c.find("k1")) == 0 },
+		"read":   func(c running) bool { return c.read("/p/1") == string(Disallowed) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			withSite(t, func(t *testing.T, s *site) {
+				s.fill(2)
+				c := s.crawl()
+				s.set("/robots.txt", plain("User-agent: *\nDisallow: /p/1"))
+				elapse(confirmationLife)
+				if !closed(c) {
+					t.Error("the page is still offered")
+				}
+				s.set("/robots.txt", serve(503, ""))
+				elapse(confirmationLife)
+				if !closed(c) {
+					t.Error("an outage opened the page")
+				}
+				c.wantPages("/", "/p/0")
+			})
+		})
+	}
+}
+
+func TestMissingRobotsFileOpensNothingBetweenCrawls(t *testing.T) {
+	withSite(t, func(t *testing.T, s *site) {
+		s.fill(1)
+		s.set("/robots.txt", plain("User-agent: *\nDisallow: /p/0"))
+		c := s.crawl()
+		s.set("/robots.txt", http.NotFound)
+		elapse(confirmationLife)
+		if got := c.read("/p/0"); got != string(Disallowed) {
+			t.Errorf("read %q", got)
+		}
+	})
+}
+
+func TestDescriptionWaitsForACheckAfterAReload(t *testing.T) {
+	withSite(t, func(t *testing.T, s *site) {
+		s.fill(1)
+		s.set("/p/0", withHead("Zero", `<meta name="description" content="Our plans.">`))
+		s.crawl().stop()
+		elapse(time.Second)
+		release, zero := make(chan struct{}), s.routes["/p/0"]
+		s.set("/p/0", func(w http.ResponseWriter, r *http.Request) { <-release; zero(w, r) })
+		c := s.crawl()
+		before := c.Listing().Pages[1]
+		close(release)
+		elapse(time.Second)
+		if after := c.Listing().Pages[1]; before.Title != "Zero" || before.Description != "" || after.Description != "Our plans." {
+			t.Errorf("%+v before the check and %+v after it", before, after)
 		}
 	})
 }

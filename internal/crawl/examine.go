@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"net/url"
 	"strings"
 	"time"
 
@@ -27,6 +28,8 @@ type visit struct {
 // A finding is what a visit found.
 type finding struct {
 	page search.Page
+	// address is the one that answered.
+	address *url.URL
 	// unchanged means that the stored content stands; doc and content are then unset.
 	unchanged bool
 	// unproven means that only a date says so.
@@ -69,16 +72,23 @@ func (c *Crawler) examine(ctx context.Context, request requester, pol *policy, v
 	}
 	conditional := len(header) > 1
 
-	f := &finding{page: search.Page{Path: v.path, Home: v.home, Basis: c.basis}}
+	f := &finding{page: search.Page{Path: v.path, Home: v.home, Basis: c.basis}, address: c.pageURL(v.path)}
 	var resp response
-	err := request(ctx, c.pageURL(v.path), header, func(r *http.Response, sent time.Time) (err error) {
+	read := func(r *http.Response, sent time.Time) (err error) {
 		f.page.Checked = sent
 		resp, err = c.readResponse(r)
 		if r.StatusCode == http.StatusNotModified && !conditional {
 			return errors.New("status 304 to a request without validators")
 		}
 		return err
-	})
+	}
+	err := request(ctx, f.address, header.Clone(), read)
+	if err == nil && v.home && isRedirect(resp.status) {
+		if to := c.homeWithQuery(pol, f.address, resp.header.Get("Location")); to != nil {
+			f.address = to
+			err = request(ctx, to, header, read)
+		}
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -94,6 +104,22 @@ func (c *Crawler) examine(ctx context.Context, request requester, pol *policy, v
 		f.skip(Refused)
 	}
 	return f, err
+}
+
+// homeWithQuery returns where a home page redirects, if that is an open address
+// with a query string, such as /?lang=en. Without that page there are no links to follow.
+func (c *Crawler) homeWithQuery(pol *policy, from *url.URL, location string) *url.URL {
+	to, err := from.Parse(location)
+	if err != nil || to.RawQuery == "" || !c.isOwn(to) {
+		return nil
+	}
+	path, ok := cleanPath(to)
+	if !ok || isSignIn(path) || c.closed(pol, path) != "" || !pol.robots.Allowed(path+"?"+to.RawQuery) {
+		return nil
+	}
+	address := c.pageURL(path)
+	address.RawQuery = to.RawQuery
+	return address
 }
 
 func (c *Crawler) readResponse(r *http.Response) (response, error) {
@@ -124,6 +150,9 @@ func (c *Crawler) save(f *finding) error {
 	page, store := f.page, c.cfg.Store
 	if page.Home && page.Digest != "" {
 		c.noteHome(page)
+	}
+	if old, ok := store.Page(page.Path); ok && old.Checked.Before(c.born) {
+		defer c.listing.invalidate()
 	}
 	var err error
 	if f.unchanged {

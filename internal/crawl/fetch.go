@@ -55,8 +55,9 @@ func (c *Crawler) request(ctx context.Context, u *url.URL, header http.Header, r
 	const clientClosedRequest = 499 // how a proxy reports our own cancellation
 	switch status := resp.StatusCode; {
 	case status >= 500, status == http.StatusTooManyRequests, status == http.StatusRequestTimeout, status == clientClosedRequest:
-		fail.cause, fail.retryAfter = fmt.Errorf("status %d", status), retryAfter(resp.Header)
-		c.hold.extend(fail.retryAfter)
+		fail.cause = fmt.Errorf("status %d", status)
+		fail.tooFast = status == http.StatusTooManyRequests || status == http.StatusServiceUnavailable
+		c.hold.extend(retryAfter(resp.Header))
 	default:
 		// A cancelled request can look like an empty or missing page.
 		fail.cause = errors.Join(read(resp, sent), ctx.Err())

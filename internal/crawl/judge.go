@@ -20,7 +20,7 @@ const (
 )
 
 func (c *Crawler) judgeRedirect(pol *policy, location string, f *finding) {
-	from := c.pageURL(f.page.Path)
+	from := f.address
 	to, err := from.Parse(location)
 	if err != nil || location == "" {
 		f.skip(NotFound)
@@ -88,7 +88,7 @@ func (c *Crawler) judgePage(ctx context.Context, pol *policy, v visit, resp resp
 		}
 		f.skip("")
 	}
-	err := c.judgeContent(ctx, pol, v, markdown.Page{HTML: resp.body, ContentType: contentType, URL: c.pageURL(v.path)}, m, f)
+	err := c.judgeContent(ctx, pol, v, markdown.Page{HTML: resp.body, ContentType: contentType, URL: f.address}, m, f)
 	if reason := f.reason(); reason != SoftNotFound && reason != SignIn {
 		c.followMarkup(pol, m, f)
 	}
@@ -145,7 +145,7 @@ func (c *Crawler) judgeContent(ctx context.Context, pol *policy, v visit, page m
 
 // followMarkup notes where a page points: its canonical address and its links.
 func (c *Crawler) followMarkup(pol *policy, m markup, f *finding) {
-	base := c.pageURL(f.page.Path)
+	base := f.address
 	if u, err := base.Parse(m.base); err == nil {
 		base = u
 	}

@@ -10,7 +10,9 @@ import (
 // Page is a page in the index.
 type Page struct {
 	// Path is escaped.
-	Path, Title, Description string
+	Path, Title string
+	// Description is empty until the page has been seen under this configuration.
+	Description string
 	// Modified is zero unless the origin gave a believable date.
 	Modified time.Time
 }
@@ -28,6 +30,14 @@ type listingCache struct {
 	current *Listing
 	store   uint64
 	policy  *policy
+	// stale says that a page's description may now be shown.
+	stale bool
+}
+
+func (l *listingCache) invalidate() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.stale = true
 }
 
 // Listing returns the pages in the index. It returns the same value until they change.
@@ -36,12 +46,15 @@ func (c *Crawler) Listing() *Listing {
 	cache.mu.Lock()
 	defer cache.mu.Unlock()
 	version, pol := c.cfg.Store.Version(), c.policy.get()
-	if cache.current != nil && cache.store == version && cache.policy == pol {
+	if cache.current != nil && !cache.stale && cache.store == version && cache.policy == pol {
 		return cache.current
 	}
 	var pages []Page
 	for _, page := range c.cfg.Store.Pages() {
 		if page.Listed() && c.closed(pol, page.Path) == "" {
+			if page.Checked.Before(c.born) {
+				page.Description = ""
+			}
 			pages = append(pages, Page{page.Path, page.Title, page.Description, page.Modified})
 		}
 	}
@@ -50,7 +63,7 @@ func (c *Crawler) Listing() *Listing {
 	} else if !slices.Equal(pages, cache.current.Pages) {
 		cache.current = &Listing{Version: cache.current.Version + 1, Pages: pages}
 	}
-	cache.store, cache.policy = version, pol
+	cache.store, cache.policy, cache.stale = version, pol, false
 	return cache.current
 }
 

@@ -2,6 +2,7 @@ package crawl
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"net/url"
 	"sync"
@@ -17,6 +18,12 @@ const (
 
 	firstBackoff = time.Second
 	maxBackoff   = time.Minute
+
+	// A throttle doubles each time the origin begins to refuse the pace, and
+	// each answer takes a throttleEase-th part off it.
+	firstThrottle = 100 * time.Millisecond
+	maxThrottle   = 10 * time.Second
+	throttleEase  = 50
 )
 
 // A hold is the origin's Retry-After, which binds every kind of request.
@@ -44,6 +51,8 @@ type pacer struct {
 	crawler    *Crawler
 	crawlDelay time.Duration
 	backoff    time.Duration
+	// throttle outlasts the backoff, so that the crawl settles under a rate limit.
+	throttle time.Duration
 	// hurry skips the rests, but not Retry-After.
 	hurry bool
 	next  time.Time
@@ -68,12 +77,15 @@ func (p *pacer) request(ctx context.Context, u *url.URL, header http.Header, rea
 	if c.cfg.Rate > 0 {
 		rest = time.Duration(float64(time.Second)/c.cfg.Rate) - took
 	}
+	if fail, ok := errors.AsType[*failure](err); ok && fail.tooFast && p.backoff == 0 {
+		p.throttle = min(max(2*p.throttle, firstThrottle), maxThrottle)
+	}
 	if err != nil {
 		p.backoff = min(max(2*p.backoff, firstBackoff), maxBackoff)
 	} else {
-		p.backoff = 0
+		p.backoff, p.throttle = 0, p.throttle-p.throttle/throttleEase
 	}
-	p.next = time.Now().Add(max(rest, p.backoff))
+	p.next = time.Now().Add(max(rest, p.backoff, p.throttle))
 	return err
 }
 

@@ -25,7 +25,7 @@ const (
 // round has already seen, so a repeated pass costs the origin next to nothing.
 type pass struct {
 	crawler *Crawler
-	round   round
+	round   *round
 	policy  *policy
 	pace    pacer
 	started time.Time
@@ -47,7 +47,7 @@ type outcome struct {
 	redirect string
 }
 
-func newPass(c *Crawler, r round) *pass {
+func newPass(c *Crawler, r *round) *pass {
 	p := &pass{
 		crawler: c, round: r, pace: pacer{crawler: c}, started: time.Now(),
 		seen: make(map[string]bool), visited: make(map[string]outcome), digests: make(map[string]bool), skipped: make(map[Reason]int),
@@ -92,14 +92,20 @@ func (p *pass) run(ctx context.Context) error {
 
 // admits reports whether a path may be asked for, and counts it if not.
 func (p *pass) admits(path string) bool {
-	reason := p.crawler.closed(p.policy, path)
-	if reason == "" && filePath.MatchString(path) {
-		reason = NotHTML
-	}
+	reason := p.barred(path)
 	if reason != "" {
 		p.skipped[reason]++
 	}
 	return reason == ""
+}
+
+// barred returns why a path may not be asked for, or "".
+func (p *pass) barred(path string) Reason {
+	reason := p.crawler.closed(p.policy, path)
+	if reason == "" && filePath.MatchString(path) {
+		return NotHTML
+	}
+	return reason
 }
 
 // follow queues a page's links, unless the origin has a sitemap, or may have.

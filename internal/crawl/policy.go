@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"regexp"
 	"strings"
+	"time"
 
 	"example.org/agentready/internal/markdown"
 	"example.org/agentready/internal/product"
@@ -19,6 +20,9 @@ import (
 // not modified once shared.
 type policy struct {
 	robots robots.Group
+	// laterRobots were read since the pass, and only close more: an outage can look like no rules.
+	laterRobots robots.Group
+	robotsAsked time.Time
 	// alias is the host that the home page calls canonical: the origin's name for itself.
 	alias string
 	// What the home page has, every page may have without being private.
@@ -37,9 +41,11 @@ func (c *Crawler) closed(pol *policy, path string) Reason {
 	if pol == nil {
 		return ""
 	}
-	// robots.txt tells "," from "%2C", though an origin does not.
-	if !pol.robots.Allowed(path) || strings.ContainsAny(path, subDelimiters) && !pol.robots.Allowed(escapePath(plainPath(path), "")) {
-		return Disallowed
+	for _, rules := range []robots.Group{pol.robots, pol.laterRobots} {
+		// robots.txt tells "," from "%2C", though an origin does not.
+		if !rules.Allowed(path) || strings.ContainsAny(path, subDelimiters) && !rules.Allowed(escapePath(plainPath(path), "")) {
+			return Disallowed
+		}
 	}
 	return ""
 }
@@ -62,6 +68,32 @@ func (c *Crawler) fetchRobots(ctx context.Context, request requester) (*robots.F
 		return err
 	})
 	return file, err
+}
+
+// renewRobots reads robots.txt again if a client would otherwise get text under
+// rules older than a confirmation. If the origin fails, the old rules stand.
+func (c *Crawler) renewRobots(ctx context.Context) {
+	if pol := c.policy.get(); pol == nil || time.Since(pol.robotsAsked) < confirmationLife {
+		return
+	}
+	flight := c.onDemand(&c.demand.confirms, "/robots.txt", func(ctx context.Context) (*finding, error) {
+		file, err := c.fetchRobots(ctx, c.request)
+		c.policy.update(func(old *policy) *policy {
+			if old == nil { // Run has been called anew
+				return nil
+			}
+			renewed := *old
+			if renewed.robotsAsked = time.Now(); err == nil {
+				renewed.laterRobots = file.For(product.Name)
+			}
+			return &renewed
+		})
+		return nil, err
+	})
+	select {
+	case <-flight:
+	case <-ctx.Done():
+	}
 }
 
 // missingName is a page that no site has.

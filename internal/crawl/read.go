@@ -39,6 +39,7 @@ func (c *Crawler) Read(ctx context.Context, address string) (*Reading, error) {
 	known := len(paths) > 0 && c.isKnown(paths[0])
 	wait, cancel := context.WithTimeout(ctx, rulesTimeout)
 	defer cancel()
+	c.renewRobots(wait)
 	pol := c.policy.await(wait, func(pol *policy) bool { return known || pol.sitemaps != nil })
 	if pol == nil {
 		return nil, ErrBusy

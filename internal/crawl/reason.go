@@ -3,7 +3,6 @@ package crawl
 import (
 	"errors"
 	"fmt"
-	"time"
 )
 
 // Reason says why a path is not in the index, or cannot be read.
@@ -51,9 +50,10 @@ var ErrBusy = errors.New("the origin cannot be asked now")
 
 // A failure is a response that says nothing about the page: a 429, a 5xx or none at all.
 type failure struct {
-	path       string
-	cause      error
-	retryAfter time.Duration
+	path  string
+	cause error
+	// tooFast marks the statuses that rate limiters send.
+	tooFast bool
 }
 
 func (f *failure) Error() string { return fmt.Sprintf("GET %s: %v", f.path, f.cause) }

@@ -350,3 +350,20 @@ func TestNewConverterOptionsConvertAgain(t *testing.T) {
 		}
 	})
 }
+
+func TestSiteDeployedAfterTheStartIsFoundSoon(t *testing.T) {
+	for name, before := range map[string]http.HandlerFunc{"404": http.NotFound, "closed": plain("User-agent: *\nDisallow: /")} {
+		t.Run(name, func(t *testing.T) {
+			withSite(t, func(_ *testing.T, s *site) {
+				s.fill(1)
+				s.set("!", before)
+				c := s.crawl()
+				elapse(3 * time.Hour)
+				c.wantPages()
+				s.set("!", nil)
+				elapse(secondLook)
+				c.wantPages("/", "/p/0")
+			})
+		})
+	}
+}

@@ -61,6 +61,9 @@ func TestWhatIsIndexed(t *testing.T) {
 
 		{name: "redirects", routes: routes{"/a": redirect("http://app:3000/a/"), "/a/": a, "/b": redirect("/c"), "/c": redirect("/b")}, want: []string{"/", "/a/"}},
 		{name: "home redirects", routes: routes{"/": redirect("/en/"), "/en/": page("Home", links("a")), "/en/a": a}, want: []string{"/en/", "/en/a"}},
+		{name: "home redirects to a query", routes: routes{"/": redirect("/w/index.php?title=Main"), "/w/index.php": page("Wiki", links("a")), "/w/a": a}, want: []string{"/", "/w/a"}},
+		{name: "home redirects to a closed query", routes: routes{"/robots.txt": plain("User-agent: *\nDisallow: /*?"), "/": redirect("/a?x=1"), "/a": a}, unasked: []string{"/a"}},
+		{name: "home redirects to a login", routes: routes{"/": redirect("/login?next=/"), "/login": a}, unasked: []string{"/login"}},
 		{name: "home refreshes", routes: routes{"/": withHead("Moved", `<meta http-equiv="Refresh" content="0; URL='latest/'">`), "/latest/": a}, want: []string{"/latest/"}},
 		{name: "refresh for browsers without scripts", routes: routes{"/a": withHead("A", `<noscript><meta http-equiv="refresh" content="0;url=/b"></noscript>`)}, want: []string{"/", "/a"}},
 		{name: "duplicates", routes: routes{"/": page("Home", links("index.html", "a", "b")), "/index.html": page("Home", links("index.html", "a", "b")), "/a": a, "/b": a}, want: []string{"/", "/a"}},

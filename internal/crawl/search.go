@@ -30,6 +30,7 @@ type Result struct {
 func (c *Crawler) Search(ctx context.Context, query string, limit int) ([]Result, error) {
 	ctx, cancel := context.WithTimeout(ctx, confirmTimeout)
 	defer cancel()
+	c.renewRobots(ctx)
 	var hits []search.Hit
 	for round := 0; ; round++ {
 		pol := c.policy.get()

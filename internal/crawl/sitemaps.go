@@ -1,6 +1,7 @@
 package crawl
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"hash/maphash"
@@ -44,25 +45,39 @@ func (s *sitemaps) lists(path string) bool {
 	return ok
 }
 
-// A sitemapReader reads a site's sitemaps, following indexes.
-type sitemapReader struct {
+// An inventory is what the sitemaps give a pass to do.
+type inventory struct {
 	sitemaps
-	pass *pass
 	// ordered holds the first paths, as many as a pass can visit.
 	ordered []string
-	asked   map[string]bool
+	skipped map[Reason]int
 }
 
-func (p *pass) readSitemaps(ctx context.Context, named []string) *sitemapReader {
+// A sitemapReader reads a site's sitemaps, following indexes.
+type sitemapReader struct {
+	inventory
+	pass  *pass
+	asked map[string]bool
+}
+
+// readSitemaps asks the origin once a round: there may be hundreds of files, each costly to make.
+func (p *pass) readSitemaps(ctx context.Context, named []string) *inventory {
+	if p.round.inventory != nil {
+		return p.round.inventory
+	}
 	r := &sitemapReader{pass: p, asked: make(map[string]bool)}
-	r.paths = make(map[uint64]struct{})
+	r.paths, r.skipped = make(map[uint64]struct{}), make(map[Reason]int)
 	r.readAll(ctx, named)
 	for _, path := range usualSitemaps {
 		if !r.binding() {
 			r.readAll(ctx, []string{path})
 		}
 	}
-	return r
+	read := new(r.inventory)
+	if r.found && r.err == nil && ctx.Err() == nil {
+		p.round.inventory = read
+	}
+	return read
 }
 
 func (r *sitemapReader) readAll(ctx context.Context, addresses []string) {
@@ -77,17 +92,21 @@ func (r *sitemapReader) readAll(ctx context.Context, addresses []string) {
 		err = c.fetchFile(ctx, r.pass.pace.request, u, func(body io.Reader) error {
 			watched := &errorWatcher{Reader: body}
 			file, err := sitemap.Read(watched)
-			switch {
-			case err != nil:
-			case file.Kind == sitemap.Index:
+			if err != nil {
+				return watched.err
+			}
+			// Said at once, or a sitemap of ours would be advertised while the rest are read.
+			c.updateStatus(func(s *Status) { s.Source = cmp.Or(s.Source, "sitemap") })
+			if file.Kind == sitemap.Index {
 				for _, entry := range file.Entries[:min(len(file.Entries), max(0, 2*maxSitemapFiles-len(queue)))] {
 					queue = append(queue, entry.URL)
 				}
-			default:
+			} else {
 				r.add(file.Entries)
 			}
 			return watched.err
 		})
+		r.pass.pace.hurry = false
 		if err != nil {
 			r.err = err
 			r.pass.noteFailure(err)
@@ -126,7 +145,9 @@ func (r *sitemapReader) add(entries []sitemap.Entry) {
 		}
 		if path, ok := c.ownPath(r.pass.policy, u); ok && !r.lists(path) {
 			r.paths[maphash.String(pathSeed, path)] = struct{}{}
-			if len(r.ordered) <= r.pass.maxVisits() && r.pass.admits(path) {
+			if reason := r.pass.barred(path); reason != "" {
+				r.skipped[reason]++
+			} else if len(r.ordered) <= r.pass.maxVisits() {
 				r.ordered = append(r.ordered, path)
 			}
 		}

@@ -2,6 +2,7 @@ package crawl
 
 import (
 	"cmp"
+	"maps"
 	"time"
 )
 
@@ -82,12 +83,17 @@ func (c *Crawler) reportPass(p *pass, err error, wait time.Duration) {
 	switch {
 	case problem != "" && problem == before.Error:
 		log.Debug("the crawl still meets failures", "error", problem, "retry_in", wait.String())
+	case problem == "" && p.listed == 0 && before.Skipped != nil && maps.Equal(p.skipped, before.Skipped):
+		log.Debug("the crawl still finds no page", "retry_in", wait.String())
 	case err != nil:
 		log.Warn("cannot crawl; keeping the index as it is", "error", problem, "retry_in", wait.String())
 	default:
 		log.Info("crawl finished", "pages", p.listed, "skipped", p.skipped, "took", time.Since(p.started).Round(time.Millisecond).String())
 		if problem != "" {
 			log.Warn("some requests of the crawl failed", "failed", p.failed, "last_error", problem, "retry_in", wait.String())
+		}
+		if p.listed == 0 {
+			log.Warn("the crawl found no page to index, so there is no sitemap, llms.txt or search", "skipped", p.skipped, "retry_in", wait.String())
 		}
 		if p.truncated && !before.Truncated {
 			log.Warn("the site has more pages than the crawl takes; raise max_pages or exclude some", "max_pages", c.cfg.MaxPages)

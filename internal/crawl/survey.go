@@ -15,12 +15,12 @@ const homeGrace = 24 * time.Hour
 // survey learns the site's rules, stores the home page and fills the frontier.
 func (p *pass) survey(ctx context.Context) error {
 	c := p.crawler
-	p.pace.hurry = true // until the tools can work
+	p.pace.hurry = true // until the tools can work and the first sitemap has been asked for
 	file, err := c.fetchRobots(ctx, p.pace.request)
 	if err != nil {
 		return err // RFC 9309: nothing is allowed while robots.txt fails
 	}
-	p.policy = &policy{robots: file.For(product.Name)}
+	p.policy = &policy{robots: file.For(product.Name), robotsAsked: time.Now()}
 	p.pace.crawlDelay = p.policy.robots.CrawlDelay
 
 	chain, home, err := p.fetchHome(ctx)
@@ -47,17 +47,15 @@ func (p *pass) survey(ctx context.Context) error {
 		early.sitemaps = previous.sitemaps
 	}
 	c.policy.set(&early)
-	p.pace.hurry = false
 
 	read := p.readSitemaps(ctx, file.Sitemaps)
+	p.pace.hurry = false
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
 	p.policy.sitemaps = new(read.sitemaps)
 	c.policy.set(p.policy)
-	for _, path := range read.ordered {
-		p.frontier.first = append(p.frontier.first, lead{path: path})
-	}
+	p.enqueue(read)
 	p.follow(lead{path: home.page.Path}, home.content.Links)
 	c.updateStatus(func(s *Status) {
 		if s.Source = "links"; read.binding() {
@@ -65,6 +63,27 @@ func (p *pass) survey(ctx context.Context) error {
 		}
 	})
 	return nil
+}
+
+// enqueue queues what the sitemaps list. While one fails, the stored pages stand
+// in for it, or those that vanish would stay for as long as it does.
+func (p *pass) enqueue(read *inventory) {
+	for reason, count := range read.skipped {
+		p.skipped[reason] += count
+	}
+	for _, path := range read.ordered {
+		if p.admits(path) { // robots.txt may have changed since
+			p.frontier.first = append(p.frontier.first, lead{path: path})
+		}
+	}
+	if read.err == nil {
+		return
+	}
+	for _, page := range p.crawler.cfg.Store.Pages() {
+		if page.Listed() && !read.lists(page.Path) {
+			p.frontier.first = append(p.frontier.first, lead{path: page.Path})
+		}
+	}
 }
 
 // fetchHome returns the findings from "/" to the page it leads to, and the last of them.
