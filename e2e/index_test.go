@@ -11,19 +11,19 @@ import (
 	"testing"
 )
 
-// linking returns a page with links to the paths.
-func linking(title string, paths ...string) http.HandlerFunc {
+// linking returns a home page with links to the paths.
+func linking(paths ...string) http.HandlerFunc {
 	var links strings.Builder
 	for _, path := range paths {
 		fmt.Fprintf(&links, `<a href="%s">More</a> `, path)
 	}
-	return serveHTML(page(title, "Read on. "+links.String()))
+	return serveHTML(page("Kitchen", "Read on. "+links.String()))
 }
 
 // kitchen is a site of three pages, with no sitemap.
 func kitchen() routes {
 	return routes{
-		"/":        linking("Kitchen", "/kettles", "/plans"),
+		"/":        linking("/kettles", "/plans"),
 		"/kettles": serveHTML(page("Kettles", `Water boils.</p><h2 id="scale">Limescale</h2><p>Descale with vinegar.`), `ETag: "1"`),
 		"/plans":   serveHTML(page("Plans", "The codename is marmalade."), `ETag: "1"`),
 	}
@@ -72,7 +72,7 @@ func TestIndexOffersOnlyWhatAStrangerMayRead(t *testing.T) {
 	t.Parallel()
 	closed := []string{"/excluded", "/disallowed", "/members", "/office", "/refused", "/noindex", "/private"}
 	site := kitchen()
-	site["/"] = linking("Kitchen", append(closed, "/kettles", "/kettles?sort=price", "/logout")...)
+	site["/"] = linking(append(closed, "/kettles", "/kettles?sort=price", "/logout")...)
 	for _, path := range closed {
 		site[path] = serveHTML(page("Hidden "+path, "Hidden text."))
 	}
@@ -145,11 +145,11 @@ func TestIndexOfOddSites(t *testing.T) {
 		want []string
 	}{
 		"one page":        {nil, []string{"/"}},
-		"catch-all":       {routes{"*": linking("Kitchen", "/kettles", "/none"), "/kettles": kettles}, []string{"/", "/kettles"}},
+		"catch-all":       {routes{"*": linking("/kettles", "/none"), "/kettles": kettles}, []string{"/", "/kettles"}},
 		"single-page app": {routes{"*": serveHTML(`<!doctype html><title>App</title><div id="root"></div><script src="/app.js"></script>`)}, []string{"/"}},
-		"home in a language": {routes{"/": serveRedirect(http.StatusFound, "/en/"), "/en/": linking("Kitchen", "kettles"), "/en/kettles": kettles},
+		"home in a language": {routes{"/": serveRedirect(http.StatusFound, "/en/"), "/en/": linking("kettles"), "/en/kettles": kettles},
 			[]string{"/en/", "/en/kettles"}},
-		"home with a query": {routes{"/": serveRedirect(http.StatusFound, "/index.php?lang=en"), "/index.php": linking("Kitchen", "kettles"), "/kettles": kettles},
+		"home with a query": {routes{"/": serveRedirect(http.StatusFound, "/index.php?lang=en"), "/index.php": linking("kettles"), "/kettles": kettles},
 			[]string{"/", "/kettles"}},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -198,12 +198,13 @@ func (c *Crawler) cycle(ctx context.Context, r *round, started time.Time) {
 	}
 	r.retry = min(max(2*r.retry, firstRetry), c.cfg.Interval)
 	wait := time.Until(r.ends)
-	if err != nil {
+	switch {
+	case err != nil:
 		r.retry = min(r.retry, maxOutageRetry)
 		wait = r.retry
-	} else if p.lastFailure != nil {
+	case p.lastFailure != nil:
 		wait = min(wait, r.retry)
-	} else if p.listed == 0 && !p.policy.sitemaps.found { // the site may not have been deployed yet
+	case p.listed == 0 && !p.policy.sitemaps.found: // the site may not have been deployed yet
 		wait = min(wait, r.retry, secondLook)
 	}
 	c.reportPass(p, err, wait)
