@@ -12,7 +12,6 @@ import (
 	"go.uber.org/zap/zapcore"
 
 	"example.org/agentready/caddymodule/internal/site"
-	"example.org/agentready/internal/botauth"
 )
 
 // exchange is one client's request on its way through the handler. It is the
@@ -35,10 +34,6 @@ func newExchange(r *http.Request, next caddyhttp.Handler, h *Handler, served *se
 	asked := originalRequest(r).URL
 	x.request.URL = url.URL{Path: asked.Path, RawPath: asked.RawPath, RawQuery: asked.RawQuery}
 	x.request.URL.Scheme, x.request.URL.Host, x.request.Forwarded = served.publicOrigin(r)
-
-	if agent := agentOf(r); agent.Verdict == botauth.Verified {
-		x.request.VerifiedAgent = parseSiteName(agent.Agent).Hostname()
-	}
 
 	replacer(r).Map(x.placeholder)
 	if h.server.Logs != nil {
