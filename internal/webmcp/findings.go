@@ -24,6 +24,10 @@ type findings struct {
 
 // inspect takes note of a whole <meta> or <base> tag.
 func (f *findings) inspect(name string, tag []byte) {
+	if bytes.EqualFold(tag, []byte(`<meta charset="utf-8">`)) { // nearly every page has it, and a tokenizer costs 4 KB
+		f.charset = true
+		return
+	}
 	lower := bytes.ToLower(tag)
 	if name == "meta" && !bytes.Contains(lower, []byte("charset")) && !bytes.Contains(lower, []byte("http-equiv")) {
 		return

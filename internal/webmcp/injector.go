@@ -1,8 +1,10 @@
 package webmcp
 
 import (
+	"errors"
 	"io"
 	"regexp"
+	"sync"
 )
 
 const (
@@ -38,6 +40,7 @@ type Injector struct {
 	held  []byte
 	start int
 	phase phase
+	spare *buffers
 }
 
 type phase int
@@ -55,7 +58,25 @@ const (
 // or is very long. Send the header from begin, and do not flush it earlier. The
 // input must not be compressed.
 func NewInjector(w io.Writer, snippet Snippet, begin func(added int, known bool)) *Injector {
-	return &Injector{w: w, snippet: snippet, begin: begin, scanner: newScanner()}
+	spare := spareBuffers.Get().(*buffers)
+	return &Injector{w: w, snippet: snippet, begin: begin, scanner: newScanner(), spare: spare, pending: spare.pending, held: spare.held}
+}
+
+// buffers are reused, since growing them for each page would cost more than the edit.
+type buffers struct{ pending, held []byte }
+
+var spareBuffers = sync.Pool{New: func() any { return new(buffers) }}
+
+// recycle gives the buffers back once the rest of the page passes straight through.
+func (in *Injector) recycle() {
+	if in.spare == nil || in.begin != nil || in.phase != passing {
+		return
+	}
+	if cap(in.pending)+cap(in.held) <= 4*maxPending {
+		*in.spare = buffers{pending: in.pending[:0], held: in.held[:0]}
+		spareBuffers.Put(in.spare)
+	}
+	in.spare, in.pending, in.held = nil, nil, nil
 }
 
 // Write filters p. Once begin has been called, it holds back no more than the start of one tag.
@@ -73,6 +94,14 @@ func (in *Injector) Write(p []byte) (int, error) {
 		}
 		taken += len(piece)
 	}
+	if in.phase == passing && in.begin != nil {
+		if len(p)-taken <= maxPending { // a copy is cheaper than a second write
+			in.pending, taken = append(in.pending, p[taken:]...), len(p)
+		}
+		if err := in.Flush(); err != nil {
+			return taken, err
+		}
+	}
 	if taken == len(p) {
 		return taken, nil
 	}
@@ -87,14 +116,15 @@ func (in *Injector) Flush() error {
 		return nil
 	}
 	in.begin(in.added, in.phase == passing)
-	pending := in.pending
-	in.begin, in.pending = nil, nil
-	return in.emit(pending)
+	in.begin = nil
+	defer in.recycle()
+	return in.emit(in.pending)
 }
 
 // Close writes what is still held, and the snippet if the page ended before its place. It does not close w.
 func (in *Injector) Close() error {
-	return in.advance(true)
+	defer in.recycle()
+	return errors.Join(in.advance(true), in.Flush())
 }
 
 func (in *Injector) advance(atEnd bool) error {
@@ -120,14 +150,13 @@ func (in *Injector) advance(atEnd bool) error {
 	end := in.start + len(in.held)
 	if atEnd || in.phase == passing { // a page that broke off inside a token has no place for the rest
 		in.phase = passing
-		defer func() { in.held = nil }()
 	} else if s.tokenStart != unknown {
 		end = s.tokenStart
 	}
 	if err := in.insert(end, ""); err != nil {
 		return err
 	}
-	if in.phase == passing || len(in.pending) > maxPending {
+	if len(in.pending) > maxPending {
 		return in.Flush()
 	}
 	return nil

@@ -3,11 +3,12 @@ package webmcp
 import (
 	"fmt"
 	"html"
-	"mime"
 	"net/http"
 	"net/url"
 	"slices"
 	"strings"
+
+	"example.org/agentready/internal/httpfield"
 )
 
 // Options says what to add to a page.
@@ -30,6 +31,8 @@ type Snippet struct {
 	enforced, reported []policy
 	needsIntegrity     bool
 	charsetKnown       bool
+	// plain is the markup for a head with no base or policy of its own.
+	plain string
 }
 
 // NewSnippet prepares the markup for a response with the given header, which
@@ -39,18 +42,21 @@ func NewSnippet(options Options, header http.Header) Snippet {
 	if site, err := url.Parse(options.Origin); err == nil {
 		s.site = site
 	}
-	_, params, _ := mime.ParseMediaType(header.Get("Content-Type"))
-	s.charsetKnown = params["charset"] != ""
+	for parameter := range httpfield.Split(httpfield.ContentType(header), ';') {
+		name, value, _ := strings.Cut(parameter, "=")
+		s.charsetKnown = s.charsetKnown || strings.EqualFold(name, "charset") && value != ""
+	}
 	if options.Script {
 		s.enforced = parsePolicies(header.Values("Content-Security-Policy"))
 		s.reported = parsePolicies(header.Values("Content-Security-Policy-Report-Only"))
 		s.needsIntegrity = header.Get("Integrity-Policy") != ""
 	}
+	s.plain = s.links("") + s.script("", nil)
 	return s
 }
 
 // Empty reports whether there is nothing to add, whatever the page holds.
-func (s Snippet) Empty() bool { return s.head(findings{}) == "" }
+func (s Snippet) Empty() bool { return s.plain == "" }
 
 // Blocked tells the operator why the script is left out, or is empty if the header lets it run.
 func (s Snippet) Blocked() string {
@@ -63,6 +69,9 @@ func (s Snippet) Blocked() string {
 
 // head returns the markup for the end of a head that held what was found.
 func (s Snippet) head(found findings) string {
+	if !found.foreignBase && !found.unreadable && len(found.policies) == 0 {
+		return s.plain
+	}
 	origin := ""
 	if found.foreignBase {
 		if origin = s.options.Origin; origin == "" {
@@ -125,6 +134,7 @@ func isOwnPath(path string) bool {
 // attribute escapes a URL down to ASCII, which reads the same in every charset that a page is edited in.
 func attribute(address string) string {
 	var out strings.Builder
+	out.Grow(len(address))
 	for i := range len(address) {
 		if c := address[i]; c <= ' ' || c >= 0x7f {
 			fmt.Fprintf(&out, "%%%02X", c)
