@@ -91,3 +91,12 @@ func TestOriginThatLimitsOnlyOurProbes(t *testing.T) {
 	s.get("/.well-known/api-catalog").want(http.StatusOK, "application/linkset+json")
 	s.get("/.well-known/ard.json").want(http.StatusServiceUnavailable, "").fieldIs("Retry-After", "9")
 }
+
+func TestNothingIsAdvertisedThatWouldAnswer500(t *testing.T) {
+	t.Parallel()
+	s := startSite(t, startOrigin(t, routes{
+		"/": serveHTML(guide), "/robots.txt": http.NotFound, "*": serveStatus(http.StatusInternalServerError, "No such route"),
+	}), proxied(""))
+	s.get("/_agent/pages").want(http.StatusOK, "")
+	s.get("/", asBrowser).fieldHas("Link", "service-desc").fieldLacks("Link", "llms.txt", ".well-known")
+}

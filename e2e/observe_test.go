@@ -66,3 +66,12 @@ func TestEachDecisionIsVisible(t *testing.T) {
 		}
 	}
 }
+
+func TestCrawlOfAHealthyOriginLogsNoWarning(t *testing.T) {
+	t.Parallel()
+	s := startSite(t, startOrigin(t, workshop()), proxied(""))
+	s.awaitCrawl(t)
+	if n := strings.Count(s.log.String(), "aborting with incomplete response"); n > 0 {
+		t.Errorf("reverse_proxy warned %d times", n)
+	}
+}

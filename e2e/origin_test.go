@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"io"
+	"maps"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -33,9 +34,7 @@ func startOrigin(t testing.TB, with routes) *origin {
 	if with["*"] == nil {
 		o.routes["/"] = serveHTML(page("Home", "Welcome to the workshop."))
 	}
-	for path, handler := range with {
-		o.routes[path] = handler
-	}
+	maps.Copy(o.routes, with)
 	listener := httptest.NewServer(o)
 	t.Cleanup(func() {
 		listener.CloseClientConnections()

@@ -112,3 +112,17 @@ func TestOwnersSignalStands(t *testing.T) {
 	s.get("/robots.txt").lacks("Content-Signal")
 	s.get("/", asMarkdown).fieldIs("Content-Signal", "")
 }
+
+func TestCrawlObeysTheRobotsThatTheSiteServes(t *testing.T) {
+	t.Parallel()
+	behind := startOrigin(t, routes{"/": serveHTML(page("Home", `<a href="/cart">Cart</a> <a href="/guide">Guide</a>`)), "/cart": serveHTML(secret), "/guide": serveHTML(guide)})
+	s := startCaddy(t, setup{
+		origin: behind, files: map[string]string{"robots.txt": originRobots}, caddyfile: siteBlock(proxied("manifest /robots.txt robots.txt")),
+	})
+	s.awaitCrawl(t)
+	s.get("/sitemap.xml").has("/guide").lacks("/cart")
+	s.callTool("read_page", `{"url":"/cart"}`).lacks("4471")
+
+	s = startSite(t, behind, proxied("disallow agentready"))
+	s.get("/_agent/pages").want(http.StatusNotFound, "")
+}

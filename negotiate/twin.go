@@ -171,15 +171,18 @@ func (f *fetch) tryPage(w http.ResponseWriter) (status int, answered bool, err e
 }
 
 // redirectTwin points a page's redirect at the twin of the page it moved to. A
-// temporary one, such as to a login, is left alone. It reports false if the
-// redirect leads to another of this same twin's pages.
+// temporary one is left alone, as it may lead to a login, unless it takes the home
+// page to a language or a version. It reports false if the redirect leads to
+// another of this same twin's pages.
 func (f *fetch) redirectTwin(status int, header http.Header) bool {
 	target, err := f.url.Parse(header.Get("Location"))
-	if err != nil || !httpfield.IsPermanentRedirect(status) || !strings.EqualFold(target.Host, f.url.Host) ||
-		httpfield.LooksLikeAsset(target.Path) || f.h.options.Exclude(target.Path) {
+	if err != nil || !strings.EqualFold(target.Host, f.url.Host) || httpfield.LooksLikeAsset(target.Path) || f.h.options.Exclude(target.Path) {
 		return true
 	}
-	moved := twin.Target(target.EscapedPath(), target.RawQuery)
+	if !httpfield.IsPermanentRedirect(status) && (f.url.Path != "/" || httpfield.LooksLikeLogin(target.Path)) {
+		return true
+	}
+	moved := f.h.Twin(target)
 	switch {
 	case moved == "":
 		return true

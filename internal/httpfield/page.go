@@ -3,6 +3,7 @@ package httpfield
 import (
 	"net/http"
 	"path"
+	"regexp"
 	"strings"
 )
 
@@ -29,6 +30,11 @@ func MayWantPage(request http.Header, urlPath string) bool {
 	}
 	return false
 }
+
+var loginPath = regexp.MustCompile(`(?i)(^|[/_.-])(log[-_]?(in|on)|sign[-_]?in|sso|saml2?|oauth2?|auth|authorize|password)($|[/_.-])`)
+
+// LooksLikeLogin reports whether a path that a redirect leads to is that of a sign-in page.
+func LooksLikeLogin(urlPath string) bool { return loginPath.MatchString(urlPath) }
 
 // LooksLikeAsset reports whether a path ends like a file that is no page.
 // It is only a hint, since /wiki/Node.js is one: a Content-Type always outranks it.

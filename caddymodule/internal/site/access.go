@@ -26,10 +26,7 @@ func (a access) String() string { return [...]string{"unknown", "public", "moved
 
 func (a access) public() bool { return a == accessOpen || a == accessMoved }
 
-var (
-	loginPath     = regexp.MustCompile(`(?i)(^|[/_.-])(log[-_]?(in|on)|sign[-_]?in|sso|saml2?|oauth2?|auth|authorize|password)($|[/_.-])`)
-	passwordField = regexp.MustCompile(`(?i)<input\s[^<>]*type\s*=\s*["']?password`)
-)
+var passwordField = regexp.MustCompile(`(?i)<input\s[^<>]*type\s*=\s*["']?password`)
 
 // homeAccess asks for the home page. A redirect to a login is a refusal, and
 // one to a language or a version is not.
@@ -46,11 +43,11 @@ func homeAccess(ctx context.Context, get getter, origin url.URL) (access, error)
 	case elsewhere != nil:
 		sameSite := strings.EqualFold(elsewhere.Hostname(), origin.Hostname())
 		plainMove := httpfield.IsPermanentRedirect(home.status) || elsewhere.Path == "/" && elsewhere.RawQuery == ""
-		if sameSite || !plainMove || loginPath.MatchString(elsewhere.Path) {
+		if sameSite || !plainMove || httpfield.LooksLikeLogin(elsewhere.Path) {
 			return accessRefused, nil
 		}
 		return accessMoved, nil
-	case loginPath.MatchString(home.url.Path),
+	case httpfield.LooksLikeLogin(home.url.Path),
 		// A shop's home page may have a login form in its menu, but is not reached with a return address.
 		home.detour && home.url.RawQuery != "" && passwordField.Match(home.body):
 		return accessRefused, nil

@@ -32,6 +32,7 @@ type fact[T any] struct {
 
 type factState[T any] struct {
 	value   T // the last one learnt, kept through failures
+	learnt  bool
 	err     error
 	expires time.Time
 }
@@ -79,6 +80,14 @@ func (f *fact[T]) soon(ctx context.Context, patience time.Duration) T {
 	return f.peek()
 }
 
+// everLearnt reports whether there is a value, however old, and tries for one if not.
+func (f *fact[T]) everLearnt(ctx context.Context) bool {
+	if !f.state.Load().learnt {
+		_, _ = f.get(ctx)
+	}
+	return f.state.Load().learnt
+}
+
 // forget has the fact learnt again when it is next wanted.
 func (f *fact[T]) forget() {
 	f.mu.Lock()
@@ -105,13 +114,14 @@ func (f *fact[T]) refresh() <-chan struct{} {
 	}
 	f.learning = done
 	f.tasks.run(func(ctx context.Context) {
-		next := factState[T]{value: f.state.Load().value, err: context.Canceled}
+		next := *f.state.Load()
+		next.err = context.Canceled
 		defer f.settle(&next)
 		ctx, cancel := context.WithTimeout(ctx, factTimeout)
 		defer cancel()
 		var value T
 		if value, next.err = f.learn(ctx); next.err == nil {
-			next.value = value
+			next.value, next.learnt = value, true
 		}
 	})
 	return done

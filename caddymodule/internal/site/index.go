@@ -3,6 +3,8 @@ package site
 import (
 	"context"
 	"fmt"
+	"log/slog"
+	"maps"
 	"net/http"
 	"sync/atomic"
 	"time"
@@ -11,10 +13,13 @@ import (
 
 	"example.org/agentready/internal/crawl"
 	"example.org/agentready/internal/gate"
+	"example.org/agentready/internal/inprocess"
 	"example.org/agentready/internal/markdown"
 	"example.org/agentready/internal/mcp"
 	"example.org/agentready/internal/product"
+	"example.org/agentready/internal/robots"
 	"example.org/agentready/internal/search"
+	"example.org/agentready/wellknown"
 )
 
 // firstPagePatience is how long the standing waits for the home page to be indexed.
@@ -103,6 +108,29 @@ func (x *index) start(ctx context.Context) error {
 	return nil
 }
 
+// crawlView is the origin's pages under the robots.txt and sitemap that the site really serves.
+type crawlView struct {
+	pages      http.RoundTripper
+	configured map[string]*wellknown.Document
+	logger     *slog.Logger
+}
+
+func (s *Site) crawlView() crawlView {
+	view := crawlView{pages: s.config.Crawl.Pages, configured: maps.Clone(s.config.Manifests), logger: s.config.Logger}
+	merged := s.config.Robots.Merge(s.configuredRobots(), wellknown.RobotsOptions{}).Document
+	if s.configuredRobots() != nil || !robots.Parse(merged.Bytes()).Allowed(product.Name, "/") {
+		view.configured[robotsPath] = merged
+	}
+	return view
+}
+
+func (v crawlView) RoundTrip(req *http.Request) (*http.Response, error) {
+	if document := v.configured[req.URL.Path]; document != nil {
+		return inprocess.RoundTrip(req, document, v.logger)
+	}
+	return v.pages.RoundTrip(req)
+}
+
 func (x *index) open() (*openIndex, error) {
 	config := &x.site.config
 	options := markdown.Options{Select: config.Markdown.Select, Drop: config.Markdown.Drop}
@@ -115,7 +143,7 @@ func (x *index) open() (*openIndex, error) {
 		return nil, err
 	}
 	crawler := crawl.New(crawl.Config{
-		Origin: config.Address, Transport: config.Crawl.Pages, Store: store,
+		Origin: config.Address, Transport: x.site.crawlView(), Store: store,
 		Convert: func(ctx context.Context, page markdown.Page) (*markdown.Document, error) {
 			leave, err := gate.Enter(ctx, int64(len(page.HTML)))
 			if err != nil {

@@ -141,11 +141,23 @@ func (s *Site) Stop() { s.tasks.stop() }
 // Settle waits until the site publishes what it is going to, so that a scan
 // right after a deploy sees what one an hour later would.
 func (s *Site) Settle(ctx context.Context) {
-	if now, err := s.standing.get(ctx); err != nil || now.filling {
-		s.Forget()
-		_, _ = s.standing.get(ctx)
+	now, err := s.standing.get(ctx)
+	if err == nil && !now.filling {
+		return
 	}
+	if crawler := s.index.crawler(); crawler != nil {
+		select {
+		case <-crawler.Ready():
+		case <-time.After(settlePatience):
+		case <-ctx.Done():
+		}
+	}
+	s.Forget()
+	_, _ = s.standing.get(ctx)
 }
+
+// settlePatience is how long a scan waits for a slow origin's first page.
+const settlePatience = 30 * time.Second
 
 // Forget has the origin asked again for everything remembered of it.
 func (s *Site) Forget() {

@@ -56,9 +56,14 @@ func (s *Site) learnStanding(ctx context.Context) (now standing, err error) {
 		}
 	}
 	if s.index != nil {
+		if now.reach.agent && s.standing.state.Load().value.access != accessOpen {
+			for _, path := range append([]string{llmsPath}, catalogPaths...) {
+				s.own.has(path).peek() // all at once, and while the first page is crawled
+			}
+		}
 		now.indexed, now.filling = s.index.follow(ctx, now.access == accessOpen && now.reach.agent)
 	}
-	now.hasLLMsText = now.indexed && now.reach.llmsText || s.exists(ctx, now, llmsPath)
+	now.hasLLMsText = now.indexed && now.reach.llmsText && s.resolves(ctx, llmsPath) || s.exists(ctx, now, llmsPath)
 
 	links := slices.Clone(s.config.Links)
 	if now.hasLLMsText {
@@ -112,12 +117,26 @@ func (s *Site) catalogLinks(ctx context.Context, now standing) []string {
 	}
 	generated, _ := description.Manifests() // the offer was checked at load
 	description.Taken = map[string]bool{}
-	for _, path := range []string{apiCatalogPath, aiCatalogPath, ardPath} {
+	for _, path := range catalogPaths {
 		// Where we have one to give, it does not matter whether the origin has its own.
 		description.Taken[path] = generated.Documents[path] == nil && s.exists(ctx, now, path)
 	}
 	generated, _ = description.Manifests()
-	return generated.HomeLinks
+	return slices.DeleteFunc(generated.HomeLinks, func(link string) bool {
+		return slices.ContainsFunc(catalogPaths, func(path string) bool {
+			return strings.HasPrefix(link, "<"+path+">") && !description.Taken[path] && !s.resolves(ctx, path)
+		})
+	})
+}
+
+var catalogPaths = []string{apiCatalogPath, aiCatalogPath, ardPath}
+
+// resolves reports whether a document that we generate can be advertised. An
+// origin that answers 500 for any unknown path would have that relayed instead.
+func (s *Site) resolves(ctx context.Context, path string) bool {
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	return s.config.Manifests[path] != nil || s.own.has(path).everLearnt(ctx) || ctx.Err() != nil // slow is not broken
 }
 
 func appendNew(links []string, more ...string) []string {
