@@ -11,6 +11,7 @@ import (
 	"golang.org/x/net/html/charset"
 
 	"example.org/agentready/internal/product"
+	"example.org/agentready/internal/safelink"
 )
 
 // maxLinks is how many of a page's distinct links are followed: a table of
@@ -88,7 +89,7 @@ func (m *markup) addElement(tag atom.Atom, a attributes) {
 	switch {
 	case tag == atom.Base && m.base == "":
 		m.base = a.href
-	case tag == atom.Link && m.canonical == "" && a.hasRel("canonical"):
+	case tag == atom.Link && m.canonical == "" && slices.Contains(strings.Fields(a.rel), "canonical"):
 		m.canonical = a.href
 	case tag == atom.Input && a.kind == "password":
 		m.password = true
@@ -104,8 +105,8 @@ func (m *markup) addElement(tag atom.Atom, a attributes) {
 type attributes struct {
 	href, content   string
 	rel, name, kind string // in lower case
-	// acts marks a link that scripts turn into a POST or a DELETE, or a download.
-	acts bool
+	// forbidden marks a link that is not to be followed.
+	forbidden bool
 }
 
 func readAttributes(tokens *html.Tokenizer) attributes {
@@ -114,6 +115,7 @@ func readAttributes(tokens *html.Tokenizer) attributes {
 		var key, value []byte
 		key, value, more = tokens.TagAttr()
 		value = bytes.TrimSpace(value)
+		a.forbidden = a.forbidden || safelink.Forbids(string(key), string(value))
 		switch string(key) {
 		case "href", "src":
 			a.href = string(value)
@@ -125,20 +127,14 @@ func readAttributes(tokens *html.Tokenizer) attributes {
 			a.name = strings.ToLower(string(value))
 		case "type":
 			a.kind = strings.ToLower(string(value))
-		case "data-method", "data-turbo-method":
-			a.acts = a.acts || !bytes.EqualFold(value, []byte("get"))
-		case "data-confirm", "data-turbo-confirm", "hx-post", "hx-put", "hx-patch", "hx-delete", "download":
-			a.acts = true
 		}
 	}
 	return a
 }
 
-func (a attributes) hasRel(rel string) bool { return slices.Contains(strings.Fields(a.rel), rel) }
-
 // link returns the address to follow, without its fragment, or "".
 func (a attributes) link() string {
-	if a.acts || a.hasRel("nofollow") {
+	if a.forbidden {
 		return ""
 	}
 	link, _, _ := strings.Cut(a.href, "#")

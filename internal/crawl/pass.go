@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"example.org/agentready/internal/safelink"
 	"example.org/agentready/internal/search"
 )
 
@@ -126,7 +127,7 @@ func (p *pass) follow(from lead, links []string) {
 		p.seen[path] = true
 		switch {
 		case !p.admits(path):
-		case acts(path):
+		case safelink.Acts(path):
 			p.skipped[Action]++
 		case looksEndless(path):
 			p.skipped[Endless]++
@@ -207,7 +208,7 @@ func (p *pass) isCurrent(stored search.Page) bool {
 }
 
 func (p *pass) mayGoTo(path string) bool {
-	return p.admits(path) && (!acts(path) || p.policy.sitemaps.found)
+	return p.admits(path) && (!safelink.Acts(path) || p.policy.sitemaps.found)
 }
 
 // examine returns nil after a failure, which leaves the stored page as it is.

@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"strings"
 	"unicode"
+
+	"example.org/agentready/internal/safelink"
 )
 
 // maxPathBytes is the sitemap protocol's limit for a whole address.
@@ -104,20 +106,13 @@ func (c *Crawler) parseAddress(text string) (address, error) {
 	return address{clean, u.Fragment}, nil
 }
 
-// Words that name what a path does, in lower case and with or without a hyphen or underscore.
 var (
 	signInPath = regexp.MustCompile(`(?i)/(wp-login|log[-_]?[io]n|sign[-_]?in|sso|saml2?|oauth2?|auth|authorize|authenticate|` +
 		`sessions?/new|anmelden|connexion)(\.\w+)?(/|$)`)
-	actionPath = regexp.MustCompile(`(?i)/(log[-_]?(out|off)|sign[-_]?(out|off)|add[-_]?to[-_]?(cart|basket|bag|wishlist)|` +
-		`(cart|basket|bag|wishlist)/(add|change|update|clear|empty)|delete|destroy|remove|unsubscribe|(up|down)?vote|abmelden|deconnexion)` +
-		`([-_]?\d+)?(\.(php|aspx?|jsp|cgi|do))?(/|$)`)
-	manualPath = regexp.MustCompile(`(?i)/(docs?|documentation|reference|guides?|manual|help|tutorials?)/`)
-	filePath   = regexp.MustCompile(`(?i)^/cdn-cgi/|\.(avif|gif|ico|jpe?g|png|svg|webp|mp[34]|m4[av]|mov|ogg|wav|webm|woff2?|ttf|` +
+	filePath = regexp.MustCompile(`(?i)^/cdn-cgi/|\.(avif|gif|ico|jpe?g|png|svg|webp|mp[34]|m4[av]|mov|ogg|wav|webm|woff2?|ttf|` +
 		`7z|bz2|gz|rar|tar|tgz|xz|zip|zst|apk|deb|dmg|exe|iso|jar|msi|rpm|whl|docx?|epub|pdf|pptx?|xlsx?|ics)$`)
 )
 
-// acts reports whether a GET of the path might change something. In a manual,
-// "delete" is a subject.
-func acts(path string) bool { return actionPath.MatchString(path) && !manualPath.MatchString(path) }
-
-func isSignIn(path string) bool { return signInPath.MatchString(path) && !manualPath.MatchString(path) }
+// isSignIn is narrower than httpfield.LooksLikeLogin, since a false alarm here
+// costs a public page, such as one that has moved to /blog/password-tips.
+func isSignIn(path string) bool { return signInPath.MatchString(path) && !safelink.InManual(path) }

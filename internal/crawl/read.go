@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"example.org/agentready/internal/markdown"
+	"example.org/agentready/internal/safelink"
 	"example.org/agentready/internal/twin"
 )
 
@@ -105,7 +106,7 @@ func (c *Crawler) readPath(ctx context.Context, pol *policy, path string) (*find
 		if reason := c.closed(pol, path); reason != "" {
 			return nil, &Refusal{reason}
 		}
-		if acts(path) && !vouchedFor(path) {
+		if safelink.Acts(path) && !vouchedFor(path) {
 			return nil, &Refusal{Action}
 		}
 		found, err := c.readOnce(ctx, pol, path)
