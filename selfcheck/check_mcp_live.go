@@ -1,11 +1,12 @@
 package selfcheck
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"example.org/agentready/internal/netguard"
 	"example.org/agentready/selfcheck/internal/handshake"
@@ -28,9 +29,13 @@ func (s *scan) gatherMCP() mcpEvidence {
 	if !ok {
 		return mcpEvidence{}
 	}
-	ctx, cancel := context.WithTimeoutCause(s.ctx, s.requestTimeout, fmt.Errorf("no handshake within %s", s.requestTimeout))
-	defer cancel()
-	return mcpEvidence{card: card, Result: handshake.Do(ctx, s.transport, card.endpoint.String(), card.sse)}
+	result := shakeHands(s.ctx, s.transport, card.endpoint.String(), card.sse, s.requestTimeout)
+	s.mcpProbe = new(mcpProbe(card.endpoint.String(), result))
+	return mcpEvidence{card: card, Result: result}
+}
+
+func (e mcpEvidence) toolNames() []string {
+	return mapped(e.Tools, func(tool *mcp.Tool) string { return tool.Name })
 }
 
 // anyServerCard also looks where current clients do, in the AI catalog.
@@ -70,12 +75,12 @@ func judgeMCPLive(_ site, e mcpEvidence) finding {
 		return f
 	}
 	f.observe("MCP "+endpoint, fmt.Sprintf("%s %s · protocol %s", clip(e.Name), clip(e.Version), clip(e.Protocol)))
-	f.observe("Tools", strings.Join(e.Tools, ", "))
+	f.observe("Tools", strings.Join(e.toolNames(), ", "))
 	return f
 }
 
 func judgeAgreement(e mcpEvidence) finding {
-	live := slices.Sorted(slices.Values(e.Tools))
+	live := slices.Sorted(slices.Values(e.toolNames()))
 	missing := slices.DeleteFunc(slices.Clone(e.card.tools), func(name string) bool {
 		_, found := slices.BinarySearch(live, name)
 		return found
@@ -90,7 +95,7 @@ func judgeAgreement(e mcpEvidence) finding {
 		f.warn("It lists no tool.")
 		return f
 	}
-	return pass("The server agrees with its card and offers %s.", list(e.Tools))
+	return pass("The server agrees with its card and offers %s.", list(e.toolNames()))
 }
 
 func fixMCPLive(s site, _ finding) string {

@@ -1,158 +1,112 @@
 package selfcheck
 
 import (
-	"crypto/rand"
-	"net/url"
+	"fmt"
+	"net/http"
+	"slices"
 	"strings"
 
-	"example.org/agentready/internal/product"
-	"example.org/agentready/internal/twin"
-	"example.org/agentready/selfcheck/internal/cdn"
+	"example.org/agentready/selfcheck/internal/digest"
 	"example.org/agentready/selfcheck/internal/fetch"
-	"example.org/agentready/selfcheck/internal/page"
+	"example.org/agentready/selfcheck/internal/handshake"
 )
 
-// negotiation is how the home page answers agents and browsers. A cache that
-// ignores Vary keeps whichever variant it sees first, so each order is tried
-// on an address that no visitor uses.
-type negotiation struct {
-	home  *fetch.Response
-	prose page.Words
-
-	agentFirst, browserSecond *fetch.Response
-	browserFirst, agentSecond *fetch.Response
-	// direct is the real home page asked for as Markdown, or nil if that
-	// could have left Markdown in a cache for browsers to get.
-	direct *fetch.Response
+// A Probe records how one address answered, without the answer itself.
+type Probe struct {
+	Kind ProbeKind `json:"kind"`
+	// URL holds no credentials and no values of a query.
+	URL string `json:"url"`
+	// Watched marks the result of Scanner.Probe, as against a part of a scan.
+	Watched bool `json:"watched,omitempty"`
+	// Status is 0 if nothing came back.
+	Status     int   `json:"status"`
+	DurationMS int64 `json:"duration_ms"`
+	// Hash is of the answer. Except for a page, it ignores timestamps, nonces,
+	// request IDs and the order of JSON members.
+	Hash string `json:"hash,omitempty"`
+	// Shape is a hash of an API's media type and the names of its JSON members.
+	Shape string `json:"shape,omitempty"`
+	// Down says why an API or an MCP server counts as down, if it does.
+	Down string `json:"down,omitempty"`
+	// Server is set after an MCP handshake.
+	Server *Server `json:"server,omitempty"`
 }
 
-func (s *scan) gatherNegotiation() negotiation {
-	orders := each([][]string{{acceptMarkdown, acceptHTML}, {acceptHTML, acceptMarkdown}}, func(accepts []string) []*fetch.Response {
-		address := throwaway(s.home.URL)
-		return mapped(accepts, func(accept string) *fetch.Response { return s.probe(address, accept) })
-	})
-	n := negotiation{
-		home: s.home, prose: s.page.Prose,
-		agentFirst: orders[0][0], browserSecond: orders[0][1],
-		browserFirst: orders[1][0], agentSecond: orders[1][1],
+// ProbeKind says what was probed, and so which differences are changes.
+type ProbeKind string
+
+// The kinds of probe.
+const (
+	// PageProbe is a page, a list of pages or a missing file. It is never compared.
+	PageProbe     ProbeKind = "page"
+	ManifestProbe ProbeKind = "manifest"
+	APIProbe      ProbeKind = "api"
+	MCPProbe      ProbeKind = "mcp"
+)
+
+// probes lists the home page, the documents and the MCP server that the scan asked for.
+func (s *scan) probes() []Probe {
+	probes := []Probe{pageProbe(s.home)}
+	for _, value := range s.fetched.Range {
+		doc := value.(document)
+		if doc.Response == s.home {
+			continue
+		}
+		probe := pageProbe(doc.Response)
+		if _, ok := doc.exists(); ok && isManifest(doc.Asked.Path) && !doc.Truncated {
+			probe.Kind = ManifestProbe
+			probe.Hash, _ = digest.Answer(doc.Text())
+		}
+		probes = append(probes, probe)
 	}
-	if n.safeToAskDirectly() {
-		n.direct = s.client.Get(s.ctx, fetch.Request{URL: s.home.URL, Accept: acceptMarkdown, Budget: fetch.Limit(maxPageBytes)})
+	slices.SortFunc(probes[1:], func(a, b Probe) int { return strings.Compare(a.URL, b.URL) })
+	if s.mcpProbe != nil {
+		probes = append(probes, *s.mcpProbe)
 	}
-	return n
+	return probes
 }
 
-// throwaway returns u with a query string that has never been asked for.
-func throwaway(u *url.URL) *url.URL {
-	fresh := *u
-	fresh.RawQuery = strings.TrimPrefix(u.RawQuery+"&"+product.Name+"="+nonce(), "&")
-	return &fresh
+// isManifest leaves out the sitemap and llms.txt, which change with every new page.
+func isManifest(path string) bool {
+	return path == robotsPath || path == authMDPath || strings.HasPrefix(path, "/.well-known/") ||
+		strings.HasSuffix(path, cardSuffix) || strings.Contains(path, "/openapi.") || strings.Contains(path, "/swagger.")
 }
 
-func nonce() string { return strings.ToLower(rand.Text()[:10]) }
-
-// probe does not follow a redirect that drops the throwaway query, since that
-// leads back to the real page. A redirect to a twin is how some sites negotiate.
-func (s *scan) probe(address *url.URL, accept string) *fetch.Response {
-	return s.client.Get(s.ctx, fetch.Request{
-		URL: address, Accept: accept, Budget: fetch.Limit(maxPageBytes),
-		Follow: func(next *url.URL) bool { return next.Query().Has(product.Name) || twin.Is(next.Path) },
-	})
+func pageProbe(resp *fetch.Response) Probe {
+	probe := Probe{Kind: PageProbe, URL: Redact(resp.Asked.String()), Status: resp.Status, DurationMS: resp.Elapsed.Milliseconds()}
+	if resp.Err == nil {
+		probe.Hash = digest.Bytes(resp.Body)
+	}
+	return probe
 }
 
-func (n negotiation) safeToAskDirectly() bool {
+func apiProbe(resp *fetch.Response) Probe {
+	probe := Probe{Kind: APIProbe, Status: resp.Status, DurationMS: resp.Elapsed.Milliseconds()}
+	if resp.Err != nil {
+		probe.Down = clip(resp.Err.Error())
+		return probe
+	}
+	hash, shape := digest.Answer(resp.Text())
+	probe.Hash, probe.Shape = hash, digest.Bytes([]byte(resp.MediaType()+" "+shape))
+	if resp.Status >= http.StatusInternalServerError || resp.Status == http.StatusNotFound || resp.Status == http.StatusGone ||
+		slices.Contains(passingTrouble, resp.Status) {
+		probe.Down = "it answers " + statusLine(resp.Status)
+	}
+	return probe
+}
+
+// mcpProbe does not quote the SDK's errors, which may hold the whole URL.
+func mcpProbe(endpoint string, result handshake.Result) Probe {
+	probe := Probe{Kind: MCPProbe, URL: Redact(endpoint), Status: result.Status, DurationMS: result.Elapsed.Milliseconds()}
 	switch {
-	case n.agentFirst.Err != nil:
-		return false
-	case !n.agentFirst.IsMarkdown():
-		return true
-	case !n.browserSecond.OK() || n.browserSecond.IsMarkdown():
-		return false
+	case result.Err == nil:
+		// The last exchange may have been a notification, or a message on the old transport.
+		probe.Status = http.StatusOK
+		probe.Server, probe.Hash = serverOf(result)
+	case result.Unanswered:
+		probe.Down = clip(result.Err.Error())
+	case !challenges(result.Challenge, "Bearer"):
+		probe.Down = fmt.Sprintf("it answers %s and completes no MCP handshake", statusLine(result.Status))
 	}
-	// One clean probe does not clear a cache that has many nodes or that
-	// passes every query string, so ask for a second reason.
-	_, cached := cdn.Recognize(n.home.Header)
-	return isPrivate(n.agentFirst) || cdn.Hit(n.home.Header) != "" || n.agentFirst.Varies("Accept") && !cached
+	return probe
 }
-
-func isPrivate(resp *fetch.Response) bool {
-	control := strings.ToLower(strings.Join(resp.Header.Values("Cache-Control"), ","))
-	return strings.Contains(control, "private") || strings.Contains(control, "no-store")
-}
-
-// forAgents is what an agent gets for a page that a browser has visited.
-func (n negotiation) forAgents() *fetch.Response {
-	if n.direct != nil {
-		return n.direct
-	}
-	return n.agentSecond
-}
-
-// htmlToAgents reports whether the site has Markdown that a cache hides.
-func (n negotiation) htmlToAgents() bool {
-	isHTML := func(resp *fetch.Response) bool { return resp.OK() && !resp.IsMarkdown() }
-	return n.agentFirst.IsMarkdown() && (isHTML(n.agentSecond) || isHTML(n.forAgents()))
-}
-
-// markdownToBrowsers reports whether an agent's visit changes what browsers get.
-func (n negotiation) markdownToBrowsers() bool {
-	return !n.browserFirst.IsMarkdown() && (n.browserSecond.IsMarkdown() || n.home.IsMarkdown())
-}
-
-// ignoresQuery reports whether a cache answered for an address it had never seen.
-func (n negotiation) ignoresQuery() bool { return cdn.Hit(n.agentFirst.Header) != "" }
-
-func (n negotiation) cache() cdn.Cache {
-	cache, _ := cdn.Recognize(n.home.Header)
-	return cache
-}
-
-// withoutVary names the variants that lack Vary: Accept.
-func (n negotiation) withoutVary() []string {
-	var variants []string
-	if !n.browserFirst.Varies("Accept") {
-		variants = append(variants, "the HTML")
-	}
-	// Markdown reached by a redirect has an address of its own.
-	if !n.agentFirst.Varies("Accept") && n.agentFirst.Redirects == 0 {
-		variants = append(variants, "the Markdown")
-	}
-	return variants
-}
-
-func fixVary(s site) string {
-	if s.proxied {
-		return "agent_ready sends Vary: Accept, so a header directive or a CDN is replacing it. Make such a rule add to Vary instead:" + paste("caddyfile", "header +Vary Cookie")
-	}
-	return "Send this with both variants, added to any Vary they have:" + paste("http", "Vary: Accept")
-}
-
-// fixCache gives the rule for the cache in front of the site.
-func (n negotiation) fixCache(s site) string {
-	var fix string
-	if n.agentFirst.IsMarkdown() && len(n.withoutVary()) > 0 {
-		fix = fixVary(s)
-	}
-	cache, known := cdn.Recognize(n.home.Header)
-	if known {
-		fix += "In " + cache.Name + ": " + cache.Advice
-	} else {
-		fix += "The cache does not say what it is. " + cache.Advice
-	}
-	if cache.Rule != "" {
-		fix += paste("text", cache.Rule)
-	} else {
-		fix += "\n\n"
-	}
-	switch {
-	case s.proxied && n.markdownToBrowsers():
-		fix += "Until then, remove shared_cache from the markdown block. If it is not there, the cache overrides Cache-Control, so use .md URLs only:" + markdownByURLOnly
-	case s.proxied:
-		fix += "If the cache cannot be changed, use .md URLs only:" + markdownByURLOnly
-	case n.markdownToBrowsers():
-		fix += "Until then, keep Markdown out of the cache by sending it with:" + paste("http", "Cache-Control: private")
-	}
-	return fix
-}
-
-var markdownByURLOnly = directive("markdown {", "\tnegotiate off", "}")

@@ -6,8 +6,9 @@ import (
 	"time"
 )
 
-// reportVersion changes when a member of the JSON form changes its meaning.
-const reportVersion = 1
+// ReportVersion is the Version of a new report. It changes when a member of
+// the JSON form changes its meaning.
+const ReportVersion = 1
 
 // A Report is the result of one scan. It survives a round trip through
 // encoding/json; later versions may add members.
@@ -17,6 +18,8 @@ type Report struct {
 	Via        string    `json:"via"`
 	ScannedAt  time.Time `json:"scanned_at"`
 	DurationMS int64     `json:"duration_ms"`
+	// Scope is "mcp" for a report by ScanMCP, and otherwise empty.
+	Scope string `json:"scope,omitempty"`
 
 	// Score is 100 × Passed ÷ Counted, rounded. It is nil when the scan saw
 	// too little, and Reason then says why.
@@ -32,8 +35,12 @@ type Report struct {
 	Capability *Capability `json:"capability,omitempty"`
 	// WithModule is set by Compare.
 	WithModule *Comparison `json:"with_module,omitempty"`
+	// Baseline is set by CompareWithBaseline.
+	Baseline *Difference `json:"baseline,omitempty"`
 
 	Checks []Check `json:"checks"`
+	// Probes are what a later scan is compared with, besides the checks.
+	Probes []Probe `json:"probes,omitempty"`
 	// Notes say what the scan could not see.
 	Notes []string `json:"notes"`
 }

@@ -51,6 +51,10 @@ type scan struct {
 
 	// login is set by any check that sees agents being asked to sign in.
 	login atomic.Bool
+	// fetched holds each document, by its response.
+	fetched sync.Map
+	// mcpProbe is set by mcp-live.
+	mcpProbe *Probe
 }
 
 // open fetches the home page, which settles the origin to scan.
@@ -91,6 +95,9 @@ func (s *scan) fill(report *Report) {
 	if full {
 		stages = append(stages, shownRules)
 		total += len(shownRules)
+	} else if s.options.WithMCP && unreadable == "" {
+		stages = append(stages, []rule{mcpLive})
+		total++
 	}
 
 	var mu sync.Mutex
@@ -111,7 +118,7 @@ func (s *scan) fill(report *Report) {
 	if full && report.Score != nil {
 		report.Capability = capabilityOf(report, s.login.Load())
 	}
-	report.Notes = s.notes(report.Via)
+	report.Probes, report.Notes = s.probes(), s.notes(report.Via)
 }
 
 // notes says what the report cannot see.
@@ -146,5 +153,7 @@ func (s *scan) documentAt(u *url.URL) document {
 		accept = cardType + ", */*;q=0.8"
 	}
 	resp := s.client.Once(s.ctx, fetch.Request{URL: u, Accept: accept, Budget: fetch.Limit(maxDocumentBytes)})
-	return document{Response: resp, sameAsHome: len(resp.Body) > 0 && bytes.Equal(resp.Body, s.home.Body)}
+	doc := document{Response: resp, sameAsHome: len(resp.Body) > 0 && bytes.Equal(resp.Body, s.home.Body)}
+	s.fetched.Store(resp, doc)
+	return doc
 }

@@ -41,6 +41,10 @@ type Scanner struct {
 	// site whose name does not point at it yet. It excludes Transport.
 	Connect string
 
+	// Sign, if set, may add headers to each request for the target's own
+	// site, redirects included, just before it is sent. It is called concurrently.
+	Sign func(*http.Request) error
+
 	// Resolver is the validating resolver for the dns-aid check, as host:port
 	// or a DNS over HTTPS URL. If empty, 1.1.1.1 and then 8.8.8.8 are asked
 	// over HTTPS, which tells them the site's name.
@@ -60,6 +64,9 @@ type Scanner struct {
 
 	// CountedOnly leaves out the checks that never move the score.
 	CountedOnly bool
+
+	// WithMCP keeps the mcp-live check in spite of CountedOnly.
+	WithMCP bool
 
 	// Pages is how many pages to sample, up to 50. If zero, five.
 	Pages int
@@ -111,7 +118,7 @@ func (s *Scanner) Scan(ctx context.Context, target string) (*Report, error) {
 	defer cancel()
 
 	started := time.Now()
-	run, err := s.open(limited, homes, timeout/requestShare)
+	run, err := s.open(limited, homes, s.requestTimeout())
 	if err != nil {
 		return nil, err
 	}
@@ -135,7 +142,7 @@ func (s *Scanner) Unscored(target string, err error) *Report {
 
 func (s *Scanner) newReport(address string, at time.Time) *Report {
 	return &Report{
-		Version:   reportVersion,
+		Version:   ReportVersion,
 		URL:       address,
 		Via:       cmp.Or(s.Via, "public"),
 		ScannedAt: at.UTC().Truncate(time.Second),

@@ -66,10 +66,11 @@ type router struct {
 	own     http.RoundTripper
 	network *http.Transport // own, if the router made it
 	guarded *http.Transport
+	sign    func(*http.Request) error
 }
 
 func (s *Scanner) newRouter(target *url.URL) *router {
-	r := &router{target: target, pinned: s.Transport != nil || s.Connect != "", own: s.Transport, guarded: netguard.Transport()}
+	r := &router{target: target, pinned: s.Transport != nil || s.Connect != "", own: s.Transport, guarded: netguard.Transport(), sign: s.Sign}
 	if r.own != nil {
 		return r
 	}
@@ -89,7 +90,14 @@ func (s *Scanner) newRouter(target *url.URL) *router {
 func (r *router) RoundTrip(req *http.Request) (*http.Response, error) {
 	req = req.Clone(req.Context())
 	req.Header.Set("User-Agent", product.UserAgent("scanner"))
-	if r.isOwn(req.URL) {
+	own := r.isOwn(req.URL)
+	// The home page may have moved within the site, as to www.
+	if r.sign != nil && (own || r.isSameSite(req.URL)) {
+		if err := r.sign(req); err != nil {
+			return nil, fmt.Errorf("signing the request: %w", err)
+		}
+	}
+	if own {
 		return r.own.RoundTrip(req)
 	}
 	return r.guarded.RoundTrip(req)

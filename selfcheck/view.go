@@ -8,6 +8,8 @@ import (
 
 const signInNote = "These matter only if agents sign in. Publish no metadata for a login that does not exist."
 
+const stampLayout = "2006-01-02 15:04 UTC"
+
 // A view is a report arranged for reading. The three formats for people share it.
 type view struct {
 	*Report
@@ -47,11 +49,50 @@ func newView(r *Report) view {
 		{Title: "Sign-in", Note: signInNote, Checks: signIn},
 		{Title: "Shown, not scored", Checks: rest},
 	}
-	if r.Score == nil {
+	switch {
+	case r.Scope == scopeMCP:
+		sections = []section{{Title: "Result", ToDo: len(shown) > 0, Checks: r.Checks}}
+	case r.Score == nil:
 		// What stopped the scan may be the cause of these too, so their fixes can wait.
 		sections[0] = section{Title: "Failing", Note: "Deal with the reason above first.", Checks: counted}
 	}
 	return view{Report: r, Sections: slices.DeleteFunc(sections, func(s section) bool { return len(s.Checks) == 0 })}
+}
+
+// Unscored stands where the score would.
+func (v view) Unscored() string {
+	if v.Scope == scopeMCP {
+		return "MCP endpoint"
+	}
+	return "No score"
+}
+
+// Since heads the changes since the baseline.
+func (v view) Since() string {
+	title := "Changes since " + v.Baseline.ScannedAt.UTC().Format(stampLayout)
+	if v.Baseline.URL != v.URL {
+		title += " at " + clip(v.Baseline.URL)
+	}
+	if v.Baseline.Score != nil {
+		title += fmt.Sprintf(", when the score was %d", *v.Baseline.Score)
+	}
+	return title
+}
+
+// Changes words the changes since the baseline, regressions first.
+func (v view) Changes() []string {
+	var regressions, others []string
+	for _, c := range v.Baseline.Changes {
+		if text := plain(c.Summary, maxLine); c.Regression {
+			regressions = append(regressions, "Regression: "+text)
+		} else {
+			others = append(others, text)
+		}
+	}
+	if len(v.Baseline.Changes) == 0 {
+		return []string{"Nothing changed."}
+	}
+	return append(regressions, others...)
 }
 
 // Outlook says what the score could become.
@@ -105,7 +146,7 @@ func (v view) Figures() []string {
 
 // Stamp says when and how the scan was made.
 func (v view) Stamp() string {
-	return v.ScannedAt.UTC().Format("2006-01-02 15:04 UTC") + " · via " + v.Via
+	return v.ScannedAt.UTC().Format(stampLayout) + " · via " + v.Via
 }
 
 // A mark is how a row's status is shown.

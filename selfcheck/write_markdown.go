@@ -20,12 +20,16 @@ func writeMarkdown(w io.Writer, views []view) error {
 }
 
 func markdownReport(b *strings.Builder, v view) {
-	headline := "No score"
+	headline := v.Unscored()
 	if v.Score != nil {
 		headline = fmt.Sprintf("%d/100, %s", *v.Score, v.Band)
 	}
 	fmt.Fprintf(b, "# Agent readiness of %s\n\n**%s.** %s\n\n", codeSpan(v.URL), inert(headline), inert(v.Outlook()))
 	markdownList(b, append(v.Figures(), "Scanned "+v.Stamp()))
+	if v.Baseline != nil {
+		fmt.Fprintf(b, "## %s\n\n", inert(v.Since()))
+		markdownList(b, v.Changes())
+	}
 	for _, s := range v.Sections {
 		fmt.Fprintf(b, "## %s\n\n", s.Title)
 		if s.Note != "" {

@@ -58,7 +58,7 @@ func writeText(w io.Writer, views []view) error {
 func (t *textWriter) report(v view) {
 	fmt.Fprintf(t, "%s  %s\n\n", t.paint(bold, v.URL), t.paint(dim, v.Stamp()))
 	if v.Score == nil {
-		fmt.Fprintf(t, "  %s\n", t.paint(bold+";"+yellow, "No score"))
+		fmt.Fprintf(t, "  %s\n", t.paint(bold+";"+yellow, v.Unscored()))
 	} else {
 		colour := []string{red, yellow, green, green}[bandIndex(*v.Score)]
 		filled := min(max(*v.Score, 0), 100) * gaugeSize / 100
@@ -70,6 +70,12 @@ func (t *textWriter) report(v view) {
 		t.WriteString("\n")
 		for _, figure := range figures {
 			t.paragraph("  ", 2, dim, figure)
+		}
+	}
+	if v.Baseline != nil {
+		fmt.Fprintf(t, "\n%s\n", t.paint(bold, v.Since()))
+		for _, text := range v.Changes() {
+			t.paragraph("  • ", 4, "", text)
 		}
 	}
 	var tasks []Check

@@ -6,6 +6,7 @@ import (
 	"context"
 	"net/http"
 	"sync"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -22,7 +23,8 @@ const (
 // A Result is what the server said, or how far the attempt got.
 type Result struct {
 	Name, Version, Protocol string
-	Tools                   []string
+	Tools                   []*mcp.Tool
+	Elapsed                 time.Duration
 
 	Err error
 	// Unanswered says that Err is the network's or the clock's, not the server's.
@@ -41,7 +43,9 @@ func Do(ctx context.Context, transport http.RoundTripper, endpoint string, sse b
 		connection = &mcp.SSEClientTransport{Endpoint: endpoint, HTTPClient: httpClient}
 	}
 	var result Result
-	if result.Err = result.converse(ctx, connection); result.Err == nil {
+	started := time.Now()
+	result.Err = result.converse(ctx, connection)
+	if result.Elapsed = time.Since(started); result.Err == nil {
 		return result
 	}
 	wire.mu.Lock()
@@ -79,7 +83,7 @@ func (r *Result) converse(ctx context.Context, connection mcp.Transport) error {
 		}
 		for _, tool := range listed.Tools {
 			if tool != nil {
-				r.Tools = append(r.Tools, tool.Name)
+				r.Tools = append(r.Tools, tool)
 			}
 		}
 		if cursor = listed.NextCursor; cursor == "" {

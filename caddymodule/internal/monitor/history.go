@@ -1,0 +1,119 @@
+package monitor
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"example.org/agentready/selfcheck"
+)
+
+const (
+	// formatVersion changes when an older build would misread a stored history.
+	formatVersion = 1
+
+	// MaxRuns is eight hours at the shortest interval. Changes outlast their runs.
+	MaxRuns = 100
+	// MaxChanges is months of changes for most sites.
+	MaxChanges = 500
+	// maxStoredBytes leaves room, after encryption and Base64, in the 512 KiB
+	// that Consul allows for a value.
+	maxStoredBytes = 256 << 10
+)
+
+var (
+	errNewer   = errors.New("a newer version of the module wrote the history, so this one leaves it alone; upgrade this server")
+	errDamaged = errors.New("the stored history is damaged")
+)
+
+// History is what is stored for one site. A value that has been shared is never modified.
+type History struct {
+	Version int `json:"version"`
+	// Public says that the public address has answered at least once.
+	Public bool `json:"public,omitempty"`
+	// Runs and Changes have the newest first.
+	Runs     []Run              `json:"runs"`
+	Changes  []Change           `json:"changes"`
+	Baseline selfcheck.Baseline `json:"baseline"`
+}
+
+// Run is one scheduled scan. It holds nothing of any page.
+type Run struct {
+	At         time.Time `json:"at"`
+	DurationMS int64     `json:"duration_ms"`
+	// Node is the name of the machine that made it.
+	Node string `json:"node,omitempty"`
+	Via  string `json:"via,omitempty"`
+	// Score is nil, and Reason says why, when the site could not be scored.
+	Score  *int                        `json:"score"`
+	Reason string                      `json:"reason,omitempty"`
+	Checks map[string]selfcheck.Status `json:"checks,omitempty"`
+	Probes []selfcheck.Probe           `json:"probes,omitempty"`
+}
+
+// Change is a change, and the time of the run that found it.
+type Change struct {
+	At time.Time `json:"at"`
+	selfcheck.Change
+}
+
+// Last returns the newest run, or the zero Run.
+func (h History) Last() Run {
+	if len(h.Runs) == 0 {
+		return Run{}
+	}
+	return h.Runs[0]
+}
+
+func decode(text []byte) (History, error) {
+	// The version comes first, since the rest of a newer format may not parse.
+	var header struct{ Version int }
+	if json.Unmarshal(text, &header) == nil && header.Version > formatVersion {
+		return History{}, errNewer
+	}
+	var h History
+	if err := json.Unmarshal(text, &h); err != nil {
+		return History{}, fmt.Errorf("%w: %w", errDamaged, err)
+	}
+	if h.Version != formatVersion {
+		return History{}, fmt.Errorf("%w: it has no version", errDamaged)
+	}
+	return h, nil
+}
+
+func encode(value any) []byte {
+	text, _ := json.Marshal(value) // the types of a history cannot fail
+	return text
+}
+
+// with returns the history after one more run, and what that run found changed.
+func (h History) with(run Run, report *selfcheck.Report) (History, []selfcheck.Change) {
+	run.Via, run.Score, run.Reason, run.Probes = report.Via, report.Score, report.Reason, report.Probes
+	run.Checks = make(map[string]selfcheck.Status, len(report.Checks))
+	for _, check := range report.Checks {
+		run.Checks[check.ID] = check.Status
+	}
+	found := h.Baseline.Update(report)
+	dated := make([]Change, len(found))
+	for i, change := range found {
+		dated[i] = Change{At: run.At, Change: change}
+	}
+	h.Version = formatVersion
+	h.Changes = newest(slices.Concat(dated, h.Changes), MaxChanges, maxStoredBytes/2)
+	runs := slices.Concat([]Run{run}, h.Runs)
+	h.Runs = nil
+	h.Runs = newest(runs, MaxRuns, maxStoredBytes-len(encode(h)))
+	return h, found
+}
+
+// newest keeps the entries that fit both limits, and the first in any case.
+func newest[T any](entries []T, count, size int) []T {
+	for i, entry := range entries {
+		if size -= len(encode(entry)) + len(","); i > 0 && (i == count || size < 0) {
+			return entries[:i]
+		}
+	}
+	return entries
+}

@@ -1,0 +1,158 @@
+package selfcheck
+
+import (
+	"crypto/rand"
+	"net/url"
+	"strings"
+
+	"example.org/agentready/internal/product"
+	"example.org/agentready/internal/twin"
+	"example.org/agentready/selfcheck/internal/cdn"
+	"example.org/agentready/selfcheck/internal/fetch"
+	"example.org/agentready/selfcheck/internal/page"
+)
+
+// negotiation is how the home page answers agents and browsers. A cache that
+// ignores Vary keeps whichever variant it sees first, so each order is tried
+// on an address that no visitor uses.
+type negotiation struct {
+	home  *fetch.Response
+	prose page.Words
+
+	agentFirst, browserSecond *fetch.Response
+	browserFirst, agentSecond *fetch.Response
+	// direct is the real home page asked for as Markdown, or nil if that
+	// could have left Markdown in a cache for browsers to get.
+	direct *fetch.Response
+}
+
+func (s *scan) gatherNegotiation() negotiation {
+	orders := each([][]string{{acceptMarkdown, acceptHTML}, {acceptHTML, acceptMarkdown}}, func(accepts []string) []*fetch.Response {
+		address := throwaway(s.home.URL)
+		return mapped(accepts, func(accept string) *fetch.Response { return s.probe(address, accept) })
+	})
+	n := negotiation{
+		home: s.home, prose: s.page.Prose,
+		agentFirst: orders[0][0], browserSecond: orders[0][1],
+		browserFirst: orders[1][0], agentSecond: orders[1][1],
+	}
+	if n.safeToAskDirectly() {
+		n.direct = s.client.Get(s.ctx, fetch.Request{URL: s.home.URL, Accept: acceptMarkdown, Budget: fetch.Limit(maxPageBytes)})
+	}
+	return n
+}
+
+// throwaway returns u with a query string that has never been asked for.
+func throwaway(u *url.URL) *url.URL {
+	fresh := *u
+	fresh.RawQuery = strings.TrimPrefix(u.RawQuery+"&"+product.Name+"="+nonce(), "&")
+	return &fresh
+}
+
+func nonce() string { return strings.ToLower(rand.Text()[:10]) }
+
+// probe does not follow a redirect that drops the throwaway query, since that
+// leads back to the real page. A redirect to a twin is how some sites negotiate.
+func (s *scan) probe(address *url.URL, accept string) *fetch.Response {
+	return s.client.Get(s.ctx, fetch.Request{
+		URL: address, Accept: accept, Budget: fetch.Limit(maxPageBytes),
+		Follow: func(next *url.URL) bool { return next.Query().Has(product.Name) || twin.Is(next.Path) },
+	})
+}
+
+func (n negotiation) safeToAskDirectly() bool {
+	switch {
+	case n.agentFirst.Err != nil:
+		return false
+	case !n.agentFirst.IsMarkdown():
+		return true
+	case !n.browserSecond.OK() || n.browserSecond.IsMarkdown():
+		return false
+	}
+	// One clean probe does not clear a cache that has many nodes or that
+	// passes every query string, so ask for a second reason.
+	_, cached := cdn.Recognize(n.home.Header)
+	return isPrivate(n.agentFirst) || cdn.Hit(n.home.Header) != "" || n.agentFirst.Varies("Accept") && !cached
+}
+
+func isPrivate(resp *fetch.Response) bool {
+	control := strings.ToLower(strings.Join(resp.Header.Values("Cache-Control"), ","))
+	return strings.Contains(control, "private") || strings.Contains(control, "no-store")
+}
+
+// forAgents is what an agent gets for a page that a browser has visited.
+func (n negotiation) forAgents() *fetch.Response {
+	if n.direct != nil {
+		return n.direct
+	}
+	return n.agentSecond
+}
+
+// htmlToAgents reports whether the site has Markdown that a cache hides.
+func (n negotiation) htmlToAgents() bool {
+	isHTML := func(resp *fetch.Response) bool { return resp.OK() && !resp.IsMarkdown() }
+	return n.agentFirst.IsMarkdown() && (isHTML(n.agentSecond) || isHTML(n.forAgents()))
+}
+
+// markdownToBrowsers reports whether an agent's visit changes what browsers get.
+func (n negotiation) markdownToBrowsers() bool {
+	return !n.browserFirst.IsMarkdown() && (n.browserSecond.IsMarkdown() || n.home.IsMarkdown())
+}
+
+// ignoresQuery reports whether a cache answered for an address it had never seen.
+func (n negotiation) ignoresQuery() bool { return cdn.Hit(n.agentFirst.Header) != "" }
+
+func (n negotiation) cache() cdn.Cache {
+	cache, _ := cdn.Recognize(n.home.Header)
+	return cache
+}
+
+// withoutVary names the variants that lack Vary: Accept.
+func (n negotiation) withoutVary() []string {
+	var variants []string
+	if !n.browserFirst.Varies("Accept") {
+		variants = append(variants, "the HTML")
+	}
+	// Markdown reached by a redirect has an address of its own.
+	if !n.agentFirst.Varies("Accept") && n.agentFirst.Redirects == 0 {
+		variants = append(variants, "the Markdown")
+	}
+	return variants
+}
+
+func fixVary(s site) string {
+	if s.proxied {
+		return "agent_ready sends Vary: Accept, so a header directive or a CDN is replacing it. Make such a rule add to Vary instead:" + paste("caddyfile", "header +Vary Cookie")
+	}
+	return "Send this with both variants, added to any Vary they have:" + paste("http", "Vary: Accept")
+}
+
+// fixCache gives the rule for the cache in front of the site.
+func (n negotiation) fixCache(s site) string {
+	var fix string
+	if n.agentFirst.IsMarkdown() && len(n.withoutVary()) > 0 {
+		fix = fixVary(s)
+	}
+	cache, known := cdn.Recognize(n.home.Header)
+	if known {
+		fix += "In " + cache.Name + ": " + cache.Advice
+	} else {
+		fix += "The cache does not say what it is. " + cache.Advice
+	}
+	if cache.Rule != "" {
+		fix += paste("text", cache.Rule)
+	} else {
+		fix += "\n\n"
+	}
+	switch {
+	case s.proxied && n.markdownToBrowsers():
+		fix += "Until then, remove shared_cache from the markdown block. If it is not there, the cache overrides Cache-Control, so use .md URLs only:" + markdownByURLOnly
+	case s.proxied:
+		fix += "If the cache cannot be changed, use .md URLs only:" + markdownByURLOnly
+	case n.markdownToBrowsers():
+		fix += "Until then, keep Markdown out of the cache by sending it with:" + paste("http", "Cache-Control: private")
+	}
+	return fix
+}
+
+var markdownByURLOnly = directive("markdown {", "\tnegotiate off", "}")
