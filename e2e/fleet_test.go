@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"syscall"
@@ -33,10 +34,23 @@ func startFleet(t *testing.T, site routes) *fleet {
 	f := &fleet{storage: filepath.Join(t.TempDir(), "storage"), api: startOrigin(t, routes{"/health": serveHealth})}
 	f.balancer = prepareCaddy(t, setup{})
 	behind, upstreams := startOrigin(t, site), ""
-	for range 3 {
-		options := monitored(t, "badge\nwatch http://"+f.api.address+"/health")
+	// The harness asks for a local certificate authority, which Caddy would keep in the storage under test.
+	authority := strings.ReplaceAll(`pki {
+		ca local {
+			root {
+				cert $CA/root.crt
+				key $CA/root.key
+			}
+			intermediate {
+				cert $CA/intermediate.crt
+				key $CA/intermediate.key
+			}
+		}
+	}`, "$CA", filepath.Join(f.balancer.storage(), "pki", "authorities", "local"))
+	for i := range 3 {
+		options := monitored(t, fmt.Sprintf("badge\nwatch http://%s/health?node=%d", f.api.address, i))
 		node := prepareCaddy(t, setup{
-			origin: behind, global: "storage file_system " + f.storage,
+			origin: behind, global: "storage file_system " + f.storage + "\n" + authority,
 			caddyfile: siteBlock("header Node $PORT\n" + proxied("url "+f.balancer.base+"\nweb_bot_auth sign\n"+options)),
 		})
 		f.nodes, upstreams = append(f.nodes, node), upstreams+" 127.0.0.1:"+node.port
@@ -47,26 +61,22 @@ func startFleet(t *testing.T, site routes) *fleet {
 		lb_try_interval 10ms
 	}`))
 	f.balancer.start(t)
-	// None is waited for until all have been started.
+	f.startNodes(t)
+	return f
+}
+
+// startNodes waits for none until all have been started.
+func (f *fleet) startNodes(t *testing.T) {
+	t.Helper()
 	for _, node := range f.nodes {
 		node.process = startProcess(t, node.command("run", "--config", node.configFile(), "--adapter", "caddyfile"), func(string) bool { return true })
 	}
 	for _, node := range f.nodes {
 		eventually(t, "a node to start", func() bool { return strings.Contains(node.log.String(), "serving initial configuration") })
 	}
-	return f
 }
 
 func (f *fleet) scans() int { return len(f.api.asked("/health", true)) }
-
-// makeDue has every node expect the next scan at the same moment.
-func (f *fleet) makeDue(t *testing.T) {
-	t.Helper()
-	ageHistory(t, f.storage, 2*time.Second)
-	for _, node := range f.nodes {
-		node.reload(t, node.caddyfile)
-	}
-}
 
 // wantAgreement asks each node, and compares the bodies and the fields that caches go by.
 func (f *fleet) wantAgreement(t *testing.T, path string, headers ...string) {
@@ -159,7 +169,12 @@ func TestFleetAgrees(t *testing.T) {
 		}
 	})
 
-	f.makeDue(t)
+	// All find the next scan due at once.
+	for _, node := range f.nodes {
+		node.stop(syscall.SIGTERM)
+	}
+	ageHistory(t, f.storage)
+	f.startNodes(t)
 	for _, node := range f.nodes {
 		node.awaitRuns(t, 2).wantChanges(t)
 	}
@@ -193,26 +208,28 @@ func TestFleetOutlivesTheScanningNode(t *testing.T) {
 	before := f.nodes[0].history(t).Runs[0]
 
 	// The next scan stalls at its last probe, with the lock in hand, until its node is dead.
-	scanning := make(chan struct{}, 1)
+	scanning := make(chan int, len(f.nodes))
 	f.api.set("/health", func(_ http.ResponseWriter, r *http.Request) {
-		scanning <- struct{}{}
+		node, _ := strconv.Atoi(r.URL.Query().Get("node"))
+		scanning <- node
 		<-r.Context().Done()
 	})
-	ageHistory(t, f.storage, 0)
+	ageHistory(t, f.storage)
 	f.nodes[0].reload(t, f.nodes[0].caddyfile)
+	var victim int
 	select {
-	case <-scanning:
+	case victim = <-scanning:
 	case <-time.After(patience):
 		t.Fatal("no scan began")
 	}
+	f.nodes[victim].stop(syscall.SIGKILL)
 	f.api.set("/health", serveHealth)
-	f.nodes[0].stop(syscall.SIGKILL)
-	survivors := f.nodes[1:]
-	if locks, _ := filepath.Glob(filepath.Join(f.storage, "locks", "agent_ready_scan*")); len(locks) != 1 {
-		t.Fatalf("the dead node left the locks %q, want one", locks)
+	if locks, _ := filepath.Glob(filepath.Join(f.storage, "locks", "agent_ready_scan*")); len(locks) == 0 {
+		t.Fatal("the dead node left no lock to break")
 	}
+	survivors := slices.Delete(f.nodes, victim, victim+1)
 	for _, node := range survivors {
-		node.reload(t, node.caddyfile) // or it would next look at the history in five minutes
+		node.reload(t, node.caddyfile) // it has not seen the aged history yet
 	}
 
 	for _, node := range survivors {
@@ -258,7 +275,7 @@ func TestFleetServesWithStorageDown(t *testing.T) {
 				node.awaitCrawl(t)
 				node.get("/chain", asBrowser).html().has("one drop of oil")
 				node.get("/chain", asMarkdown).markdown()
-				node.get("/chain.md").markdown()
+				node.get("/chain.md", asMarkdown).markdown()
 				for _, path := range []string{"/robots.txt", "/llms.txt", "/sitemap.xml", apiCatalogPath, serverCardPath, badgePath} {
 					node.get(path).want(http.StatusOK, "")
 				}

@@ -71,8 +71,8 @@ func historyFile(t testing.TB, storage string) string {
 	return files[0]
 }
 
-// ageHistory dates the last stored run so that the next is due after the given time.
-func ageHistory(t testing.TB, storage string, dueIn time.Duration) {
+// ageHistory dates the last stored run so that the next is due.
+func ageHistory(t testing.TB, storage string) {
 	t.Helper()
 	file := historyFile(t, storage)
 	text, err := os.ReadFile(file)
@@ -81,7 +81,7 @@ func ageHistory(t testing.TB, storage string, dueIn time.Duration) {
 	}
 	stored := decodeJSON[map[string]json.RawMessage](t, string(text))
 	runs := decodeJSON[[]map[string]json.RawMessage](t, string(stored["runs"]))
-	runs[0]["at"], _ = json.Marshal(time.Now().Add(dueIn - 5*time.Minute))
+	runs[0]["at"], _ = json.Marshal(time.Now().Add(-5 * time.Minute))
 	stored["runs"], _ = json.Marshal(runs)
 	text, _ = json.Marshal(stored)
 	writeFiles(t, storage, map[string]string{"aged": string(text)})
@@ -96,7 +96,7 @@ func (s *server) storage() string { return filepath.Join(s.dir, "data", "caddy")
 func (s *server) runAgain(t testing.TB, sites string) history {
 	t.Helper()
 	runs := len(s.history(t).Runs)
-	ageHistory(t, s.storage(), 0)
+	ageHistory(t, s.storage())
 	s.reload(t, sites)
 	return s.awaitRuns(t, runs+1)
 }

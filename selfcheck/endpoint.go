@@ -21,7 +21,7 @@ import (
 const scopeMCP = "mcp"
 
 var (
-	userInfo   = regexp.MustCompile(`^([^/]*//)?[^/]*@`)
+	userInfo   = regexp.MustCompile(`^([^/?]*//)?[^/?]*@`)
 	queryValue = regexp.MustCompile(`([?&][^=&]*=)[^&]*|([?&])[^=&]+`)
 	mcpPath    = regexp.MustCompile(`(?i)/mcp(?:/v\d+)?/?$`)
 	ssePath    = regexp.MustCompile(`(?i)/sse/?$`)

@@ -14,6 +14,8 @@ const (
 	storageTimeout = 30 * time.Second
 	// readPatience is how long a reader waits for the storage before taking what is in memory.
 	readPatience = 2 * time.Second
+	// lockNames is bounded because some storages keep a record of every name.
+	lockNames = 16
 )
 
 // Storage is the part of Caddy's storage that a monitor uses. Load returns
@@ -104,10 +106,18 @@ func (m *Monitor) store(ctx context.Context, key string, value []byte) error {
 	return nil
 }
 
-// lock takes the site's lock. Some storages keep a lock alive only as long as ctx.
-func (m *Monitor) lock(ctx context.Context) (unlock func(), err error) {
-	name := "agent_ready_scan_" + m.Name
+// lock takes the lock for the run that follows count others. Some storages keep
+// a lock alive only as long as ctx.
+//
+// The name moves on with each run, and with each wait in vain. With file
+// storage, a process that has just released a lock goes on refreshing it for
+// the next holder, so that it never goes stale if that one dies.
+func (m *Monitor) lock(ctx context.Context, count uint) (unlock func(), err error) {
+	name := fmt.Sprintf("agent_ready_scan_%s_%d", m.Name, (count+m.vainWaits)%lockNames)
 	if err := m.Storage.Lock(ctx, name); err != nil {
+		if ctx.Err() != nil {
+			m.vainWaits++
+		}
 		return nil, fmt.Errorf("taking the lock %s: %w", name, err)
 	}
 	return func() {

@@ -33,6 +33,8 @@ type History struct {
 	Version int `json:"version"`
 	// Public says that the public address has answered at least once.
 	Public bool `json:"public,omitempty"`
+	// Count is of all runs ever made.
+	Count uint `json:"count"`
 	// Runs and Changes have the newest first.
 	Runs     []Run              `json:"runs"`
 	Changes  []Change           `json:"changes"`
@@ -101,6 +103,7 @@ func (h History) with(run Run, report *selfcheck.Report) (History, []selfcheck.C
 		dated[i] = Change{At: run.At, Change: change}
 	}
 	h.Version = formatVersion
+	h.Count++
 	h.Changes = newest(slices.Concat(dated, h.Changes), MaxChanges, maxStoredBytes/2)
 	runs := slices.Concat([]Run{run}, h.Runs)
 	h.Runs = nil

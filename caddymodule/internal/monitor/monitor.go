@@ -48,6 +48,8 @@ type Monitor struct {
 
 	reads   singleflight.Group
 	trouble atomic.Pointer[error]
+	// vainWaits counts the waits for a lock that timed out since the last good round. It belongs to Run.
+	vainWaits uint
 }
 
 // Run scans whenever the stored history says that a scan is due, until ctx
@@ -60,6 +62,7 @@ func (m *Monitor) Run(ctx context.Context) {
 			return
 		}
 		if m.report(err); err == nil {
+			m.vainWaits = 0
 			// Nodes with a shorter interval may add runs meanwhile.
 			wait = min(m.untilDue(m.Known()), MinInterval)
 		}
@@ -113,7 +116,7 @@ func (m *Monitor) round(ctx context.Context) (err error) {
 	watchdog.Reset(roundTimeout)
 	defer watchdog.Stop()
 
-	run, changes, err := m.runIfDue(ctx)
+	run, changes, err := m.runIfDue(ctx, history.Count)
 	for _, change := range changes {
 		level := slog.LevelInfo
 		if change.Regression {
@@ -130,16 +133,17 @@ func (m *Monitor) round(ctx context.Context) (err error) {
 
 // runIfDue returns the changes even if they could not be stored, since the
 // memory then keeps them from being found twice.
-func (m *Monitor) runIfDue(ctx context.Context) (Run, []selfcheck.Change, error) {
+func (m *Monitor) runIfDue(ctx context.Context, count uint) (Run, []selfcheck.Change, error) {
 	ctx, cancel := context.WithTimeout(ctx, roundTimeout)
 	defer cancel()
-	unlock, err := m.lock(ctx)
+	unlock, err := m.lock(ctx, count)
 	if err != nil {
 		return Run{}, nil, err
 	}
 	defer unlock()
 	history, err := m.loadOrMend(ctx)
-	if err != nil || m.untilDue(history) > 0 {
+	// With another count, this lock is for a run that has been made.
+	if err != nil || history.Count != count || m.untilDue(history) > 0 {
 		return Run{}, nil, err
 	}
 
