@@ -126,7 +126,7 @@ func TestFleetAgrees(t *testing.T) {
 		}
 	})
 
-	t.Run("on what it serves", func(t *testing.T) {
+	wantSameAnswers := func(t *testing.T) {
 		f.wantAgreement(t, "/chain", asMarkdown)
 		if f.nodes[0].get("/chain.md").field("ETag") == "" {
 			t.Error("Markdown has no ETag")
@@ -139,7 +139,8 @@ func TestFleetAgrees(t *testing.T) {
 			f.wantAgreement(t, path)
 		}
 		f.nodes[0].in(t).get("/_agent/search?query=oil").has("/parts/")
-	})
+	}
+	t.Run("on what it serves", wantSameAnswers)
 
 	t.Run("through an MCP conversation", func(t *testing.T) {
 		wire := &nodeCounter{seen: map[string]bool{}}
@@ -169,18 +170,23 @@ func TestFleetAgrees(t *testing.T) {
 		}
 	})
 
-	// All find the next scan due at once.
+	// All find the next scan due at once. One has lost its index, like a node that joins later.
 	for _, node := range f.nodes {
 		node.stop(syscall.SIGTERM)
 	}
 	ageHistory(t, f.storage)
+	if err := os.RemoveAll(filepath.Join(f.nodes[1].dir, "data")); err != nil {
+		t.Fatal(err)
+	}
 	f.startNodes(t)
 	for _, node := range f.nodes {
+		node.awaitCrawl(t)
 		node.awaitRuns(t, 2).wantChanges(t)
 	}
 	if f.scans() != 2 {
 		t.Errorf("three nodes made %d scans in two intervals", f.scans())
 	}
+	t.Run("after crawls at different times", wantSameAnswers)
 }
 
 // nodeCounter notes which nodes answer.

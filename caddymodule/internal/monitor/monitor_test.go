@@ -138,12 +138,12 @@ func (c *cluster) after(t *testing.T, d time.Duration, scans, runs, told int) {
 	}
 }
 
-func (c *cluster) wantLogged(t *testing.T, text string, times int) {
+func (c *cluster) wantLoggedOnce(t *testing.T, text string) {
 	t.Helper()
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if got := strings.Count(c.log.String(), text); got != times {
-		t.Errorf("%q was logged %d times, want %d:\n%s", text, got, times, &c.log)
+	if got := strings.Count(c.log.String(), text); got != 1 {
+		t.Errorf("%q was logged %d times:\n%s", text, got, &c.log)
 	}
 }
 
@@ -162,7 +162,7 @@ func TestNodesShareOneScanAndTellOnce(t *testing.T) {
 				t.Errorf("a node knows %+v", known)
 			}
 		}
-		c.wantLogged(t, "no longer passes", 1)
+		c.wantLoggedOnce(t, "no longer passes")
 	})
 }
 
@@ -215,10 +215,10 @@ func TestStorageThatRefuses(t *testing.T) {
 		if h, err := m.Read(t.Context()); len(h.Runs) != 1 || err == nil {
 			t.Errorf("read %d runs and %v, want the known one and an error", len(h.Runs), err)
 		}
-		c.wantLogged(t, "connection refused", 1)
+		c.wantLoggedOnce(t, "connection refused")
 		c.do(func() { c.loadErr = nil })
 		c.after(t, 2*time.Minute, 2, 2, 0)
-		c.wantLogged(t, "work again", 1)
+		c.wantLoggedOnce(t, "work again")
 	})
 }
 
@@ -241,7 +241,7 @@ func TestStorageThatHangs(t *testing.T) {
 		if _, err := m.Read(t.Context()); !errors.Is(err, errSilent) {
 			t.Errorf("Read returned %v", err)
 		}
-		c.wantLogged(t, errSilent.Error(), 1)
+		c.wantLoggedOnce(t, errSilent.Error())
 		close(c.hang)
 		c.after(t, time.Minute, 1, 1, 0)
 	})
@@ -253,7 +253,7 @@ func TestNewerHistoryIsLeftAlone(t *testing.T) {
 		c.values[storedKey] = []byte(newer)
 		c.start(t)
 		c.after(t, 2*interval, 0, 0, 0)
-		c.wantLogged(t, "upgrade", 1)
+		c.wantLoggedOnce(t, "upgrade")
 		if got, _ := c.Load(t.Context(), storedKey); string(got) != newer {
 			t.Errorf("it became %s", got)
 		}
@@ -266,7 +266,7 @@ func TestDamagedHistoryIsSetAside(t *testing.T) {
 			c.values[storedKey] = []byte(damaged)
 			c.start(t)
 			c.after(t, time.Minute, 1, 1, 0)
-			c.wantLogged(t, "set aside", 1)
+			c.wantLoggedOnce(t, "set aside")
 			if got, err := c.Load(t.Context(), storedKey+".damaged"); err != nil || string(got) != damaged {
 				t.Errorf("the copy of %q is %q: %v", damaged, got, err)
 			}
@@ -279,7 +279,7 @@ func TestPanicEndsOneRound(t *testing.T) {
 		c.status = ""
 		c.start(t)
 		c.after(t, time.Second, 1, 0, 0)
-		c.wantLogged(t, "a fault in the scanner", 1)
+		c.wantLoggedOnce(t, "a fault in the scanner")
 		c.do(func() { c.status = selfcheck.Pass })
 		c.after(t, 2*retryDelay, 2, 1, 0)
 	})
