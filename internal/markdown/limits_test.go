@@ -48,6 +48,12 @@ var shapes = map[string]func(scale int) string{
 	"permalinks": func(n int) string {
 		return "<p>" + strings.Repeat("<i></i>", 500*n) + strings.Repeat("<a class=headerlink href=#a></a>", 500*n) + "y"
 	},
+	"tables of roles": func(n int) string {
+		return strings.Repeat("<div role=table><div role=row><div role=cell>"+sentence, 12*n)
+	},
+	"shelves": func(n int) string {
+		return mugFacts + "<h1>Mug</h1><p>€1</p>" + paragraphOf(2) + strings.Repeat(shelfOf("Cup", 4), 50*n)
+	},
 	"pictures": func(n int) string { return "<picture>" + strings.Repeat("<img>", 1000*n) },
 }
 

@@ -29,7 +29,10 @@ const (
 	growthAllowance = 1 << 20
 )
 
-const shellNotice = "This page needs JavaScript to show its content, which is not in its HTML."
+const (
+	shellNotice    = "This page needs JavaScript to show its content, which is not in its HTML."
+	notFoundNotice = "There is no page at this address."
+)
 
 // After either error the caller should send the page's HTML.
 var (
@@ -162,6 +165,7 @@ func (c *Converter) attempt(page Page, note func(*dom.Node, bool, string), skim 
 		Home:       address.Host != "" && strings.Trim(address.Path, "/") == "" && address.RawQuery == "",
 		Product:    isProduct,
 		Discussion: meta.isDiscussion(&linked, canonical),
+		IsNextPage: nextPageTest(address, base),
 		Note:       note,
 	})
 	if err != nil {
@@ -171,10 +175,16 @@ func (c *Converter) attempt(page Page, note func(*dom.Node, bool, string), skim 
 		return nil, errSkimmed
 	}
 	doc.Selected = content.Selected
-	switch content.State {
-	case extract.Hidden:
+	switch target := meta.redirect(address, base); {
+	case target != "":
+		line := dom.NewElement(atom.P, "This page redirects to ")
+		line.Insert(dom.NewLink(target, target), nil)
+		content.Prepend(line)
+	case tree.NotFound:
+		content, isProduct = extract.Content{Root: dom.NewElement(atom.P, notFoundNotice)}, false
+	case content.State == extract.Hidden:
 		return nil, ErrNoContent
-	case extract.Shell:
+	case content.State == extract.Shell:
 		doc.Shell = true
 		content = doc.shell()
 	}

@@ -19,7 +19,7 @@ const (
 
 // metadata is what a page says about itself.
 type metadata struct {
-	title, base, canonical string
+	title, base, canonical, refresh string
 	// named has the content of meta elements, by lower-case name or property.
 	named map[string]string
 	// items has the elements that declare a type in microdata, the first of each.
@@ -38,13 +38,17 @@ func readMetadata(root *dom.Node) metadata {
 			m.base = n.Attr("href")
 		case n.Tag == atom.Link && m.canonical == "" && strings.EqualFold(n.Attr("rel"), "canonical"):
 			m.canonical = n.Attr("href")
+		case n.Tag == atom.Meta && strings.EqualFold(n.Attr("http-equiv"), "refresh"):
+			if m.refresh == "" && n.Parent.Tag != atom.Noscript {
+				m.refresh = n.Attr("content")
+			}
 		case n.Tag == atom.Meta:
 			for _, key := range []string{"name", "property"} {
 				if name := strings.ToLower(n.Attr(key)); name != "" && m.named[name] == "" {
 					m.named[name] = n.Attr("content")
 				}
 			}
-		default:
+		case n.Has("itemtype"):
 			if kind := schemaName(n.Attr("itemtype")); kind != "" && m.items[kind] == nil {
 				m.items[kind] = n
 			}
@@ -96,7 +100,7 @@ func isWeb(u *url.URL) bool { return u.Scheme == "https" || u.Scheme == "http" }
 func schemaName(name string) string { return name[strings.LastIndexAny(name, "/:")+1:] }
 
 // forumAddress matches the hosts and paths that forum software gives to a thread.
-var forumAddress = regexp.MustCompile(`^https?://(www\.)?\w*forums?\.|/(forums?|threads?|discussions?|questions)/|/(viewtopic|showthread)\.php`)
+var forumAddress = regexp.MustCompile(`^https?://(www\.)?\w*forums?\.|/(forums?|threads?|discussions?|questions|comments)/|/(t|topic)/([\w-]+/)?\d|/(viewtopic|showthread)\.php`)
 
 func (m *metadata) isDiscussion(linked *linkedData, address string) bool {
 	return linked.discussion || m.items["DiscussionForumPosting"] != nil || m.items["QAPage"] != nil ||

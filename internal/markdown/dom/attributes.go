@@ -22,14 +22,26 @@ func isRead(name []byte, element atom.Atom) bool {
 		"data-lang", "data-language", "data-target", "data-bs-target", "data-toggle", "data-bs-toggle",
 		"data-testid", "data-w-id", "data-line-number", "data-footnote-ref", "data-footnote-backref", "data-src",
 		"colspan", "rowspan", "start", "checked", "open", "shadowrootmode", "popover",
-		"display", "alttext", "encoding":
+		"http-equiv", "display", "alttext", "encoding":
 		return true
 	case "name", "property", "rel", "type", "lang":
 		return element != atom.Button && element != atom.Div && (element != atom.A || name[0] == 'n')
+	case "value", "disabled":
+		return element == atom.Option
 	case "title":
 		return element != atom.Div && element != atom.Li
 	case "width", "height", "srcset", "data-srcset", "data-lazy-src", "data-original":
 		return element == atom.Img || element == atom.Iframe || element == atom.Source
+	}
+	return false
+}
+
+// NamesVariants reports whether a select element's name is one that shops give to a product's sizes or colours.
+func NamesVariants(name string) bool {
+	for _, start := range []string{"attribute_", "attribute[", "options[", "super_attribute[", "group["} {
+		if strings.HasPrefix(name, start) {
+			return true
+		}
 	}
 	return false
 }

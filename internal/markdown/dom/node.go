@@ -65,8 +65,10 @@ func (a *Attrs) Lookup(key string) (string, bool) {
 
 // Attr returns an attribute's value without surrounding space.
 func (a *Attrs) Attr(key string) string {
-	value, _ := a.Lookup(key)
-	return strings.TrimSpace(value)
+	if value, _ := a.Lookup(key); value != "" {
+		return strings.TrimSpace(value)
+	}
+	return ""
 }
 
 // Has reports whether an attribute is there.

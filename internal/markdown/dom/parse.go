@@ -21,6 +21,8 @@ type Document struct {
 	Streamed []Move
 	// Scripted reports whether the page has a script to run.
 	Scripted bool
+	// NotFound reports that the page turned out not to exist while it was being streamed.
+	NotFound bool
 	// Skimmed reports that some of the frame around the main element was left out.
 	Skimmed bool
 	// Serials is one more than the highest Attrs.Serial.

@@ -52,8 +52,10 @@ type progress struct {
 	skimming           bool
 	mains, unskimmable int
 
+	inVariants             bool
 	elements, runs, repair int
 	unclosed, strayText    int
+	sourceEnd              int
 	noscriptEnd            int
 	preformatted           int
 	betweenCells           bool
@@ -202,16 +204,25 @@ func (s *scanner) element(t tag) int {
 		}
 	case atom.Template:
 		s.templates = true
+		s.doc.NotFound = s.doc.NotFound || notFound.Match(s.value("data-dgst"))
 	}
 	s.track(t, s.writeStart(t))
+	if t.atom == atom.Source {
+		s.sourceEnd = len(s.out)
+	}
 	return t.end
 }
 
 // isNeverRead reports whether a tag can be left out with no effect on the conversion.
 func (s *scanner) isNeverRead(t tag) bool {
 	switch t.atom {
+	case atom.Select:
+		s.inVariants = !t.closing && NamesVariants(string(s.value("name")))
 	case atom.Option, atom.Optgroup:
-		return true
+		return !s.inVariants
+	case atom.Source:
+		// Only the first of an element's sources is used.
+		return s.sourceEnd > 0 && len(s.out) <= s.sourceEnd+len("\n")
 	case atom.Link:
 		return s.value("itemprop") == nil && !bytes.EqualFold(bytes.TrimSpace(s.value("rel")), []byte("canonical"))
 	case atom.Input:
@@ -315,7 +326,17 @@ func (s *scanner) script(t tag) int {
 	return s.skipEndTag(end)
 }
 
+// notFound matches the error by which Next.js gives up on a page after it has
+// sent status 200: in a placeholder's attribute, or in React's call for a failed boundary.
+var notFound = regexp.MustCompile(`^(\$RX\("[^"]*",")?NEXT_(HTTP_ERROR_FALLBACK;404|NOT_FOUND)`)
+
 func (s *scanner) findMoves(code []byte) {
+	if !bytes.Contains(code, []byte("$R")) {
+		return
+	}
+	if i := bytes.LastIndex(code, []byte(`$RX("`)); i >= 0 && notFound.Match(code[i:]) {
+		s.doc.NotFound = true
+	}
 	for _, call := range streamCall.FindAllSubmatch(code, maxElements) {
 		move := Move{To: string(call[2]), From: string(call[3])}
 		if call[1][0] == 'S' {

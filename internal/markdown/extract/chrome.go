@@ -15,15 +15,23 @@ type suspect struct {
 	node   *dom.Node
 	reason string
 	// declared is set when HTML's own vocabulary says so, and not a guess from a name.
-	declared  bool
+	declared bool
+	place
+}
+
+// A place is where an element stands. A site's menus come before its content.
+type place struct {
+	// inContent is set inside main, article or section.
 	inContent bool
+	// belowHeading is set for what follows the page's heading.
+	belowHeading bool
 }
 
 // dropChrome drops what looks like chrome below root. Any rule can be wrong
 // about a site, so one that would take much of the page is not applied.
 func (e *extractor) dropChrome(root *dom.Node) {
 	total := root.Size
-	suspects := e.suspects(nil, root, root != e.body)
+	suspects := e.suspects(nil, root, place{inContent: root != e.body})
 	undeclared := total
 	for _, s := range suspects {
 		if size := s.node.Size; s.declared && share(size.Text, total.Text) < dominant {
@@ -42,22 +50,45 @@ func (e *extractor) dropChrome(root *dom.Node) {
 		}
 		var inner []suspect
 		for _, s := range suspects {
-			if rest == 0 && s.node.Size.Text > 0 && s.node.Tag != atom.Footer || e.isSpared(s, taken[s.reason], total, undeclared) {
-				inner = e.suspects(inner, s.node, s.inContent)
+			if e.isAllThereIs(s, rest, total) || e.holdsContent(s) || e.isSpared(s, taken[s.reason], total, undeclared) {
+				inner = e.suspects(inner, s.node, s.place)
 				continue
 			}
 			if name := s.node.FirstText(); s.reason == aboutAuthor && name != nil {
 				s.node.Parent.Insert(dom.NewElement(atom.Summary, name.Data), s.node)
 			}
+			e.noteOmission(s.node)
 			e.drop(s.node, s.reason)
 		}
 		suspects = inner
 	}
 }
 
+// isAllThereIs reports whether the page would be next to empty without a suspect, given the rest that is not suspect.
+func (e *extractor) isAllThereIs(s suspect, rest int32, total dom.Size) bool {
+	n := s.node
+	if n.Tag == atom.Footer || n.Size.Text == 0 {
+		return false
+	}
+	if n.Tag == atom.Form && s.inContent {
+		return rest < paragraph && n.Size.Text > label
+	}
+	if rest == 0 {
+		return true
+	}
+	if n.Size.Text < max(paragraph, 2*rest) || n.Role == "dialog" || n.Role == "contentinfo" || e.hint(n).flags&(furniture|comments|reviews) != 0 && !e.holdsHeading[n] {
+		return false
+	}
+	return s.belowHeading || e.holdsHeading[n] || rest < 2*paragraph && share(n.Size.Text, total.Text) >= half && (s.inContent || hasHeading(n))
+}
+
 // suspects appends the outermost suspects below n.
-func (e *extractor) suspects(list []suspect, n *dom.Node, inContent bool) []suspect {
+func (e *extractor) suspects(list []suspect, n *dom.Node, at place) []suspect {
+	passed := false
 	for child := range n.Elements() {
+		at.belowHeading = at.belowHeading || passed
+		passed = !at.belowHeading && child.Size.Text > 0 && e.holdsHeading[child]
+		inContent := at.inContent
 		switch child.Tag {
 		case atom.Pre, atom.Code, atom.Math:
 			// Highlighters have a class "comment".
@@ -67,13 +98,13 @@ func (e *extractor) suspects(list []suspect, n *dom.Node, inContent bool) []susp
 			continue
 		}
 		if isControl(child) {
-			list = append(list, suspect{child, "control", true, inContent})
+			list = append(list, suspect{child, "control", true, at})
 		} else if reason := e.declaredChrome(child, inContent); reason != "" {
-			list = append(list, suspect{child, reason, true, inContent})
+			list = append(list, suspect{child, reason, true, at})
 		} else if reason := e.namedChrome(child, inContent); reason != "" {
-			list = append(list, suspect{child, reason, false, inContent})
+			list = append(list, suspect{child, reason, false, at})
 		} else {
-			list = e.suspects(list, child, inContent || child.Tag == atom.Article || child.Tag == atom.Section || child.Tag == atom.Main)
+			list = e.suspects(list, child, place{inContent || child.Tag == atom.Article || child.Tag == atom.Section || child.Tag == atom.Main, at.belowHeading})
 		}
 	}
 	return list
@@ -102,13 +133,14 @@ func (e *extractor) isSpared(s suspect, taken, total, undeclared dom.Size) bool 
 	case part >= half && weight(size) >= paragraph:
 		return true
 	}
-	if flags&furniture != 0 || !s.inContent || s.declared && s.node.Tag != atom.Form {
+	mayBeFrame := !s.inContent && !s.belowHeading && (flags&ambiguous == 0 || e.hint(s.node).word == "menu")
+	if flags&furniture != 0 || mayBeFrame || s.declared && s.node.Tag != atom.Form {
 		return false
 	}
 	if share(size.Text, total.Text) >= quarter && countImages(s.node) >= 4 && !e.Product && size.Links >= 4 {
 		return true
 	}
-	return taken.Text > size.Text && share(taken.Text, total.Text) >= quarter && taken.Text > paragraph
+	return taken.Text > size.Text && share(taken.Text, total.Text) >= quarter && taken.Text > sentence
 }
 
 func countImages(n *dom.Node) (count int) {
@@ -168,7 +200,7 @@ func (e *extractor) namedChrome(n *dom.Node, inContent bool) string {
 		return ""
 	}
 	switch {
-	case h.fromID && isNamedAfterHeading(n):
+	case h.fromID && isNamedAfterHeading(n), h.flags&quoted != 0 && h.flags&chrome == comments:
 		return ""
 	case h.flags&furniture != 0:
 	case h.flags&comments != 0 && !e.Discussion, h.flags&reviews != 0 && (e.Product || e.sells && strings.Contains(n.ID+n.Class, "customer")), h.flags&trimming != 0 && e.Discussion && (n.Size.Prose == 0 || h.word == "signature"):

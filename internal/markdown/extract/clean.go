@@ -32,7 +32,13 @@ func (e *extractor) cleanElement(n *dom.Node) {
 		return
 	}
 	switch n.Tag {
-	case atom.Select, atom.Datalist, atom.Textarea, atom.Style, atom.Title, atom.Meta, atom.Link, atom.Noembed, atom.Noframes, atom.Canvas:
+	case atom.Select:
+		if dom.NamesVariants(n.Attr("name")) && e.hiding(n) == "" {
+			e.listOptions(n)
+		}
+		n.Remove()
+		return
+	case atom.Datalist, atom.Textarea, atom.Style, atom.Title, atom.Meta, atom.Link, atom.Noembed, atom.Noframes, atom.Canvas:
 		n.Remove()
 		return
 	case atom.Template:
@@ -59,7 +65,10 @@ func (e *extractor) cleanElement(n *dom.Node) {
 	if reason := e.hiding(n); reason != "" && !e.isOpenable(n) && !e.namesIcon(n) {
 		measure(n)
 		if text := weight(n.Size); text > e.hiddenText && e.hint(n).flags&(forScreenReaders|chrome) == 0 && n.Tag != atom.Dialog && !e.isFrame(n) {
-			e.hiddenText = text
+			e.hiddenText, e.cloak = text, nil
+			if text >= article && e.wrapsSite(n) {
+				e.cloak, e.cloakParent = n, n.Parent
+			}
 		}
 		e.drop(n, reason)
 		return
@@ -119,11 +128,33 @@ func (e *extractor) isOpenable(n *dom.Node) bool {
 		return true
 	}
 	first := opener.FirstText()
-	if first == nil || e.hint(n).flags&panel == 0 {
+	if first == nil {
 		return false
 	}
 	asks := opener.Tag != atom.P && strings.HasSuffix(strings.TrimSpace(first.Data), "?")
-	return asks || (e.hint(n).flags|e.hint(opener).flags|e.hint(n.Parent).flags)&collapsible != 0
+	folds := (e.hint(n).flags|e.hint(opener).flags|e.hint(n.Parent).flags)&collapsible != 0
+	if e.hint(n).flags&panel != 0 {
+		return asks || folds
+	}
+	// Without a name of its own, it must be the only thing under its question or title.
+	return opener.PrevElement() == nil && n.NextElement() == nil && (asks && (folds || opener.Tag == atom.Button) || folds && opener.HeadingLevel() > 1)
+}
+
+// listOptions writes the choices of a select element ahead of it, as text.
+func (e *extractor) listOptions(menu *dom.Node) {
+	var names []string
+	for option := range menu.Descendants() {
+		if value, valued := option.Lookup("value"); option.Tag == atom.Option && (value != "" || !valued) && !option.Dropped && e.hiding(option) == "" {
+			name := option.Text()
+			if option.Has("disabled") {
+				name += " (unavailable)"
+			}
+			names = append(names, name)
+		}
+	}
+	if len(names) > 1 {
+		menu.Parent.Insert(dom.NewElement(atom.P, strings.Join(names, ", ")), menu)
+	}
 }
 
 // namesIcon reports whether n is the screen-reader text of a cell that shows only an icon.

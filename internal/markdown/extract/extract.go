@@ -14,6 +14,8 @@ type Page struct {
 	Title string
 	// Home, Product and Discussion say what kind of page it declares itself to be.
 	Home, Product, Discussion bool
+	// IsNextPage reports whether a link leads to the page that continues this one.
+	IsNextPage func(a *dom.Node) bool
 	// Note, if not nil, hears each decision while the element is still in the tree.
 	Note func(n *dom.Node, kept bool, reason string)
 }
@@ -46,6 +48,8 @@ type extractor struct {
 	openable map[*dom.Node]bool
 	// hiddenText is the size of the largest hidden element that is not chrome.
 	hiddenText int32
+	// cloak is that element if it wraps the whole site, and cloakParent is where it stood.
+	cloak, cloakParent *dom.Node
 	// asksForScripts is set by a notice in noscript.
 	asksForScripts bool
 	drops          int
@@ -56,6 +60,12 @@ type extractor struct {
 	// heading is the page's own, and holdsHeading has it and its ancestors.
 	heading      *dom.Node
 	holdsHeading map[*dom.Node]bool
+	// subject has the words of heading, in the singular.
+	subject map[string]bool
+	// budget is how much more text the weak rules may drop.
+	budget int32
+	// omitted names what visitors wrote, if that was dropped.
+	omitted string
 }
 
 // From takes the content out of a page, whose tree it changes. An error means that the page is past a limit.
@@ -75,6 +85,7 @@ func From(page Page) (Content, error) {
 	e.pairControls()
 	e.clean(e.body)
 	measure(e.body)
+	e.uncloak()
 
 	if root := e.selected(); root != nil {
 		return Content{Root: root, Heading: root.FindTag(atom.H1), Selected: true}, nil

@@ -13,18 +13,26 @@ func (e *extractor) guess() *dom.Node {
 	e.findHeading()
 	root := e.landmark()
 	e.classify(root)
-	for _, rule := range []func(*dom.Node){e.dropChrome, e.dropSections, e.dropSurroundings, e.dropLinkLists} {
+	next := e.findNextPage(root)
+	apply := func(rule func(*dom.Node)) {
 		before := e.drops
 		if rule(root); e.drops > before {
 			measure(root)
 		}
 	}
+	apply(e.dropChrome)
+	apply(e.dropSections)
+	apply(e.dropOtherProducts)
+	e.budget = root.Size.Text / 2
+	apply(e.dropSurroundings)
+	apply(e.dropLinkLists)
 	e.dropRepeats(root)
 	e.dropRepeatedButtons(root)
 	if e.Discussion {
 		e.dropQuotedPosts(root)
 	}
 	e.restoreHeading(root)
+	e.point(root, next)
 	return root
 }
 
@@ -47,6 +55,12 @@ func (e *extractor) findHeading() {
 	for n := e.heading; n != nil; n = n.Parent {
 		e.holdsHeading[n] = true
 	}
+	if e.heading != nil {
+		e.subject = map[string]bool{}
+		for word := range strings.FieldsSeq(strings.ToLower(e.heading.Text())) {
+			e.subject[strings.TrimSuffix(word, "s")] = true
+		}
+	}
 }
 
 func (e *extractor) sharedWithTitle(heading *dom.Node) (shared int) {
@@ -59,7 +73,7 @@ func (e *extractor) sharedWithTitle(heading *dom.Node) (shared int) {
 	return shared
 }
 
-// restoreHeading brings back the page's heading, and the paragraph under it,
+// restoreHeading brings back the page's heading, and the lead under it,
 // if they stood outside the content and that has no better heading.
 func (e *extractor) restoreHeading(root *dom.Node) {
 	if e.heading == nil || root.Contains(e.heading) {
@@ -72,7 +86,10 @@ func (e *extractor) restoreHeading(root *dom.Node) {
 	}
 	e.keep(e.heading, "the page's heading")
 	lead := e.heading.NextElement()
-	if lead != nil && lead.Tag == atom.P && lead.Size.Link < lead.Size.Text/2 {
+	if lead != nil && (lead.Tag == atom.P || lead.Tag == atom.Div && lead.Size.Prose > 0 && lead.Size.Text < 2*article && !lead.Contains(root)) && lead.Size.Link < lead.Size.Text/2 {
+		for _, s := range e.suspects(nil, lead, place{}) {
+			e.drop(s.node, s.reason)
+		}
 		root.Insert(lead, root.First)
 	}
 	root.Insert(e.heading, root.First)
@@ -86,9 +103,9 @@ func (e *extractor) landmark() *dom.Node {
 			main = n
 		}
 	}
-	enough := half
+	enough := most
 	if e.holdsHeading[main] {
-		enough = quarter
+		enough = half
 	}
 	if main != nil && share(weight(main.Size), e.unframedWeight(e.body, main)) >= enough {
 		e.keep(main, "marked as main")
@@ -112,21 +129,37 @@ func (e *extractor) unframedWeight(n, main *dom.Node) int32 {
 	return total
 }
 
-// classify recognises a discussion that the page did not declare: it has replies and little else.
+// classify recognises a discussion that the page did not declare: a short text, and replies that outweigh it.
 func (e *extractor) classify(root *dom.Node) {
-	var replies int32
+	var all, replies int32
 	var visit func(n *dom.Node)
 	visit = func(n *dom.Node) {
 		for child := range n.Elements() {
 			if e.hint(child).flags&comments != 0 && !e.holdsHeading[child] {
-				replies += child.Size.Prose
+				all += child.Size.Prose
+				replies += proseOutsideForms(child)
 			} else if child.Size.Prose > 0 {
 				visit(child)
 			}
 		}
 	}
 	visit(root)
-	e.Discussion = e.Discussion || !e.Product && replies > 0 && root.Size.Prose-replies < article
+	own := root.Size.Prose - all
+	e.Discussion = e.Discussion || !e.Product && replies > 0 && (own < article || own < 4*article && replies > own)
+}
+
+// proseOutsideForms leaves out the small print of a form, but not a thread that is wrapped in one.
+func proseOutsideForms(n *dom.Node) int32 {
+	if n.Tag == atom.Form && n.Size.Prose < article {
+		return 0
+	}
+	prose := n.Size.Prose
+	for child := range n.Elements() {
+		if child.Size.Prose > 0 {
+			prose += proseOutsideForms(child) - child.Size.Prose
+		}
+	}
+	return prose
 }
 
 // dropSurroundings follows the element that holds most of the text inwards, and drops what only surrounds it.
@@ -135,6 +168,7 @@ func (e *extractor) dropSurroundings(root *dom.Node) {
 		return
 	}
 	path, articleDepth := e.corePath(root)
+	var cuts []cut
 	for depth, core := range path {
 		inArticle, dominates := depth < articleDepth, share(weight(core.Size), weight(root.Size)) >= dominant
 		after, titled := false, false
@@ -144,15 +178,21 @@ func (e *extractor) dropSurroundings(root *dom.Node) {
 			case n == core:
 				after = true
 			case e.holdsHeading[n]:
-			case after && inArticle && !isFootnotes(n):
-				e.drop(n, "after the article")
+			case after && inArticle && !isFootnotes(n) && !e.continuesText(n, path[articleDepth-1]):
+				cuts = append(cuts, cut{n, "after the article"})
 			case !after && !titled && (e.holdsHeading[core] && (dominates || inArticle) || inArticle && n.Size.Prose == 0):
-				e.drop(n, "before the page's heading")
-			case dominates && n.Size.Text > 0 && share(n.Size.Text, root.Size.Text) < quarter && isLinksOrLabels(n):
-				e.drop(n, "beside the content, with little prose")
+				cuts = append(cuts, cut{n, "before the page's heading"})
+			case dominates && n.Size.Text > 0 && share(n.Size.Text, root.Size.Text) < quarter && isLinksOrLabels(n) && !e.isListing(n):
+				cuts = append(cuts, cut{n, "beside the content, with little prose"})
 			}
 		}
 	}
+	e.dropWithinBudget(cuts)
+}
+
+// continuesText reports whether n reads like one more section, and not like teasers or a call to action.
+func (e *extractor) continuesText(n, article *dom.Node) bool {
+	return share(n.Size.Link, n.Size.Text) < fewLinks && (hasData(n) || n.Size.Prose >= paragraph+sentence && hasHeading(n) && !e.holdsHeading[article])
 }
 
 // corePath returns the nested elements that each hold most of root's text, and how many of them lead to an article.
@@ -174,6 +214,13 @@ func (e *extractor) corePath(root *dom.Node) (path []*dom.Node, articleDepth int
 	}
 }
 
+// isListing reports whether n is a list of links that the page's heading announces.
+func (e *extractor) isListing(n *dom.Node) bool {
+	const fewest = 4
+	before := n.PrevElement()
+	return before != nil && e.holdsHeading[before] && before.Size.Text < paragraph && n.Size.Links >= fewest && n.Size.Text > 2*sentence && n.Find(leavesPage) != nil
+}
+
 func isLinksOrLabels(n *dom.Node) bool {
 	return (n.Size.Prose == 0 || share(n.Size.Link, n.Size.Text) > someLinks) && !hasData(n) && !isFootnotes(n)
 }
@@ -184,7 +231,9 @@ func isFootnotes(n *dom.Node) bool {
 
 // hasData reports whether n has content that is not made of sentences.
 func hasData(n *dom.Node) bool {
-	return n.Find(func(d *dom.Node) bool { return d.Tag == atom.Th || d.Tag == atom.Pre || d.Tag == atom.Math }) != nil
+	return n.Find(func(d *dom.Node) bool {
+		return d.Tag == atom.Th || d.Tag == atom.Dd || d.Tag == atom.Pre || d.Tag == atom.Math
+	}) != nil
 }
 
 // isPartOfText reports whether n is one section of a text, or one of several like items.

@@ -9,8 +9,12 @@ import (
 	"example.org/agentready/internal/markdown/dom"
 )
 
-// offScreen is the distance in pixels past which a box has left the page.
-const offScreen = 999
+// These are the distances in pixels past which a box has left the page: to
+// the left or the top, and in the ways by which wide layouts also place boxes.
+const (
+	offScreen    = 999
+	farOffScreen = 9000
+)
 
 // hiding returns how an element is hidden from people, or "".
 func (e *extractor) hiding(n *dom.Node) string {
@@ -44,6 +48,9 @@ func attributeFlags(a *dom.Attrs) (flags hintFlags) {
 	if value, ok := a.Lookup("hidden"); ok && !strings.EqualFold(value, "until-found") {
 		flags |= hiddenByAttribute
 	}
+	if a.Has("popover") {
+		flags |= hiddenByAttribute
+	}
 	style := a.Attr("style")
 	if a.Has("alt") {
 		// Next.js gives every image this colour, which hides only its alt text while it loads.
@@ -60,10 +67,12 @@ func classFlags(classes string) (flags hintFlags) {
 	hidden, shownWide := false, false
 	for class := range strings.FieldsSeq(classes) {
 		switch class {
-		case "hidden", "hide", "d-none", "is-hidden", "u-hidden", "invisible", "display-none", "w-condition-invisible", "aok-hidden":
+		case "hidden", "hide", "d-none", "is-hidden", "u-hidden", "invisible", "display-none", "w-condition-invisible", "aok-hidden",
+			"tw-hidden", "uk-hidden", "!hidden":
 			hidden = true
 		case "sr-only", "visually-hidden", "visuallyhidden", "screen-reader-text", "screen-reader-only", "u-visually-hidden",
-			"element-invisible", "show-for-sr", "is-sr-only", "u-sr-only", "a-offscreen", "offscreen", "u-srOnly", "hidden-visually", "assistive-text":
+			"element-invisible", "show-for-sr", "is-sr-only", "u-sr-only", "a-offscreen", "offscreen", "u-srOnly", "hidden-visually", "assistive-text",
+			"govuk-visually-hidden", "usa-sr-only", "tw-sr-only", "elementor-screen-only":
 			flags |= forScreenReaders
 		case "md:hidden", "lg:hidden", "d-md-none", "d-lg-none", "elementor-hidden-desktop":
 			flags |= forPhones
@@ -89,7 +98,7 @@ func showsOnWideScreens(class string) bool {
 	if !ok || width == "print" || width == "dark" || strings.Contains(width, "hover") || strings.Contains(width, "focus") {
 		return false
 	}
-	switch strings.TrimPrefix(display, "!") {
+	switch strings.TrimPrefix(strings.TrimPrefix(display, "!"), "tw-") {
 	case "block", "flex", "grid", "inline", "inline-block", "inline-flex", "table", "table-cell", "table-row", "contents", "visible", "not-sr-only":
 		return true
 	}
@@ -99,20 +108,27 @@ func showsOnWideScreens(class string) bool {
 // styleHides reports whether an inline style leaves nothing to see. An
 // element that a script fades in as it scrolls into view is not hidden.
 func styleHides(style string, animated bool) bool {
-	var none, invisible, transparent, flat, clipped, gone bool
+	var none, invisible, transparent, flat, padded, clipped, gone, insists bool
 	for declaration := range strings.SplitSeq(withoutComments(strings.ToLower(style)), ";") {
 		property, value, _ := strings.Cut(declaration, ":")
-		value, _, _ = strings.Cut(value, "!")
+		value, _, important := strings.Cut(value, "!")
 		value = strings.TrimSpace(value)
-		switch strings.TrimSpace(property) {
+		switch property = strings.TrimSpace(property); property {
 		case "display":
-			none = value == "none"
+			if important || !insists {
+				none, insists = value == "none", important
+			}
+		case "content-visibility":
+			gone = gone || value == "hidden"
 		case "visibility":
 			invisible = value == "hidden" || value == "collapse"
 		case "opacity":
 			transparent = pixels(value) < 0.01
 		case "transform":
-			gone = gone || value == "scale(0)"
+			_, shift, _ := strings.Cut(strings.TrimSuffix(value, ")"), "(")
+			shift, _, _ = strings.Cut(shift, ",")
+			// Sliders move their track too, but by less.
+			gone = gone || value == "scale(0)" || strings.HasPrefix(value, "translate") && strings.HasSuffix(shift, "px") && pixels(shift) <= -farOffScreen
 			animated = true
 		case "transition", "will-change", "animation":
 			animated = true
@@ -121,16 +137,14 @@ func styleHides(style string, animated bool) bool {
 		case "font":
 			gone = gone || strings.HasPrefix(value, "0/") || strings.HasPrefix(value, "0 ")
 		case "color":
-			gone = gone || value == "transparent" && !strings.Contains(style, "background")
+			gone = gone || isTransparent(value) && !strings.Contains(style, "background")
 		case "left", "top", "right", "text-indent", "margin-left", "margin-top":
-			gone = gone || pixels(value) <= -offScreen
+			gone = gone || pixels(value) <= -offScreen || property != "top" && property != "margin-top" && pixels(value) >= farOffScreen
 		case "height", "max-height", "width", "max-width":
 			flat = flat || pixels(value) <= 1
 		case "padding-bottom", "padding-top":
 			// A box of no height with padding keeps a video's proportions.
-			if strings.HasSuffix(value, "%") {
-				return none || invisible || gone
-			}
+			padded = padded || strings.HasSuffix(value, "%")
 		case "overflow":
 			clipped = value == "hidden" || value == "clip"
 		case "clip":
@@ -139,7 +153,12 @@ func styleHides(style string, animated bool) bool {
 			gone = gone || value == "inset(50%)" || value == "inset(100%)"
 		}
 	}
-	return none || invisible || gone || flat && clipped || transparent && !animated
+	return none || invisible || gone || flat && clipped && !padded || transparent && !animated
+}
+
+func isTransparent(color string) bool {
+	color = strings.ReplaceAll(color, " ", "")
+	return color == "transparent" || strings.HasSuffix(color, "/0)") || strings.Count(color, ",") == 3 && strings.HasSuffix(color, ",0)")
 }
 
 func withoutComments(style string) string {

@@ -28,6 +28,11 @@ const (
 	articleBody
 	button
 	buys
+	price
+	// quoted comments were chosen by the site itself.
+	quoted
+	// ambiguous names are those of controls, and also of things that sites write about.
+	ambiguous
 
 	// furniture is chrome whatever it holds.
 	furniture
@@ -62,6 +67,9 @@ var vocabulary = func() map[string]hintFlags {
 		profile:     `postprofile userinfo`,
 		button:      `btn button cta more readmore`,
 		buys:        `tocart tobag tobasket buybox`,
+		quoted:      `testimonial testimonials`,
+		price:       `price prices`,
+		ambiguous:   `menu next prev social subscription ad ads promo sponsor feedback filter filters facet facets pagination announcement popular recommended recent trending`,
 		collapsible: `accordion faq faqs collapse collapsible toggle spoiler`,
 		panel:       `content body panel answer collapse`,
 		articleBody: `entrycontent postcontent articlecontent articlebody postbody blogcontent`,
@@ -131,7 +139,7 @@ func (h *hint) read(name string) {
 			// These start a state or a taxonomy term: has-sidebar, category-social.
 			return
 		}
-		if string(word) == "results" || string(pair) == "contentsidebar" {
+		if string(word) == "results" || string(pair) == "nextsteps" || string(pair) == "contentsidebar" {
 			// What a filter lets through is content, and so is a box around content and sidebar.
 			h.flags &^= controls
 			return
@@ -147,7 +155,18 @@ func (h *hint) read(name string) {
 	}
 }
 
+// lengths has, by first and last letter, a bit for the length of each word in vocabulary. It spares most look-ups.
+var lengths = func() (bits [26][26]uint32) {
+	for word := range vocabulary {
+		bits[word[0]-'a'][word[len(word)-1]-'a'] |= 1 << len(word)
+	}
+	return bits
+}()
+
 func (h *hint) add(word []byte) {
+	if lengths[word[0]-'a'][word[len(word)-1]-'a']&(1<<len(word)) == 0 {
+		return
+	}
 	flags := vocabulary[string(word)]
 	if flags&chrome != 0 && (h.word == "" || flags&furniture > h.flags&furniture || h.flags&chrome == comments) {
 		h.word = string(word)

@@ -21,6 +21,7 @@ const (
 	someLinks = 0.2
 	quarter   = 0.25
 	half      = 0.5
+	most      = 0.7
 	dominant  = 0.8
 	nearlyAll = 0.95
 )

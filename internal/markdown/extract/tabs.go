@@ -27,7 +27,7 @@ func (e *extractor) pairControls() {
 			if target := e.controlled(n); target != nil && n.FirstText() != nil && e.isShown(n) {
 				e.openable[target] = true
 			}
-		case n.Class != "" && n.HasClass("tabbed-labels", "tabs"):
+		case n.Class != "" && n.HasClass("tabbed-labels", "tabs", "nav-tabs"):
 			strips = append(strips, n)
 		default:
 			plain[n.Serial] = true
@@ -36,6 +36,7 @@ func (e *extractor) pairControls() {
 	e.pairTabs(tabs, panels)
 	for _, strip := range strips {
 		e.pairLabels(strip)
+		e.pairLinks(strip)
 	}
 }
 
@@ -131,6 +132,22 @@ func (e *extractor) pairLabels(strip *dom.Node) {
 	if len(labels) == len(panels) {
 		for i, label := range labels {
 			e.moveLabel(label, panels[i])
+		}
+	}
+}
+
+// pairLinks handles tabs made of a list of links to their panels, with no roles.
+func (e *extractor) pairLinks(strip *dom.Node) {
+	for item := range strip.Elements() {
+		if item.Tag != atom.Li {
+			continue
+		}
+		for a := range item.Elements() {
+			if strings.HasPrefix(a.Attr("href"), "#") {
+				if panel := e.controlled(a); panel != nil && panel.IsBlock() && !e.openable[panel] {
+					e.moveLabel(a, panel)
+				}
+			}
 		}
 	}
 }

@@ -12,7 +12,7 @@ import (
 var leadsAway = []string{
 	"related posts", "related articles", "related products", "related content", "related stories", "related topics", "related items", "related discussions",
 	"you may also", "you might also", "you may like", "you might like", "recommended for", "similar ", "more from", "more like this",
-	"recently viewed", "customers also", "customers who", "people also", "frequently bought", "complete the look",
+	"recently viewed", "customers also", "customers who", "people also", "people who", "products related", "explore related", "frequently bought", "complete the look",
 	"popular posts", "recent posts", "trending", "read next", "keep reading",
 	"leave a reply", "leave a comment", "share this", "about the author", "subscribe to our", "sign up for our", "join our newsletter", "follow us",
 	"on this page", "in this article",
@@ -37,7 +37,11 @@ func (e *extractor) dropSections(root *dom.Node) {
 		}
 		// Words alone could open a section of an essay; one that promotes has links or no prose.
 		promotes := section.Size.Prose == 0 || share(section.Size.Link, section.Size.Text) > someLinks || phrase == "customer reviews" || phrase == "about the author"
-		if section.Size.Text >= least && promotes && !e.holdsHeading[section] && (share(weight(section.Size), weight(root.Size)) < half || phrase == "customer reviews") {
+		emptied := section.Size.Text == heading.Size.Text && section.NextElement() == nil && !hasTextBeside(section) && heading.Size.Links == 0
+		if (section.Size.Text >= least || emptied) && promotes && !e.holdsHeading[section] && (share(weight(section.Size), weight(root.Size)) < half || phrase == "customer reviews") {
+			if phrase == "customer reviews" && section.Size.Prose >= paragraph {
+				e.omitted = "Customer reviews"
+			}
 			e.drop(section, `headed "`+phrase+`"`)
 		}
 	}
@@ -61,6 +65,7 @@ func (e *extractor) dropLinkLists(root *dom.Node) {
 		return
 	}
 	var proseSeen, textSeen int32
+	var cuts []cut
 	var visit func(n *dom.Node)
 	visit = func(n *dom.Node) {
 		// Links beside paragraphs or under a heading are part of the text.
@@ -78,17 +83,18 @@ func (e *extractor) dropLinkLists(root *dom.Node) {
 				if child.Tag == atom.Section && child.Class == "" || child.Tag == atom.Li || child.Size.Links < 3 {
 					continue
 				}
-				e.drop(child, "table of contents")
+				cuts = append(cuts, cut{child, "table of contents"})
 			case !e.Product && 2*proseSeen < root.Size.Prose && child.Size.Text > paragraph && hasMedia(child):
 				// Cards above the text are a listing, and the text is about them.
-			case textSeen < paragraph && share(child.Size.Text, root.Size.Text) >= half:
+			case textSeen < paragraph && share(child.Size.Text, root.Size.Text) >= half, e.isListing(child):
 				// So is a page that opens with them, though it calls itself a product.
 			case child.Size.Text > 0 && !inText && child.Tag != atom.Li:
-				e.drop(child, "only links")
+				cuts = append(cuts, cut{child, "only links"})
 			}
 		}
 	}
 	visit(root)
+	e.dropWithinBudget(cuts)
 }
 
 func leavesPage(n *dom.Node) bool { return n.Tag == atom.A && !strings.HasPrefix(n.Attr("href"), "#") }
@@ -99,11 +105,11 @@ func (e *extractor) dropRepeats(root *dom.Node) {
 	var visit func(n *dom.Node)
 	visit = func(n *dom.Node) {
 		for child := range n.Elements() {
-			if before := child.PrevElement(); child.Size.Text > label/2 && child.Class != "" && before != nil && before.Size.Hash == child.Size.Hash && isContainer(child) && !hasTextBeside(child) && !e.openable[child] && !hasData(child) {
+			if before := child.PrevElement(); child.Size.Text > label/2 && child.Class != "" && before != nil && before.Size.Hash == child.Size.Hash && (before.Class != child.Class || hasMedia(child)) && child.Role != "cell" && isContainer(child) && !hasTextBeside(child) && !e.openable[child] && !hasData(child) {
 				e.drop(child, "repeats earlier text")
 				continue
 			}
-			if child.Size.Text < sentence || child.Tag == atom.Pre || child.Tag == atom.Table || child.Tag == atom.Dl || child.Tag == atom.Blockquote || e.openable[child] {
+			if child.Size.Text < sentence || child.Tag == atom.Pre || child.Tag == atom.Table || child.Tag == atom.Dl || child.Tag == atom.Blockquote || child.Role == "table" || e.openable[child] {
 				continue
 			}
 			first := seen[child.Size.Hash]

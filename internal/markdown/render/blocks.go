@@ -79,21 +79,15 @@ func (w *writer) element(n *dom.Node) {
 	case atom.Summary, atom.Legend, atom.Dt:
 		w.label(n)
 	default:
-		if !n.IsBlock() {
-			w.inline(n)
-		} else if kind, ok := admonitionKind(n); ok {
-			w.admonition(n, kind)
-		} else if isAdmonitionTitle(n) {
-			w.label(n)
-		} else {
-			w.block(n)
-		}
+		w.generic(n)
 	}
 }
 
 func (w *writer) block(n *dom.Node) {
 	w.flush()
-	w.children(n)
+	if w.children(n); n.Role == "img" && n.Size.Text == 0 && w.flat != cellBreak {
+		w.icon(n)
+	}
 	w.flush()
 }
 

@@ -163,7 +163,7 @@ func namedLanguage(n *dom.Node) string {
 				name = rest
 			}
 		}
-		if name == "" && !strings.Contains(class, "-") && (previous == "brush:" || previous == "sourceCode" || previous == "hljs" || previous == "syntaxhighlighter") {
+		if name == "" && !strings.Contains(class, "-") && (previous == "brush:" || previous == "sourceCode" || previous == "hljs" || previous == "syntaxhighlighter" || class == "mermaid") {
 			name = class
 		}
 		previous = class

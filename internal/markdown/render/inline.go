@@ -61,6 +61,10 @@ func (w *writer) lineBreak() {
 }
 
 func (w *writer) inline(n *dom.Node) {
+	if w.flat != cellBreak && isLigature(n) {
+		w.line.separate(" ")
+		return
+	}
 	apart := standsApart(n)
 	if apart || w.closed != nil && w.wouldFuse(w.closed, n) {
 		w.line.separate(" ")

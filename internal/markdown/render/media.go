@@ -11,9 +11,8 @@ import (
 )
 
 const (
-	// maxAlt and maxIconName bound text that most people never see.
-	maxAlt      = 300
-	maxIconName = 40
+	// maxAlt bounds text that most people never see.
+	maxAlt = 300
 	// iconSize is the side in pixels up to which an image is an icon or a tracker.
 	iconSize = 32
 )
@@ -205,27 +204,4 @@ func (w *writer) embed(n *dom.Node) {
 	w.line.separate(" ")
 	w.line.addText(run{style: w.style, target: target}, dom.Shorten(name, maxAlt))
 	w.line.separate(" ")
-}
-
-// icon writes the name of an icon where it is a table's data. Elsewhere icons adorn text or controls.
-func (w *writer) icon(n *dom.Node) {
-	if w.flat == cellBreak {
-		if name := iconName(n); name != "" {
-			w.text(" " + name + " ")
-		}
-	}
-}
-
-func iconName(n *dom.Node) string {
-	name := n.Attr("aria-label")
-	if name == "" && n.Tag == atom.Svg {
-		name = n.Text()
-	}
-	if name == "" && (!n.IsBlock() || n.Tag == atom.Td) {
-		name = n.Attr("title")
-	}
-	if len(name) > maxIconName {
-		return ""
-	}
-	return name
 }

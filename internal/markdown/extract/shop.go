@@ -1,0 +1,66 @@
+package extract
+
+import (
+	"strings"
+
+	"golang.org/x/net/html/atom"
+
+	"example.org/agentready/internal/markdown/dom"
+)
+
+// dropOtherProducts drops the shelves of other products from a product's page,
+// whatever they are called. Only those after the product's own price count,
+// and none that fills the page, since a category may declare itself a product too.
+func (e *extractor) dropOtherProducts(root *dom.Node) {
+	if !e.Product || e.heading == nil || e.Home {
+		return
+	}
+	var shelves []*dom.Node
+	var text int32
+	titled, priced := false, false
+	var visit func(n *dom.Node)
+	visit = func(n *dom.Node) {
+		for child := n.First; child != nil; child = child.Next {
+			switch {
+			case child.IsText():
+				if titled {
+					priced, text = priced || hasPrice(child), text+child.Size.Text
+				}
+			case child.Size.Text == 0 || child.Tag == atom.Table:
+			case e.holdsHeading[child] || !isShelf(child):
+				titled = titled || child == e.heading
+				visit(child)
+			case priced && text > sentence && share(child.Size.Text, root.Size.Text) < most:
+				shelves = append(shelves, child)
+			}
+		}
+	}
+	visit(root)
+	for _, shelf := range shelves {
+		// Its heading and its arrows go with it.
+		box := shelf
+		for box.Parent != nil && box.Parent != root && !e.holdsHeading[box.Parent] && box.Parent.Size.Text-shelf.Size.Text < sentence {
+			box = box.Parent
+		}
+		e.drop(box, "other products")
+	}
+}
+
+// isShelf reports whether n is mostly a row of cards that each have a picture, a link and a price.
+func isShelf(n *dom.Node) bool {
+	const fewestCards = 3
+	if n.Size.Links < fewestCards {
+		return false
+	}
+	var cards, text int32
+	for card := range n.Elements() {
+		if card.Size.Links > 0 && card.Size.Text < article && hasPeer(card) && card.FindNear(isMedia) != nil && card.FindNear(hasPrice) != nil {
+			cards, text = cards+1, text+card.Size.Text
+		}
+	}
+	return cards >= fewestCards && share(text, n.Size.Text) >= most
+}
+
+func hasPrice(n *dom.Node) bool {
+	return n.IsText() && n.Size.Text < sentence && strings.ContainsAny(n.Data, "$€£¥₹")
+}

@@ -1,0 +1,66 @@
+package render
+
+import (
+	"strings"
+
+	"golang.org/x/net/html/atom"
+
+	"example.org/agentready/internal/markdown/dom"
+)
+
+// maxIconName bounds text that most people never see.
+const maxIconName = 40
+
+// icon writes the name of an icon where it is a table's data, or a rating
+// drawn as stars. Elsewhere icons adorn text or controls.
+func (w *writer) icon(n *dom.Node) {
+	if w.flat != cellBreak && n.Role != "img" {
+		return
+	}
+	name := iconName(n)
+	if w.flat == cellBreak && name != "" || strings.Contains(name, " out of ") {
+		w.text(" " + name + " ")
+	}
+}
+
+func iconName(n *dom.Node) string {
+	name := n.Attr("aria-label")
+	if name == "" && n.Tag == atom.Svg {
+		name = n.Text()
+	}
+	if name == "" && (!n.IsBlock() || n.Tag == atom.Td) {
+		name = n.Attr("title")
+	}
+	if len(name) > maxIconName {
+		return ""
+	}
+	return name
+}
+
+// iconSign returns the tick or cross that a class of the common icon sets draws, or "".
+func iconSign(n *dom.Node) string {
+	for class := range strings.FieldsSeq(n.Class) {
+		set, name, _ := strings.Cut(class, "-")
+		switch set {
+		case "fa", "bi", "lucide", "icon", "mdi", "ti", "ri", "feather", "glyphicon", "dashicons", "octicon":
+			shape, _, _ := strings.Cut(strings.TrimPrefix(name, "circle-"), "-")
+			switch shape {
+			case "check", "checkmark", "tick", "ok", "yes":
+				return "✓"
+			case "times", "xmark", "close", "cross", "no":
+				return "✗"
+			case "x":
+				// fa-x-twitter is a logo.
+				if !strings.Contains(name, "twitter") {
+					return "✗"
+				}
+			}
+		}
+	}
+	return ""
+}
+
+// isLigature reports whether n's text only names the glyph that an icon font draws for it.
+func isLigature(n *dom.Node) bool {
+	return n.Class != "" && n.HasClass("material-icons", "material-icons-outlined", "material-symbols-outlined", "material-symbols-rounded")
+}
