@@ -83,6 +83,9 @@ func (f *convertFlags) run(cmd *cobra.Command, source string) error {
 	if err != nil {
 		return fmt.Errorf("%w; agents would get the HTML", err)
 	}
+	if f.explain && doc.Shell {
+		fmt.Fprintln(cmd.ErrOrStderr(), "The page shows nothing until its scripts run, so no selector can help.")
+	}
 	if f.Select != "" && !doc.Selected {
 		fmt.Fprintf(cmd.ErrOrStderr(), "--select %q matches nothing visible, so the content was guessed.\n", f.Select)
 	}
