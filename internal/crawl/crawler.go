@@ -66,9 +66,13 @@ type Crawler struct {
 	refresh chan struct{}
 	// delisted says that a page has left the index since the last pass.
 	delisted chan struct{}
-	hold     hold
-	demand   demand
-	listing  listingCache
+	// published says that the sitemaps have gained a page.
+	published chan struct{}
+	// nextReread is when a client may next have the sitemaps read, or nil for at once.
+	nextReread atomic.Pointer[time.Time]
+	hold       hold
+	demand     demand
+	listing    listingCache
 
 	ready     chan struct{}
 	markReady func()
@@ -88,13 +92,14 @@ func New(cfg Config) *Crawler {
 		cfg.Exclude = func(string) bool { return false }
 	}
 	c := &Crawler{
-		cfg:      cfg,
-		basis:    digest([]byte(cfg.Fingerprint), []byte(cfg.Origin.String()), fmt.Append(nil, cfg.MaxSize)),
-		born:     time.Now(),
-		refresh:  make(chan struct{}, 1),
-		delisted: make(chan struct{}, 1),
-		ready:    make(chan struct{}),
-		status:   Status{State: Stopped},
+		cfg:       cfg,
+		basis:     digest([]byte(cfg.Fingerprint), []byte(cfg.Origin.String()), fmt.Append(nil, cfg.MaxSize)),
+		born:      time.Now(),
+		refresh:   make(chan struct{}, 1),
+		delisted:  make(chan struct{}, 1),
+		published: make(chan struct{}, 1),
+		ready:     make(chan struct{}),
+		status:    Status{State: Stopped},
 	}
 	c.markReady = sync.OnceFunc(func() { close(c.ready) })
 	c.demand.init()
@@ -140,8 +145,8 @@ type round struct {
 	// ends is zero until the first pass is through.
 	ends  time.Time
 	retry time.Duration
-	// inventory is nil until the origin's sitemaps have been read whole.
-	inventory *inventory
+	// sitemapsRead spares later passes what may be hundreds of files, each costly to make.
+	sitemapsRead bool
 }
 
 // Run crawls until ctx ends, and returns once all its requests have. It may
@@ -211,6 +216,13 @@ func (c *Crawler) cycle(ctx context.Context, r *round, started time.Time) {
 
 	ctx, cancel := context.WithTimeout(ctx, wait)
 	defer cancel()
+	go func() {
+		select {
+		case <-c.published:
+			cancel()
+		case <-ctx.Done():
+		}
+	}()
 	if err == nil {
 		changed := false
 		_ = c.guard(func() error { changed = c.sweep(ctx, &p.pace, started); return nil }) // guard has logged it

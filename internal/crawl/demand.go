@@ -152,6 +152,17 @@ func (c *Crawler) onDemand(l *lane, path string, work func(context.Context) (*fi
 	})
 }
 
+// await returns the result of onDemand, or ctx's error if that comes first.
+func await(ctx context.Context, flight <-chan singleflight.Result) (*finding, error) {
+	select {
+	case result := <-flight:
+		found, _ := result.Val.(*finding)
+		return found, result.Err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
 func (l *lane) acquire(ctx context.Context) bool {
 	select {
 	case l.waiting <- struct{}{}:

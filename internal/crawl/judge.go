@@ -98,7 +98,7 @@ func (c *Crawler) judgePage(ctx context.Context, pol *policy, v visit, resp resp
 // vouches reports whether a page is public though its Cache-Control says private.
 func (c *Crawler) vouches(pol *policy, path string) bool {
 	if pol.sitemaps == nil || pol.sitemaps.err != nil { // the last crawl's verdict stands until they are read
-		return pol.homePrivate || pol.sitemaps.lists(path) || c.isKnown(path)
+		return pol.homePrivate || c.isNamed(pol, path)
 	}
 	return pol.homePrivate || pol.sitemaps.lists(path)
 }

@@ -53,11 +53,11 @@ func newPass(c *Crawler, r *round) *pass {
 		crawler: c, round: r, pace: pacer{crawler: c}, started: time.Now(),
 		seen: make(map[string]bool), visited: make(map[string]outcome), digests: make(map[string]bool), skipped: make(map[Reason]int),
 	}
-	p.frontier = frontier{shapes: make(map[string]int), limit: p.maxVisits()}
+	p.frontier = frontier{shapes: make(map[string]int), limit: c.maxVisits()}
 	return p
 }
 
-func (p *pass) maxVisits() int { return visitsPerPage*p.crawler.cfg.MaxPages + spareVisits }
+func (c *Crawler) maxVisits() int { return visitsPerPage*c.cfg.MaxPages + spareVisits }
 
 // run returns an error if it had to break off, and has then removed nothing
 // but pages that it saw refused, closed or gone.
@@ -68,7 +68,7 @@ func (p *pass) run(ctx context.Context) error {
 		return err
 	}
 	reported := time.Now()
-	for p.frontier.len() > 0 && p.listed < c.cfg.MaxPages && len(p.visited) < p.maxVisits() {
+	for p.frontier.len() > 0 && p.listed < c.cfg.MaxPages && len(p.visited) < c.maxVisits() {
 		c.updateStatus(func(s *Status) { s.Queued = p.frontier.len() })
 		if err := p.visit(ctx, p.frontier.next(), 0); err != nil {
 			return err
@@ -93,7 +93,7 @@ func (p *pass) run(ctx context.Context) error {
 
 // admits reports whether a path may be asked for, and counts it if not.
 func (p *pass) admits(path string) bool {
-	reason := p.barred(path)
+	reason := p.crawler.barred(p.policy, path)
 	if reason != "" {
 		p.skipped[reason]++
 	}
@@ -101,8 +101,8 @@ func (p *pass) admits(path string) bool {
 }
 
 // barred returns why a path may not be asked for, or "".
-func (p *pass) barred(path string) Reason {
-	reason := p.crawler.closed(p.policy, path)
+func (c *Crawler) barred(pol *policy, path string) Reason {
+	reason := c.closed(pol, path)
 	if reason == "" && filePath.MatchString(path) {
 		return NotHTML
 	}
@@ -119,7 +119,7 @@ func (p *pass) follow(from lead, links []string) {
 		if _, visited := p.visited[path]; visited || p.seen[path] {
 			continue
 		}
-		if len(p.seen) >= linksPerVisit*p.maxVisits() {
+		if len(p.seen) >= linksPerVisit*p.crawler.maxVisits() {
 			p.frontier.overflowed = true
 			break
 		}

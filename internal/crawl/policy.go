@@ -76,24 +76,27 @@ func (c *Crawler) renewRobots(ctx context.Context) {
 	if pol := c.policy.get(); pol == nil || time.Since(pol.robotsAsked) < confirmationLife {
 		return
 	}
-	flight := c.onDemand(&c.demand.confirms, "/robots.txt", func(ctx context.Context) (*finding, error) {
+	_, _ = await(ctx, c.onDemand(&c.demand.confirms, "/robots.txt", func(ctx context.Context) (*finding, error) {
 		file, err := c.fetchRobots(ctx, c.request)
-		c.policy.update(func(old *policy) *policy {
-			if old == nil { // Run has been called anew
-				return nil
+		c.amendPolicy(func(pol *policy) {
+			if pol.robotsAsked = time.Now(); err == nil {
+				pol.laterRobots = file.For(product.Name)
 			}
-			renewed := *old
-			if renewed.robotsAsked = time.Now(); err == nil {
-				renewed.laterRobots = file.For(product.Name)
-			}
-			return &renewed
 		})
 		return nil, err
+	}))
+}
+
+// amendPolicy replaces the shared policy, if there is one, with a changed copy.
+func (c *Crawler) amendPolicy(change func(*policy)) {
+	c.policy.update(func(old *policy) *policy {
+		if old == nil {
+			return nil
+		}
+		amended := *old
+		change(&amended)
+		return &amended
 	})
-	select {
-	case <-flight:
-	case <-ctx.Done():
-	}
 }
 
 // missingName is a page that no site has.

@@ -1,6 +1,7 @@
 package crawl
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -12,7 +13,7 @@ import (
 	"example.org/agentready/internal/twin"
 )
 
-// rulesTimeout is how long a read waits for robots.txt and the sitemaps after a start.
+// rulesTimeout is how long a read waits for robots.txt and the sitemaps.
 const rulesTimeout = 5 * time.Second
 
 // Reading is a page as it is now.
@@ -45,6 +46,11 @@ func (c *Crawler) Read(ctx context.Context, address string) (*Reading, error) {
 	if pol == nil {
 		return nil, ErrBusy
 	}
+	admitted := func(path string) bool { _, err := c.admit(pol, path); return !isRefusal(err, NotInSitemap) }
+	if len(paths) > 0 && !slices.ContainsFunc(paths, admitted) {
+		c.rereadSitemaps(wait)
+		pol = cmp.Or(c.policy.get(), pol)
+	}
 
 	err = &Refusal{NotFound}
 	for _, path := range paths {
@@ -52,12 +58,16 @@ func (c *Crawler) Read(ctx context.Context, address string) (*Reading, error) {
 		if found, err = c.readPath(ctx, pol, path); err == nil {
 			return &Reading{Path: found.page.Path, Fragment: asked.fragment, Document: found.doc}, nil
 		}
-		refusal, _ := errors.AsType[*Refusal](err)
-		if refusal == nil || refusal.Reason != NotFound && refusal.Reason != SoftNotFound && refusal.Reason != NotInSitemap {
+		if !isRefusal(err, NotFound, SoftNotFound, NotInSitemap) {
 			break
 		}
 	}
 	return nil, err
+}
+
+func isRefusal(err error, reasons ...Reason) bool {
+	refusal, ok := errors.AsType[*Refusal](err)
+	return ok && slices.Contains(reasons, refusal.Reason)
 }
 
 // candidates returns the pages that a path may mean: the one in the index if there is one.
@@ -80,33 +90,42 @@ func (c *Crawler) isKnown(path string) bool {
 	return path == "/" || ok && page.Listed()
 }
 
-func (c *Crawler) readPath(ctx context.Context, pol *policy, path string) (*finding, error) {
+// admit returns the path to ask for, which differs from the given one by a
+// final slash at most, or why there is none.
+func (c *Crawler) admit(pol *policy, path string) (string, error) {
 	if reason := c.closed(pol, path); reason != "" {
-		return nil, &Refusal{reason}
+		return "", &Refusal{reason}
 	}
-	vouchedFor := func(path string) bool { return c.isKnown(path) || pol.sitemaps.lists(path) }
 	otherSlash, cut := strings.CutSuffix(path, "/")
 	if !cut {
 		otherSlash += "/"
 	}
 	switch {
-	case vouchedFor(path):
-	case pol.sitemaps == nil:
-		return nil, ErrBusy
-	case !pol.sitemaps.binding():
-	case vouchedFor(otherSlash):
-		path = otherSlash
-	case pol.sitemaps.err != nil:
-		return nil, ErrBusy
-	default:
-		return nil, &Refusal{NotInSitemap}
+	case c.isNamed(pol, path), pol.sitemaps != nil && !pol.sitemaps.binding():
+		return path, nil
+	case pol.sitemaps != nil && c.isNamed(pol, otherSlash):
+		return otherSlash, nil
+	case pol.sitemaps == nil || pol.sitemaps.err != nil:
+		return "", ErrBusy
 	}
+	return "", &Refusal{NotInSitemap}
+}
 
+// isNamed reports whether the index or a sitemap has the path.
+func (c *Crawler) isNamed(pol *policy, path string) bool {
+	return c.isKnown(path) || pol.sitemaps.lists(path)
+}
+
+func (c *Crawler) readPath(ctx context.Context, pol *policy, path string) (*finding, error) {
+	path, err := c.admit(pol, path)
+	if err != nil {
+		return nil, err
+	}
 	for range maxRedirects + 1 {
 		if reason := c.closed(pol, path); reason != "" {
 			return nil, &Refusal{reason}
 		}
-		if safelink.Acts(path) && !vouchedFor(path) {
+		if safelink.Acts(path) && !c.isNamed(pol, path) {
 			return nil, &Refusal{Action}
 		}
 		found, err := c.readOnce(ctx, pol, path)
@@ -124,14 +143,7 @@ func (c *Crawler) readPath(ctx context.Context, pol *policy, path string) (*find
 }
 
 func (c *Crawler) readOnce(ctx context.Context, pol *policy, path string) (*finding, error) {
-	flight := c.onDemand(&c.demand.reads, path, func(ctx context.Context) (*finding, error) {
+	return await(ctx, c.onDemand(&c.demand.reads, path, func(ctx context.Context) (*finding, error) {
 		return c.recheck(ctx, c.request, pol, visit{path: path})
-	})
-	select {
-	case result := <-flight:
-		found, _ := result.Val.(*finding)
-		return found, result.Err
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
+	}))
 }

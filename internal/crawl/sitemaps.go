@@ -6,9 +6,11 @@ import (
 	"errors"
 	"hash/maphash"
 	"io"
+	"maps"
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 
 	"example.org/agentready/internal/sitemap"
 )
@@ -19,6 +21,11 @@ const (
 	// maxSitemapPaths are remembered for reading, at about 20 bytes each. More are
 	// if max_pages asks for it.
 	maxSitemapPaths = 500_000
+
+	// After clients have had the sitemaps read again, they cannot for rereadGap,
+	// or rereadGapPerFile for each file if that is longer.
+	rereadGap        = time.Minute
+	rereadGapPerFile = 5 * time.Second
 )
 
 // usualSitemaps are tried in turn when robots.txt leads to none.
@@ -26,10 +33,15 @@ var usualSitemaps = []string{"/sitemap.xml", "/sitemap_index.xml"}
 
 var pathSeed = maphash.MakeSeed()
 
-// sitemaps is what the origin's sitemaps list.
+// sitemaps is what the origin's sitemaps list. It is not modified once shared.
 type sitemaps struct {
 	found bool
+	// roots are the addresses that led to them.
+	roots []string
 	paths map[uint64]struct{}
+	// ordered holds the first paths, as many as a pass can visit.
+	ordered []string
+	skipped map[Reason]int
 	// err is set if a file could not be read whole, so that more may be listed.
 	err error
 }
@@ -45,43 +57,78 @@ func (s *sitemaps) lists(path string) bool {
 	return ok
 }
 
-// An inventory is what the sitemaps give a pass to do.
-type inventory struct {
-	sitemaps
-	// ordered holds the first paths, as many as a pass can visit.
-	ordered []string
-	skipped map[Reason]int
-}
-
 // A sitemapReader reads a site's sitemaps, following indexes.
 type sitemapReader struct {
-	inventory
-	pass  *pass
+	*sitemaps
+	crawler *Crawler
+	policy  *policy
+	request requester
+	// goOn is told how the request for each file ended, and may stop the reading.
+	goOn  func(error) bool
 	asked map[string]bool
 }
 
-// readSitemaps asks the origin once a round: there may be hundreds of files, each costly to make.
-func (p *pass) readSitemaps(ctx context.Context, named []string) *inventory {
-	if p.round.inventory != nil {
-		return p.round.inventory
+// readSitemaps reads the sitemaps that robots.txt names, or else the usual ones.
+func (p *pass) readSitemaps(ctx context.Context, named []string) *sitemaps {
+	r := &sitemapReader{
+		sitemaps: &sitemaps{paths: make(map[uint64]struct{}), skipped: make(map[Reason]int)},
+		crawler:  p.crawler, policy: p.policy, request: p.pace.request, asked: make(map[string]bool),
+		goOn: func(err error) bool {
+			if p.pace.hurry = false; err != nil {
+				p.noteFailure(err)
+			}
+			return !p.failing()
+		},
 	}
-	r := &sitemapReader{pass: p, asked: make(map[string]bool)}
-	r.paths, r.skipped = make(map[uint64]struct{}), make(map[Reason]int)
 	r.readAll(ctx, named)
 	for _, path := range usualSitemaps {
 		if !r.binding() {
 			r.readAll(ctx, []string{path})
 		}
 	}
-	read := new(r.inventory)
-	if r.found && r.err == nil && ctx.Err() == nil {
-		p.round.inventory = read
+	return r.sitemaps
+}
+
+// rereadSitemaps looks for pages published since the crawl, if that is due.
+func (c *Crawler) rereadSitemaps(ctx context.Context) {
+	due := func() bool { next := c.nextReread.Load(); return next == nil || !time.Now().Before(*next) }
+	if !due() {
+		return
 	}
-	return read
+	_, _ = await(ctx, c.onDemand(&c.demand.reads, "sitemaps", func(ctx context.Context) (*finding, error) {
+		if pol := c.policy.get(); pol != nil && pol.sitemaps != nil && due() {
+			files := c.extendSitemaps(ctx, pol)
+			c.nextReread.Store(new(time.Now().Add(max(rereadGap, time.Duration(files)*rereadGapPerFile))))
+		}
+		return nil, nil
+	})) // if the origin cannot be asked, the old list stands
+}
+
+// extendSitemaps adds what the sitemaps have gained, has it indexed, and returns
+// how many files it asked for. It removes nothing: a client chose the moment,
+// which may be the middle of a deploy.
+func (c *Crawler) extendSitemaps(ctx context.Context, pol *policy) (files int) {
+	old := pol.sitemaps
+	r := &sitemapReader{
+		sitemaps: &sitemaps{found: true, paths: maps.Clone(old.paths), ordered: slices.Clip(old.ordered), skipped: maps.Clone(old.skipped)},
+		crawler:  c, policy: pol, request: c.request, asked: make(map[string]bool),
+		goOn: func(err error) bool { return err == nil },
+	}
+	r.readAll(ctx, old.roots)
+	if r.err = old.err; len(r.paths) > len(old.paths) {
+		c.amendPolicy(func(now *policy) {
+			if now.sitemaps == old { // or a pass has read them meanwhile
+				now.sitemaps = r.sitemaps
+			}
+		})
+		signal(c.published)
+	}
+	return len(r.asked)
 }
 
 func (r *sitemapReader) readAll(ctx context.Context, addresses []string) {
-	c := r.pass.crawler
+	c := r.crawler
+	r.roots = addresses
 	queue := slices.Clone(addresses)
 	for i := 0; i < len(queue) && len(r.asked) < maxSitemapFiles && !r.full() && ctx.Err() == nil; i++ {
 		u, err := c.cfg.Origin.Parse(queue[i])
@@ -89,7 +136,7 @@ func (r *sitemapReader) readAll(ctx context.Context, addresses []string) {
 			continue
 		}
 		r.asked[u.RequestURI()] = true
-		err = c.fetchFile(ctx, r.pass.pace.request, u, func(body io.Reader) error {
+		err = c.fetchFile(ctx, r.request, u, func(body io.Reader) error {
 			watched := &errorWatcher{Reader: body}
 			file, err := sitemap.Read(watched)
 			if err != nil {
@@ -106,25 +153,20 @@ func (r *sitemapReader) readAll(ctx context.Context, addresses []string) {
 			}
 			return watched.err
 		})
-		r.pass.pace.hurry = false
-		if err != nil {
-			r.err = err
-			r.pass.noteFailure(err)
-			if r.pass.failing() {
-				return
-			}
+		if r.err = cmp.Or(err, r.err); !r.goOn(err) {
+			return
 		}
 	}
 }
 
 func (r *sitemapReader) full() bool {
-	return len(r.paths) >= max(maxSitemapPaths, r.pass.maxVisits())
+	return len(r.paths) >= max(maxSitemapPaths, r.crawler.maxVisits())
 }
 
 // add takes the entries on this site. A file that names the site nowhere is
 // taken to call it by its first host, such as the origin's internal name.
 func (r *sitemapReader) add(entries []sitemap.Entry) {
-	c := r.pass.crawler
+	c := r.crawler
 	r.found = true
 	var alias string
 	for _, entry := range entries {
@@ -143,11 +185,11 @@ func (r *sitemapReader) add(entries []sitemap.Entry) {
 		if isWeb(u) && strings.EqualFold(u.Host, alias) {
 			u.Host = c.cfg.Origin.Host
 		}
-		if path, ok := c.ownPath(r.pass.policy, u); ok && !r.lists(path) {
+		if path, ok := c.ownPath(r.policy, u); ok && !r.lists(path) {
 			r.paths[maphash.String(pathSeed, path)] = struct{}{}
-			if reason := r.pass.barred(path); reason != "" {
+			if reason := c.barred(r.policy, path); reason != "" {
 				r.skipped[reason]++
-			} else if len(r.ordered) <= r.pass.maxVisits() {
+			} else if len(r.ordered) <= r.crawler.maxVisits() {
 				r.ordered = append(r.ordered, path)
 			}
 		}

@@ -43,18 +43,22 @@ func (p *pass) survey(ctx context.Context) error {
 		return ctx.Err()
 	}
 	early := *p.policy
-	if previous := c.policy.get(); previous != nil {
-		early.sitemaps = previous.sitemaps
-	}
-	c.policy.set(&early)
+	c.policy.update(func(previous *policy) *policy {
+		if previous != nil {
+			early.sitemaps = previous.sitemaps
+		}
+		return &early
+	})
 
-	read := p.readSitemaps(ctx, file.Sitemaps)
-	p.pace.hurry = false
-	if ctx.Err() != nil {
-		return ctx.Err()
+	read := early.sitemaps
+	if !p.round.sitemapsRead {
+		if read = p.readSitemaps(ctx, file.Sitemaps); ctx.Err() != nil {
+			return ctx.Err()
+		}
+		p.round.sitemapsRead = read.found && read.err == nil
+		c.amendPolicy(func(pol *policy) { pol.sitemaps = read })
 	}
-	p.policy.sitemaps = new(read.sitemaps)
-	c.policy.set(p.policy)
+	p.pace.hurry, p.policy.sitemaps = false, read
 	p.enqueue(read)
 	p.follow(lead{path: home.page.Path}, home.content.Links)
 	c.updateStatus(func(s *Status) {
@@ -67,7 +71,7 @@ func (p *pass) survey(ctx context.Context) error {
 
 // enqueue queues what the sitemaps list. While one fails, the stored pages stand
 // in for it, or those that vanish would stay for as long as it does.
-func (p *pass) enqueue(read *inventory) {
+func (p *pass) enqueue(read *sitemaps) {
 	for reason, count := range read.skipped {
 		p.skipped[reason] += count
 	}

@@ -46,7 +46,8 @@ func (s *Server) explainRefusal(reason crawl.Reason) string {
 	case crawl.NotFound, crawl.SoftNotFound:
 		return "There is no page at that address." + findOthers
 	case crawl.NotInSitemap:
-		return "That address is not in the site's sitemap." + findOthers
+		return "That address was not in the site's sitemap when that was last read, and only its pages can be read here. " +
+			"If the page has just been published, try again in a minute; if another page links to it, fetch it directly if you can." + findOthers
 	case crawl.Refused, crawl.SignIn, crawl.Private:
 		return "That page is not public, and this server has no way to sign in." + findOthers
 	case crawl.Action:
