@@ -151,8 +151,12 @@ func (c *Crawler) save(f *finding) error {
 	if page.Home && page.Digest != "" {
 		c.noteHome(page)
 	}
-	if old, ok := store.Page(page.Path); ok && old.Checked.Before(c.born) {
+	old, stored := store.Page(page.Path)
+	if stored && old.Checked.Before(c.born) {
 		defer c.listing.invalidate()
+	}
+	if stored && old.Listed() && !contends(page) { // other pages may have quoted it
+		c.demand.forgetAll()
 	}
 	var err error
 	if f.unchanged {

@@ -19,6 +19,9 @@ const (
 	maxETag        = 200
 )
 
+// maxQueryLinks of a page are counted: enough to tell a site that has no other kind.
+const maxQueryLinks = 20
+
 func (c *Crawler) judgeRedirect(pol *policy, location string, f *finding) {
 	from := f.address
 	to, err := from.Parse(location)
@@ -143,7 +146,7 @@ func (c *Crawler) judgeContent(ctx context.Context, pol *policy, v visit, page m
 	return nil
 }
 
-// followMarkup notes where a page points: its canonical address and its links.
+// followMarkup notes where a page points: its canonical address, its teasers and its links.
 func (c *Crawler) followMarkup(pol *policy, m markup, f *finding) {
 	base := f.address
 	if u, err := base.Parse(m.base); err == nil {
@@ -157,18 +160,46 @@ func (c *Crawler) followMarkup(pol *policy, m markup, f *finding) {
 			c.judgeCanonical(pol, canonical, f)
 		}
 	}
-	if m.nofollow {
-		return
+	f.content.MarkTeasers(func(link string) string {
+		u, err := base.Parse(link)
+		if err != nil {
+			return ""
+		}
+		// A link to the page itself, or to a folder that it lies in, introduces nothing.
+		if path, ok := c.ownPath(pol, u); ok && !strings.HasPrefix(f.page.Path+"/", strings.TrimSuffix(path, "/")+"/") {
+			return path
+		}
+		return ""
+	})
+	if !m.nofollow {
+		f.content.Links = c.ownLinks(pol, base, m.links)
 	}
+}
+
+// ownLinks returns the distinct paths that links lead to on this site. Those
+// with a query end in "?" and its digest, so that a pass can count them.
+func (c *Crawler) ownLinks(pol *policy, base *url.URL, links []string) (own []string) {
 	seen := make(map[string]bool)
-	for _, link := range m.links {
-		if u, err := base.Parse(link); err == nil {
-			if path, ok := c.ownPath(pol, u); ok && !seen[path] {
-				seen[path] = true
-				f.content.Links = append(f.content.Links, path)
-			}
+	queries := 0
+	for _, link := range links {
+		u, err := base.Parse(link)
+		if err != nil {
+			continue
+		}
+		query := u.RawQuery
+		u.RawQuery = ""
+		path, ok := c.ownPath(pol, u)
+		if query != "" {
+			path += "?" + digest([]byte(query))
+		}
+		if !ok || seen[path] || query != "" && queries == maxQueryLinks {
+			continue
+		}
+		if seen[path], own = true, append(own, path); query != "" {
+			queries++
 		}
 	}
+	return own
 }
 
 func (c *Crawler) judgeCanonical(pol *policy, canonical *url.URL, f *finding) {

@@ -33,6 +33,7 @@ type pass struct {
 
 	frontier frontier
 	seen     map[string]bool    // queued or turned down
+	queries  map[string]bool    // links that were only counted
 	visited  map[string]outcome // what the store keeps after the pass
 	digests  map[string]bool    // of the listed pages
 
@@ -51,7 +52,8 @@ type outcome struct {
 func newPass(c *Crawler, r *round) *pass {
 	p := &pass{
 		crawler: c, round: r, pace: pacer{crawler: c}, started: time.Now(),
-		seen: make(map[string]bool), visited: make(map[string]outcome), digests: make(map[string]bool), skipped: make(map[Reason]int),
+		seen: make(map[string]bool), queries: make(map[string]bool),
+		visited: make(map[string]outcome), digests: make(map[string]bool), skipped: make(map[Reason]int),
 	}
 	p.frontier = frontier{shapes: make(map[string]int), limit: c.maxVisits()}
 	return p
@@ -119,6 +121,10 @@ func (p *pass) follow(from lead, links []string) {
 		if _, visited := p.visited[path]; visited || p.seen[path] {
 			continue
 		}
+		if strings.Contains(path, "?") {
+			p.countQuery(path)
+			continue
+		}
 		if len(p.seen) >= linksPerVisit*p.crawler.maxVisits() {
 			p.frontier.overflowed = true
 			break
@@ -137,6 +143,14 @@ func (p *pass) follow(from lead, links []string) {
 	}
 	if endless := p.frontier.addLinks(from, fresh); endless > 0 {
 		p.skipped[Endless] += endless
+	}
+}
+
+// countQuery keeps links with a query apart from the others, which a shop's filters would crowd out.
+func (p *pass) countQuery(link string) {
+	if !p.queries[link] && len(p.queries) < p.crawler.maxVisits() {
+		p.queries[strings.Clone(link)] = true
+		p.skipped[HasQuery]++
 	}
 }
 

@@ -2,6 +2,7 @@ package crawl
 
 import (
 	"fmt"
+	"log/slog"
 	"net/http"
 	"slices"
 	"strconv"
@@ -189,4 +190,23 @@ func FuzzMarkup(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestSiteOfQueryStringsIsReported(t *testing.T) {
+	addresses := []string{"/?p=1", "/?p=2", "/index.php?title=A b", "https://example.com/?p=4"}
+	for name, sitemap := range map[string]http.HandlerFunc{"links": http.NotFound, "sitemap": urlset(addresses...)} {
+		t.Run(name, func(t *testing.T) {
+			withSite(t, func(t *testing.T, s *site) {
+				s.set("/", page("Home", "Welcome. "+links(addresses...)+links("?p=1", "https://other.example/?p=5")))
+				s.set("/sitemap.xml", sitemap)
+				var log strings.Builder
+				c := s.crawl(func(cfg *Config) { cfg.Logger = slog.New(slog.NewTextHandler(&log, nil)) })
+				elapse(25 * time.Hour)
+				c.stop()
+				if got := c.Status().Skipped[HasQuery]; got != len(addresses) || strings.Count(log.String(), "have a query string") != 1 {
+					t.Errorf("%d skipped; log:\n%s", got, &log)
+				}
+			})
+		})
+	}
 }

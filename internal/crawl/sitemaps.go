@@ -110,12 +110,12 @@ func (c *Crawler) rereadSitemaps(ctx context.Context) {
 func (c *Crawler) extendSitemaps(ctx context.Context, pol *policy) (files int) {
 	old := pol.sitemaps
 	r := &sitemapReader{
-		sitemaps: &sitemaps{found: true, paths: maps.Clone(old.paths), ordered: slices.Clip(old.ordered), skipped: maps.Clone(old.skipped)},
+		sitemaps: &sitemaps{found: true, paths: maps.Clone(old.paths), ordered: slices.Clip(old.ordered), skipped: make(map[Reason]int)},
 		crawler:  c, policy: pol, request: c.request, asked: make(map[string]bool),
 		goOn: func(err error) bool { return err == nil },
 	}
 	r.readAll(ctx, old.roots)
-	if r.err = old.err; len(r.paths) > len(old.paths) {
+	if r.err, r.skipped = old.err, old.skipped; len(r.paths) > len(old.paths) {
 		c.amendPolicy(func(now *policy) {
 			if now.sitemaps == old { // or a pass has read them meanwhile
 				now.sitemaps = r.sitemaps
@@ -185,7 +185,9 @@ func (r *sitemapReader) add(entries []sitemap.Entry) {
 		if isWeb(u) && strings.EqualFold(u.Host, alias) {
 			u.Host = c.cfg.Origin.Host
 		}
-		if path, ok := c.ownPath(r.policy, u); ok && !r.lists(path) {
+		if u.RawQuery != "" && c.isOwn(u) {
+			r.skipped[HasQuery]++
+		} else if path, ok := c.ownPath(r.policy, u); ok && !r.lists(path) {
 			r.paths[maphash.String(pathSeed, path)] = struct{}{}
 			if reason := c.barred(r.policy, path); reason != "" {
 				r.skipped[reason]++

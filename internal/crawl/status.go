@@ -64,6 +64,9 @@ func (c *Crawler) updateStatus(update func(*Status)) {
 	update(&c.status)
 }
 
+// fewPages is what a site whose pages all have queries still yields: a home page and a stray or two.
+const fewPages = 3
+
 // reportPass records a pass that ended, or that err broke off.
 func (c *Crawler) reportPass(p *pass, err error, wait time.Duration) {
 	var problem string
@@ -94,6 +97,10 @@ func (c *Crawler) reportPass(p *pass, err error, wait time.Duration) {
 		}
 		if p.listed == 0 {
 			log.Warn("the crawl found no page to index, so there is no sitemap, llms.txt or search", "skipped", p.skipped, "retry_in", wait.String())
+		}
+		if queries := p.skipped[HasQuery]; p.listed <= fewPages && queries > p.listed && queries != before.Skipped[HasQuery] {
+			log.Warn("most of the site's addresses have a query string, which the crawl does not read, so search and llms.txt lack those pages; "+
+				"give pages plain paths (permalinks)", "pages", p.listed, "with_query", queries)
 		}
 		if p.truncated && !before.Truncated {
 			log.Warn("the site has more pages than the crawl takes; raise max_pages or exclude some", "max_pages", c.cfg.MaxPages)

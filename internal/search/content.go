@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/util"
 
 	"example.org/agentready/internal/markdown"
 )
@@ -36,6 +37,8 @@ type Content struct {
 
 	digest   string
 	passages []passage
+	// teasers are the paths of the pages that passages introduce, by passage.
+	teasers map[int]string
 }
 
 // A passage is a section, or a stretch of a long one, as plain text.
@@ -46,6 +49,8 @@ type passage struct {
 	names []string
 	// linked is how many bytes of text are the text of links.
 	linked int
+	// under is where the heading leads, or one above it, if it is wholly a link.
+	under string
 }
 
 // navigation reports whether the passage mostly points to other pages, which
@@ -58,8 +63,9 @@ func NewContent(doc *markdown.Document) Content {
 	headings := headingMatcher{rest: doc.Headings}
 	var c cutter
 	eachBlock(source, func(block ast.Node, plain string, linked int) {
-		if block.Kind() == ast.KindHeading {
+		if heading, ok := block.(*ast.Heading); ok {
 			c.startSection(plain, headings.anchor(plain))
+			c.followHeading(heading, linked >= len(plain))
 			return
 		}
 		if isTerm(block) {
@@ -79,6 +85,24 @@ func NewContent(doc *markdown.Document) Content {
 
 // Digest is equal for pages with the same title and text, wherever their links lead.
 func (c Content) Digest() string { return c.digest }
+
+// MarkTeasers notes the sections that introduce another page, as those of a
+// blog's front page do. They give way to that page in results. pathOf is given
+// the link of each heading that is one, and returns the page's path or "".
+func (c *Content) MarkTeasers(pathOf func(link string) string) {
+	teasers := make(map[int]string)
+	for number, p := range c.passages {
+		if p.under == "" {
+			continue
+		}
+		if path := pathOf(p.under); path != "" {
+			teasers[number] = path
+		}
+	}
+	if len(teasers) > 0 { // most records then hold no map
+		c.teasers = teasers
+	}
+}
 
 // HeadingOffset returns where in doc.Body the line of the heading with that
 // anchor starts or, failing one, the definition of that name, such as os.walk.
@@ -107,6 +131,9 @@ type cutter struct {
 	current  passage
 	// bare is set while the section's heading is in no passage yet.
 	bare bool
+	// link is that of the open heading that is one, and linkLevel its level.
+	link      string
+	linkLevel int
 }
 
 func (c *cutter) startSection(heading, anchor string) {
@@ -120,6 +147,27 @@ func (c *cutter) startSection(heading, anchor string) {
 	if heading != "" {
 		c.current.names = []string{c.current.heading}
 	}
+}
+
+// followHeading keeps track of whether the section just started lies under a linked heading.
+func (c *cutter) followHeading(heading *ast.Heading, isLink bool) {
+	if heading.Level <= c.linkLevel {
+		c.link, c.linkLevel = "", 0
+	}
+	if isLink && heading.Level > 1 { // the top heading is the page's own, or the site's
+		c.link, c.linkLevel = firstLink(heading), heading.Level
+	}
+	c.current.under = c.link
+}
+
+// firstLink looks through any emphasis.
+func firstLink(n ast.Node) string {
+	for ; n != nil; n = n.FirstChild() {
+		if link, ok := n.(*ast.Link); ok {
+			return string(util.UnescapePunctuations(link.Destination))
+		}
+	}
+	return ""
 }
 
 // isTerm reports whether a block's first line is all code or all bold, as is
@@ -161,7 +209,7 @@ func (c *cutter) cut() {
 	if len(c.passages) < maxPassages {
 		c.passages = append(c.passages, c.current)
 	}
-	c.current, c.bare = passage{anchor: c.current.anchor, heading: c.current.heading}, false
+	c.current, c.bare = passage{anchor: c.current.anchor, heading: c.current.heading, under: c.link}, false
 }
 
 // cutPoint returns where to end s to keep it within limit bytes: at a space if

@@ -45,6 +45,8 @@ type record struct {
 	// Navigation has an element for each passage.
 	Navigation []bool `json:"navigation,omitempty"`
 	Words      int    `json:"words,omitempty"`
+	// Teasers are the paths of the pages that passages introduce, by passage.
+	Teasers map[int]string `json:"teasers,omitempty"`
 }
 
 func (r *record) passages() int { return len(r.Navigation) }
@@ -80,7 +82,7 @@ type engine struct {
 
 // totals are counted here because bleve's depend on how its segments happen to
 // be merged, and equal pages must rank equally on every node.
-type totals struct{ listed, passages, words int }
+type totals struct{ listed, passages, words, teasers int }
 
 func (t *totals) add(r *record, sign int) {
 	if r.Listed() {
@@ -88,6 +90,7 @@ func (t *totals) add(r *record, sign int) {
 	}
 	t.passages += sign * r.passages()
 	t.words += sign * r.Words
+	t.teasers += sign * len(r.Teasers)
 }
 
 // openEngine opens the index in f, or an empty one in memory if f is nil.

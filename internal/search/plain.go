@@ -1,6 +1,8 @@
 package search
 
 import (
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/yuin/goldmark"
@@ -27,7 +29,7 @@ func eachBlock(source []byte, visit func(block ast.Node, plain string, linked in
 			default:
 				walk(n)
 			}
-			if plain := w.line(); plain != "" {
+			if plain := w.line(n.Kind() == ast.KindParagraph || n.Kind() == ast.KindTextBlock); plain != "" {
 				visit(n, plain, w.linked)
 			}
 		}
@@ -50,7 +52,7 @@ func (w *plainWriter) inlines(parent ast.Node, source []byte) {
 			}
 			w.text = append(w.text, value...)
 			if n.SoftLineBreak() || n.HardLineBreak() {
-				w.text = append(w.text, ' ')
+				w.text = append(w.text, '\n')
 			}
 		case *ast.AutoLink:
 			w.text = append(w.text, n.Label(source)...)
@@ -66,20 +68,25 @@ func (w *plainWriter) inlines(parent ast.Node, source []byte) {
 	}
 }
 
-// line returns the text with single spaces and without the rules under table headers.
-func (w *plainWriter) line() string {
-	var line strings.Builder
-	line.Grow(len(w.text))
-	previous := ""
-	for field := range strings.FieldsSeq(strings.ToValidUTF8(string(w.text), "")) {
-		if strings.Contains(field, "---") && strings.Trim(field, "|:-") == "" || field == "|" && previous == "|" {
-			continue
+// tableRule is the line under a table's header.
+var tableRule = regexp.MustCompile(`^\|[-:| ]*-[-:| ]*$`)
+
+// line returns the text with single spaces. In prose, it makes "a | b; c | d" of a table.
+func (w *plainWriter) line(prose bool) string {
+	text := strings.ToValidUTF8(string(w.text), "")
+	if prose && strings.HasPrefix(text, "|") {
+		var rows []string
+		for row := range strings.SplitSeq(text, "\n") {
+			if cells := strings.Trim(row, "| "); cells != "" && !tableRule.MatchString(row) {
+				rows = append(rows, cells)
+			}
 		}
-		if line.Len() > 0 {
-			line.WriteByte(' ')
-		}
-		line.WriteString(field)
-		previous = field
+		text = strings.Join(rows, "; ")
 	}
-	return line.String()
+	return strings.Join(slices.DeleteFunc(strings.Fields(text), isRule), " ")
+}
+
+// isRule reports whether a word is a line drawn with dashes.
+func isRule(word string) bool {
+	return strings.Contains(word, "---") && strings.Trim(word, "|:-") == ""
 }

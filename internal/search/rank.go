@@ -53,6 +53,7 @@ type pageSums struct {
 	covered   float64 // the weight of the asked terms that it has
 	lastTerm  int     // one more than the last term it was seen to have
 	textCount float64 // of that term
+	ownTerm   int     // one more than the last term it was seen to have outside its teasers
 }
 
 // A ranking is the working memory of one search.
@@ -86,6 +87,9 @@ func (e *engine) search(q *query, keep func(path string) bool) ([]Hit, error) {
 				if r.postings[i], err = v.appendPostings(r.postings[i][:0], field, q.terms[number].text); err != nil {
 					return err
 				}
+			}
+			if e.totals.teasers > 0 {
+				r.dropEchoes(e, number, keep)
 			}
 			if r.addTerm(e, q, number); len(r.touched) == 0 && q.terms[number].mayBeIncomplete() {
 				words, err := v.completions(q.terms[number].text)
@@ -134,6 +138,25 @@ func compare(scoreA float64, pathA string, scoreB float64, pathB string) int {
 
 func bm25(count, length, usualLength float64) float64 {
 	return count * (saturation + 1) / (count + saturation*(1-lengthInfluence+lengthInfluence*length/usualLength))
+}
+
+// dropEchoes removes the postings, just read, of teasers whose page has the term
+// itself. A teaser is thus found only by words that would otherwise be lost.
+func (r *ranking) dropEchoes(e *engine, number int, keep func(path string) bool) {
+	teased := func(p posting) string { return e.slots[p.slot].Teasers[int(p.passage)] }
+	for _, postings := range r.postings {
+		for _, p := range postings {
+			if teased(p) == "" {
+				r.pages[p.slot].ownTerm = number + 1
+			}
+		}
+	}
+	for i := range r.postings {
+		r.postings[i] = slices.DeleteFunc(r.postings[i], func(p posting) bool {
+			page := e.pages[teased(p)]
+			return page != nil && r.pages[page.slot].ownTerm == number+1 && keep(page.Path)
+		})
+	}
 }
 
 // addTerm adds the term whose postings were just read to every sum. No sum

@@ -265,10 +265,10 @@ func (s *Store) Put(page Page, content Content) error {
 		return errors.Join(ErrFull, s.Remove(page.Path))
 	}
 	if !page.Listed() || used > s.memoryText && !searchable {
-		content.passages = nil
+		content.passages, content.teasers = nil, nil
 	}
 
-	r := record{Page: page}
+	r := record{Page: page, Teasers: content.teasers}
 	docs := make([]index.Document, len(content.passages))
 	for number, p := range content.passages {
 		var words int
