@@ -61,9 +61,10 @@ type Crawler struct {
 	basis string // of every conversion; a page stored under another is converted again
 	born  time.Time
 
-	policy  watched[policy]
-	home    atomic.Pointer[Home]
-	refresh chan struct{}
+	policy   watched[policy]
+	home     atomic.Pointer[search.Page]
+	identity atomic.Pointer[identity]
+	refresh  chan struct{}
 	// delisted says that a page has left the index since the last pass.
 	delisted chan struct{}
 	// published says that the sitemaps have gained a page.
@@ -79,11 +80,6 @@ type Crawler struct {
 
 	statusMu sync.Mutex
 	status   Status
-}
-
-// Home is what the home page says about the site.
-type Home struct {
-	SiteName, Title, Description string
 }
 
 // New returns a crawler, which does nothing until Run.
@@ -103,7 +99,7 @@ func New(cfg Config) *Crawler {
 	}
 	c.markReady = sync.OnceFunc(func() { close(c.ready) })
 	c.demand.init()
-	c.home.Store(new(Home))
+	c.identity.Store(new(identity))
 	for _, page := range cfg.Store.Pages() {
 		if page.Home && page.Digest != "" && !c.excluded(page.Path) {
 			c.noteHome(page)
@@ -111,13 +107,6 @@ func New(cfg Config) *Crawler {
 		}
 	}
 	return c
-}
-
-// Home returns zero until the home page has been seen, by this crawler or an earlier one.
-func (c *Crawler) Home() Home { return *c.home.Load() }
-
-func (c *Crawler) noteHome(page search.Page) {
-	c.home.Store(&Home{SiteName: page.SiteName, Title: page.Title, Description: page.Description})
 }
 
 // Ready is closed once the home page is in the index, or the first try at it has failed.
@@ -192,6 +181,7 @@ func (c *Crawler) cycle(ctx context.Context, r *round, started time.Time) {
 	}
 	p, before := newPass(c, r), len(c.Listing().Pages)
 	err := c.guard(func() error { return p.run(ctx) })
+	c.identify()
 	c.markReady()
 	if ctx.Err() != nil {
 		return

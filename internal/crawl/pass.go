@@ -265,7 +265,9 @@ func (p *pass) standing(page search.Page) Reason {
 func (p *pass) count(page search.Page) {
 	result := outcome{listed: page.Listed()}
 	if page.Listed() {
-		p.listed++
+		if p.listed++; p.listed == namingPages {
+			p.crawler.identify()
+		}
 		p.digests[page.Digest] = true
 	} else if p.skipped[Reason(page.Skip)]++; Reason(page.Skip) == Redirect {
 		result.redirect = page.Target

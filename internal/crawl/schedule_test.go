@@ -61,14 +61,14 @@ func TestHomePageComesFirst(t *testing.T) {
 		start := time.Now()
 		c := s.start()
 		<-c.Ready()
-		if c.wantPages("/"); time.Since(start) > 0 || c.Home().Title != "Kettles" {
-			t.Errorf("home %+v after %v", c.Home(), time.Since(start))
+		if c.wantPages("/"); time.Since(start) > 0 || c.identity.Load().name != "Kettles" {
+			t.Errorf("home %+v after %v", c.identity.Load(), time.Since(start))
 		}
 		c.stop()
 
 		next := New(s.config())
-		if <-next.Ready(); next.Home() != c.Home() {
-			t.Errorf("the next configuration starts with %+v", next.Home())
+		if <-next.Ready(); *next.identity.Load() != *c.identity.Load() {
+			t.Errorf("the next configuration starts with %+v", next.identity.Load())
 		}
 	})
 }

@@ -210,3 +210,16 @@ func TestSiteOfQueryStringsIsReported(t *testing.T) {
 		})
 	}
 }
+
+func TestSiteIsNamedByWhatItsTitlesShare(t *testing.T) {
+	withSite(t, func(t *testing.T, s *site) {
+		s.set("/", page("Hive – Bees on a roof", "Welcome. "+links("/visit")))
+		s.set("/visit", page("Visit – Hive", "On Saturdays."))
+		s.crawl().stop()
+		for _, c := range []*Crawler{New(s.config()), s.crawl().Crawler} {
+			if name, description := c.Identity(); name != "Hive" || description != "Bees on a roof" {
+				t.Errorf("got %q and %q", name, description)
+			}
+		}
+	})
+}

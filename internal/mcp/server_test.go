@@ -89,7 +89,7 @@ func newServer(t *testing.T, options ...func(*Config)) *Server {
 	synctest.Wait()
 
 	cfg := Config{
-		Origin: origin, Index: crawler, Name: func() string { return crawler.Home().Title }, Twins: true, Logger: log, Limiter: NewLimiter(),
+		Origin: origin, Index: crawler, Name: func() string { name, _ := crawler.Identity(); return name }, Twins: true, Logger: log, Limiter: NewLimiter(),
 		ClientIP: func(r *http.Request) netip.Addr {
 			address, _ := netip.ParseAddrPort(r.RemoteAddr)
 			return address.Addr()

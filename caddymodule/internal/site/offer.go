@@ -6,12 +6,12 @@ import (
 	"example.org/agentready/wellknown"
 )
 
-// identity returns the site's name and description: the operator's, else the home page's.
+// identity returns the site's name and description: the operator's, else the site's own.
 func (s *Site) identity() (name, description string) {
 	name, description = s.config.Offer.Name, s.config.Offer.Description
 	if crawler := s.index.crawler(); crawler != nil {
-		home := crawler.Home()
-		return cmp.Or(name, home.SiteName, home.Title), cmp.Or(description, home.Description)
+		ownName, ownDescription := crawler.Identity()
+		return cmp.Or(name, ownName), cmp.Or(description, ownDescription)
 	}
 	return name, description
 }

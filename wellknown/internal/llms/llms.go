@@ -71,6 +71,7 @@ func overviewOf(sections []section) section {
 	for _, s := range sections {
 		entries = append(entries, s.entries[:min(len(s.entries), maxOverview)]...)
 	}
+	entries = slices.DeleteFunc(entries, func(e entry) bool { return e.optional })
 	rank := func(e entry) int {
 		if e.opensSection {
 			return 2*len(e.segments) - 1

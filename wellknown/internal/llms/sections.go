@@ -30,6 +30,8 @@ type entry struct {
 	opensSection bool
 	// namesake marks one of many pages with one title, such as those of an archive.
 	namesake bool
+	// optional marks a page that only lists others.
+	optional bool
 }
 
 type section struct {
@@ -51,7 +53,37 @@ func segmentsOf(path string) []string {
 // sectionsOf lays pages out as the tree of their URLs.
 func sectionsOf(entries []entry) []section {
 	slices.SortStableFunc(entries, func(a, b entry) int { return slices.CompareFunc(a.segments, b.segments, compareNaturally) })
-	return appendFolder(nil, entries, 0)
+	var main []entry
+	// llmstxt.org gives this heading its meaning: what a reader short of room may skip.
+	optional := section{heading: "Optional"}
+	for _, e := range entries {
+		if label, ok := archiveLabel(e.segments); ok {
+			e.title, e.optional = e.title+label, true
+			optional.entries = append(optional.entries, e)
+		} else {
+			main = append(main, e)
+		}
+	}
+	sections := appendFolder(nil, main, 0)
+	if len(optional.entries) > 0 {
+		sections = append(sections, optional)
+	}
+	return sections
+}
+
+var (
+	archivePath = regexp.MustCompile(`(?i)(?:^|/)(?:(tag|category|author)s?|categories)/[^/]+$|(?:^|/)(page/\d+)$`)
+	year        = regexp.MustCompile(`^(19|20)\d\d$`)
+)
+
+// archiveLabel reports whether a path is that of a list of posts, such as
+// /tags/bees or /blog/page/2, and returns what to add to its bare title.
+func archiveLabel(segments []string) (label string, ok bool) {
+	match := archivePath.FindStringSubmatch(strings.Join(segments, "/"))
+	if match == nil {
+		return "", false
+	}
+	return " (" + strings.ToLower(cmp.Or(match[1], strings.ReplaceAll(match[2], "/", " "), "category")) + ")", true
 }
 
 // compareNaturally puts "part-2" before "part-10".
@@ -85,7 +117,8 @@ func appendFolder(sections []section, entries []entry, depth int) []section {
 		for len(entries[0].segments) > depth && n < len(entries) && entries[n].segments[depth] == entries[0].segments[depth] {
 			n++
 		}
-		if divide && n >= minSection {
+		isYear := len(entries[0].segments) > depth+1 && year.MatchString(entries[0].segments[depth]) // posts, however few
+		if divide && (n >= minSection || isYear) {
 			subfolders = append(subfolders, entries[:n])
 		} else {
 			own.entries = append(own.entries, entries[:n]...)

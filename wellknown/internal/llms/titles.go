@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	"example.org/agentready/internal/title"
 	"example.org/agentready/wellknown/internal/prose"
 )
 
@@ -21,9 +22,6 @@ const maxSharedNotes = 2
 // maxSharedTitle is how many pages of a folder may share a title before it counts as saying nothing.
 const maxSharedTitle = 2
 
-// separators stand between a page's own title and its site's name.
-var separators = []string{" | ", " - ", " – ", " — ", " · ", " • ", " :: ", " » ", "｜"}
-
 // entriesOf keeps of each title and description what sets its page apart.
 func entriesOf(site Site, pages []Page) []entry {
 	entries := make([]entry, len(pages))
@@ -36,7 +34,7 @@ func entriesOf(site Site, pages []Page) []entry {
 		uses[entries[i].notes]++
 	}
 	// Twice from the end, for "Page | Docs | Example".
-	for _, cut := range []func(string) (string, string){cutLast, cutLast, cutFirst} {
+	for _, cut := range []func(string) (string, string){title.CutLast, title.CutLast, title.CutFirst} {
 		stripSiteName(entries, site.Name, cut)
 	}
 	summary := prose.Line(site.Summary, maxNotes)
@@ -76,7 +74,7 @@ func tellNamesakesApart(entries []entry) {
 }
 
 // stripSiteName removes the part that cut finds when it is the site's name, or is on most pages.
-func stripSiteName(entries []entry, name string, cut func(title string) (own, affix string)) {
+func stripSiteName(entries []entry, name string, cut func(string) (own, affix string)) {
 	uses := map[string]int{}
 	for _, e := range entries {
 		_, affix := cut(e.title)
@@ -88,24 +86,4 @@ func stripSiteName(entries []entry, name string, cut func(title string) (own, af
 			entries[i].title = own
 		}
 	}
-}
-
-func cutLast(title string) (own, affix string) {
-	own = title
-	for _, separator := range separators {
-		if i := strings.LastIndex(title, separator); i > 0 && (affix == "" || i > len(own)) {
-			own, affix = title[:i], title[i+len(separator):]
-		}
-	}
-	return own, affix
-}
-
-func cutFirst(title string) (own, affix string) {
-	own = title
-	for _, separator := range separators {
-		if before, after, ok := strings.Cut(title, separator); ok && (affix == "" || len(before) < len(affix)) {
-			own, affix = after, before
-		}
-	}
-	return own, affix
 }
