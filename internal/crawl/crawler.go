@@ -95,7 +95,7 @@ func New(cfg Config) *Crawler {
 		delisted:  make(chan struct{}, 1),
 		published: make(chan struct{}, 1),
 		ready:     make(chan struct{}),
-		status:    Status{State: Stopped},
+		status:    Status{State: stateStopped},
 	}
 	c.markReady = sync.OnceFunc(func() { close(c.ready) })
 	c.demand.init()
@@ -146,7 +146,7 @@ func (c *Crawler) Run(ctx context.Context) {
 	defer func() {
 		c.demand.stop()
 		c.policy.set(nil)
-		c.updateStatus(func(s *Status) { s.State, s.Queued, s.NextCrawl = Stopped, 0, time.Time{} })
+		c.updateStatus(func(s *Status) { s.State, s.Queued, s.NextCrawl = stateStopped, 0, time.Time{} })
 	}()
 
 	r := round{since: started.Add(-c.cfg.Interval)}

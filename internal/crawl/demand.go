@@ -136,15 +136,15 @@ func (c *Crawler) onDemand(l *lane, path string, work func(context.Context) (*fi
 	return l.flights.DoChan(path, func() (any, error) {
 		ctx := c.demand.enter()
 		if ctx == nil {
-			return nil, ErrBusy
+			return nil, errBusy
 		}
 		defer c.demand.running.Done()
 		if !l.acquire(ctx) {
-			return nil, ErrBusy
+			return nil, errBusy
 		}
 		defer func() { <-l.slots }()
 		if c.hold.remaining() > 0 {
-			return nil, ErrBusy
+			return nil, errBusy
 		}
 		var found *finding
 		err := c.guard(func() (err error) { found, err = work(ctx); return err })

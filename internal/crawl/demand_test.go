@@ -78,7 +78,7 @@ func TestStoppedCrawlerQuotesNothing(t *testing.T) {
 		if results := c.find("k0"); len(results) != 1 || results[0] != (Result{Path: "/p/0", Title: "Page 0"}) {
 			t.Errorf("got %+v", results)
 		}
-		if got := c.read("/p/0"); got != ErrBusy.Error() {
+		if got := c.read("/p/0"); got != errBusy.Error() {
 			t.Errorf("read gives %q", got)
 		}
 	})
@@ -133,7 +133,7 @@ func TestRetryAfterBindsClientsToo(t *testing.T) {
 		c := s.crawl()
 		s.set("/p/0", serve(429, "", "Retry-After: "+time.Now().Add(time.Minute).UTC().Format(http.TimeFormat)))
 		c.read("/p/0")
-		if got := c.read("/p/1"); got != ErrBusy.Error() {
+		if got := c.read("/p/1"); got != errBusy.Error() {
 			t.Errorf("during the wait: %q", got)
 		}
 		if elapse(time.Minute); c.read("/p/1") != "/p/1" {

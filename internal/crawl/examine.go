@@ -7,9 +7,9 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"strings"
 	"time"
 
+	"example.org/agentready/internal/httpfield"
 	"example.org/agentready/internal/markdown"
 	"example.org/agentready/internal/search"
 )
@@ -83,7 +83,7 @@ func (c *Crawler) examine(ctx context.Context, request requester, pol *policy, v
 		return err
 	}
 	err := request(ctx, f.address, header.Clone(), read)
-	if err == nil && v.home && isRedirect(resp.status) {
+	if err == nil && v.home && httpfield.IsRedirect(resp.status) {
 		if to := c.homeWithQuery(pol, f.address, resp.header.Get("Location")); to != nil {
 			f.address = to
 			err = request(ctx, to, header, read)
@@ -96,9 +96,9 @@ func (c *Crawler) examine(ctx context.Context, request requester, pol *policy, v
 	switch status := resp.status; {
 	case status == http.StatusOK, status == http.StatusNotModified:
 		err = c.judgePage(ctx, pol, v, resp, f)
-	case isRedirect(status):
+	case httpfield.IsRedirect(status):
 		c.judgeRedirect(pol, resp.header.Get("Location"), f)
-	case status == http.StatusNotFound, status == http.StatusGone, status < 300:
+	case httpfield.IsMissing(status), status < 400:
 		f.skip(NotFound)
 	default:
 		f.skip(Refused)
@@ -127,8 +127,7 @@ func (c *Crawler) readResponse(r *http.Response) (response, error) {
 	if r.StatusCode != http.StatusOK {
 		return resp, nil
 	}
-	mediaType, _, _ := strings.Cut(strings.ToLower(r.Header.Get("Content-Type")), ";")
-	if mediaType = strings.TrimSpace(mediaType); mediaType != "text/html" && mediaType != "application/xhtml+xml" {
+	if !httpfield.IsHTML(r.Header) {
 		resp.unread = NotHTML
 		return resp, nil
 	}

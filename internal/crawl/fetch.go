@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"time"
 
+	"example.org/agentready/internal/httpfield"
 	"example.org/agentready/internal/product"
 )
 
@@ -54,7 +55,7 @@ func (c *Crawler) request(ctx context.Context, u *url.URL, header http.Header, r
 
 	const clientClosedRequest = 499 // how a proxy reports our own cancellation
 	switch status := resp.StatusCode; {
-	case status >= 500, status == http.StatusTooManyRequests, status == http.StatusRequestTimeout, status == clientClosedRequest:
+	case httpfield.IsOutage(status), status == http.StatusRequestTimeout, status == clientClosedRequest:
 		fail.cause = fmt.Errorf("status %d", status)
 		fail.tooFast = status == http.StatusTooManyRequests || status == http.StatusServiceUnavailable
 		c.hold.extend(retryAfter(resp.Header))
@@ -79,10 +80,6 @@ func retryAfter(header http.Header) time.Duration {
 	return 0
 }
 
-func isRedirect(status int) bool {
-	return status >= 300 && status < 400 && status != http.StatusNotModified
-}
-
 // fetchFile calls read with the body of a file such as robots.txt, if the site
 // has one there. Only this site can be asked, so any host in a redirect is taken for it.
 func (c *Crawler) fetchFile(ctx context.Context, request requester, u *url.URL, read func(io.Reader) error) error {
@@ -95,7 +92,7 @@ func (c *Crawler) fetchFile(ctx context.Context, request requester, u *url.URL, 
 		local.RawQuery = u.RawQuery
 		u = nil
 		err := request(ctx, local, http.Header{"Accept": {"*/*"}}, func(resp *http.Response, _ time.Time) error {
-			if location := resp.Header.Get("Location"); isRedirect(resp.StatusCode) && location != "" {
+			if location := resp.Header.Get("Location"); httpfield.IsRedirect(resp.StatusCode) && location != "" {
 				u, _ = local.Parse(location) // nil ends the search
 			} else if resp.StatusCode == http.StatusOK {
 				return read(resp.Body)

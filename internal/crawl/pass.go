@@ -65,7 +65,7 @@ func (c *Crawler) maxVisits() int { return visitsPerPage*c.cfg.MaxPages + spareV
 // but pages that it saw refused, closed or gone.
 func (p *pass) run(ctx context.Context) error {
 	c := p.crawler
-	c.updateStatus(func(s *Status) { s.State, s.NextCrawl = Crawling, time.Time{} })
+	c.updateStatus(func(s *Status) { s.State, s.NextCrawl = stateCrawling, time.Time{} })
 	if err := p.survey(ctx); err != nil {
 		return err
 	}

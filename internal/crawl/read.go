@@ -28,7 +28,7 @@ type Reading struct {
 
 // Read fetches a page that the crawl may read. The address is a path or a URL
 // on this site, of the page or its Markdown twin. The error is a *Refusal,
-// ErrBusy, ctx's, or the origin's failure, whose text is not for the public.
+// errBusy, ctx's, or the origin's failure, whose text is not for the public.
 func (c *Crawler) Read(ctx context.Context, address string) (*Reading, error) {
 	asked, err := c.parseAddress(address)
 	if err != nil {
@@ -44,7 +44,7 @@ func (c *Crawler) Read(ctx context.Context, address string) (*Reading, error) {
 	c.renewRobots(wait)
 	pol := c.policy.await(wait, func(pol *policy) bool { return known || pol.sitemaps != nil })
 	if pol == nil {
-		return nil, ErrBusy
+		return nil, errBusy
 	}
 	admitted := func(path string) bool { _, err := c.admit(pol, path); return !isRefusal(err, NotInSitemap) }
 	if len(paths) > 0 && !slices.ContainsFunc(paths, admitted) {
@@ -106,7 +106,7 @@ func (c *Crawler) admit(pol *policy, path string) (string, error) {
 	case pol.sitemaps != nil && c.isNamed(pol, otherSlash):
 		return otherSlash, nil
 	case pol.sitemaps == nil || pol.sitemaps.err != nil:
-		return "", ErrBusy
+		return "", errBusy
 	}
 	return "", &Refusal{NotInSitemap}
 }

@@ -44,9 +44,9 @@ type Refusal struct {
 
 func (r *Refusal) Error() string { return "page left out: " + string(r.Reason) }
 
-// ErrBusy means that the origin was not asked, to spare it or because the crawl
+// errBusy means that the origin was not asked, to spare it or because the crawl
 // has not read the site's rules yet. A later try may work.
-var ErrBusy = errors.New("the origin cannot be asked now")
+var errBusy = errors.New("the origin cannot be asked now")
 
 // A failure is a response that says nothing about the page: a 429, a 5xx or none at all.
 type failure struct {

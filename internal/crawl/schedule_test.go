@@ -79,7 +79,7 @@ func TestOriginDownAtStartIsTriedSoon(t *testing.T) {
 		s.set("!", serve(502, ""))
 		c := s.crawl()
 		<-c.Ready()
-		if status := c.Status(); status.State != Retrying || status.Error != "GET /robots.txt: status 502" {
+		if status := c.Status(); status.State != stateRetrying || status.Error != "GET /robots.txt: status 502" {
 			t.Errorf("status %+v", status)
 		}
 		s.set("!", nil)
@@ -293,11 +293,11 @@ func TestReloadChecksGentlyAndFindsNewLogins(t *testing.T) {
 		elapse(time.Second)
 
 		c := s.crawl()
-		if asked := only(s.taken(), "/p/"); len(asked) != 1 || c.Status().Pages != 41 || c.Status().State != Verifying {
+		if asked := only(s.taken(), "/p/"); len(asked) != 1 || c.Status().Pages != 41 || c.Status().State != stateVerifying {
 			t.Errorf("at once: asked for %v; status %+v", asked, c.Status())
 		}
 		elapse(40 * sweepGap)
-		if c.Status().Pages != 40 || c.Status().State != Idle {
+		if c.Status().Pages != 40 || c.Status().State != stateIdle {
 			t.Errorf("in the end: status %+v", c.Status())
 		}
 	})

@@ -26,7 +26,7 @@ type Result struct {
 	Snippet         string
 }
 
-// Search returns the best pages for a query, at most limit and search.MaxHits.
+// Search returns the best pages for a query, at most limit.
 func (c *Crawler) Search(ctx context.Context, query string, limit int) ([]Result, error) {
 	ctx, cancel := context.WithTimeout(ctx, confirmTimeout)
 	defer cancel()

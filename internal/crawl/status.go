@@ -6,23 +6,22 @@ import (
 	"time"
 )
 
-// State is what a crawler is doing.
-type State string
+// A state is what a crawler is doing.
+type state string
 
-// The states.
 const (
-	Stopped  State = "stopped"
-	Crawling State = "crawling"
-	// Verifying is checking, slowly, the pages stored before this configuration.
-	Verifying State = "verifying"
-	Idle      State = "idle"
-	// Retrying is waiting for an origin that is down.
-	Retrying State = "retrying"
+	stateStopped  state = "stopped"
+	stateCrawling state = "crawling"
+	// stateVerifying is checking, slowly, the pages stored before this configuration.
+	stateVerifying state = "verifying"
+	stateIdle      state = "idle"
+	// stateRetrying is waiting for an origin that is down.
+	stateRetrying state = "retrying"
 )
 
 // Status is a crawl's progress, as the admin API shows it.
 type Status struct {
-	State State `json:"state"`
+	State state `json:"state"`
 	// Source is "sitemap" or "links", or empty until that is known.
 	Source string `json:"source,omitempty"`
 	// Storage is "disk" or "memory".
@@ -76,9 +75,9 @@ func (c *Crawler) reportPass(p *pass, err error, wait time.Duration) {
 	var before Status
 	c.updateStatus(func(s *Status) {
 		before = *s
-		s.State, s.Queued, s.Failed, s.Error, s.NextCrawl = Retrying, 0, p.failed, problem, time.Now().Add(wait)
+		s.State, s.Queued, s.Failed, s.Error, s.NextCrawl = stateRetrying, 0, p.failed, problem, time.Now().Add(wait)
 		if err == nil {
-			s.State, s.Skipped, s.Truncated, s.LastCrawl = Idle, p.skipped, p.truncated, time.Now()
+			s.State, s.Skipped, s.Truncated, s.LastCrawl = stateIdle, p.skipped, p.truncated, time.Now()
 		}
 	})
 

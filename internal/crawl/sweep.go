@@ -23,9 +23,9 @@ const (
 // It reports whether it finished having found what calls for another pass.
 func (c *Crawler) sweep(ctx context.Context, pace *pacer, since time.Time) (changed bool) {
 	scouts, rest := planSweep(c.cfg.Store.Pages(), since)
-	defer c.updateStatus(func(s *Status) { s.State, s.Queued = Idle, 0 })
+	defer c.updateStatus(func(s *Status) { s.State, s.Queued = stateIdle, 0 })
 	for len(scouts)+len(rest) > 0 && ctx.Err() == nil {
-		c.updateStatus(func(s *Status) { s.State, s.Queued = Verifying, len(scouts)+len(rest) })
+		c.updateStatus(func(s *Status) { s.State, s.Queued = stateVerifying, len(scouts)+len(rest) })
 		var next string
 		if len(scouts) > 0 {
 			next, scouts = scouts[0], scouts[1:]

@@ -19,11 +19,13 @@ const (
 	maxClients = 10_000
 )
 
+// A Limiter bounds the rate of each client's requests. It is safe for concurrent use.
 type Limiter struct {
 	mu      sync.Mutex
 	clients *simplelru.LRU[netip.Prefix, *rate.Limiter]
 }
 
+// NewLimiter returns a Limiter that has seen no client.
 func NewLimiter() *Limiter {
 	clients, _ := simplelru.NewLRU[netip.Prefix, *rate.Limiter](maxClients, nil) // fails only for a size under 1
 	return &Limiter{clients: clients}

@@ -10,9 +10,9 @@ import (
 	"github.com/blevesearch/bleve/v2/index/scorch"
 )
 
-// MaxHits is how many of the best pages have their text read, to order them by
+// maxHits is how many of the best pages have their text read, to order them by
 // how close together the query's words stand.
-const MaxHits = 25
+const maxHits = 25
 
 // A page's score is BM25 over its best passage, plus these shares of BM25 over
 // other fields.
@@ -224,14 +224,14 @@ func (r *ranking) addToPassage(p posting, score float64) {
 	}
 }
 
-// best returns the MaxHits best pages that pass keep.
+// best returns the maxHits best pages that pass keep.
 func (r *ranking) best(e *engine, keep func(path string) bool) []Hit {
 	type candidate struct {
 		page  *entry
 		score float64
 	}
 	order := func(a, b candidate) int { return compare(a.score, a.page.Path, b.score, b.page.Path) }
-	top := make([]candidate, 0, MaxHits+1)
+	top := make([]candidate, 0, maxHits+1)
 	for slot := range r.pages {
 		sums := &r.pages[slot]
 		if !sums.admitted {
@@ -241,12 +241,12 @@ func (r *ranking) best(e *engine, keep func(path string) bool) []Hit {
 		if r.asked > 0 {
 			c.score *= (1 + sums.covered/r.asked) / 2
 		}
-		if len(top) == MaxHits && order(c, top[MaxHits-1]) > 0 || !keep(c.page.Path) {
+		if len(top) == maxHits && order(c, top[maxHits-1]) > 0 || !keep(c.page.Path) {
 			continue
 		}
 		at, _ := slices.BinarySearchFunc(top, c, order)
 		top = slices.Insert(top, at, c)
-		top = top[:min(len(top), MaxHits)]
+		top = top[:min(len(top), maxHits)]
 	}
 	hits := make([]Hit, len(top))
 	for i, c := range top {

@@ -26,10 +26,9 @@ const (
 	maxMemoryText = 48 << 20
 )
 
-// Errors of a Store.
 var (
-	ErrClosed = errors.New("the index is closed")
-	ErrFull   = errors.New("the index is in memory and full; give it a writable folder")
+	errClosed = errors.New("the index is closed")
+	errFull   = errors.New("the index is in memory and full; give it a writable folder")
 )
 
 // Page is what the crawl knows about one path.
@@ -239,7 +238,7 @@ func (s *Store) Links(path string) (links []string, err error) {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	if s.engine == nil {
-		return nil, ErrClosed
+		return nil, errClosed
 	}
 	if page := s.engine.pages[path]; page != nil {
 		links, err = s.engine.readLinks(page)
@@ -262,7 +261,7 @@ func (s *Store) Put(page Page, content Content) error {
 	}
 	s.mu.RUnlock()
 	if used > 2*s.memoryText {
-		return errors.Join(ErrFull, s.Remove(page.Path))
+		return errors.Join(errFull, s.Remove(page.Path))
 	}
 	if !page.Listed() || used > s.memoryText && !searchable {
 		content.passages, content.teasers = nil, nil
@@ -327,7 +326,7 @@ func (s *Store) write(path string, change func(e *engine, old record) error) err
 	e := s.engine
 	if e == nil {
 		s.mu.Unlock()
-		return ErrClosed
+		return errClosed
 	}
 	current := func() record {
 		if page := e.pages[path]; page != nil {
@@ -375,7 +374,7 @@ func (s *Store) flush() {
 }
 
 // Search returns the pages that best match a query and pass keep, best first
-// and at most MaxHits. It sees every change made before it began.
+// and at most maxHits. It sees every change made before it began.
 func (s *Store) Search(query string, keep func(path string) bool) ([]Hit, error) {
 	q := parseQuery(query)
 	for s.mu.RLock(); s.engine != nil && s.engine.dirty(); s.mu.RLock() {
@@ -384,7 +383,7 @@ func (s *Store) Search(query string, keep func(path string) bool) ([]Hit, error)
 	}
 	defer s.mu.RUnlock()
 	if s.engine == nil {
-		return nil, ErrClosed
+		return nil, errClosed
 	}
 	var hits []Hit
 	err := guard(func() (err error) { hits, err = s.engine.search(q, keep); return err })

@@ -44,7 +44,7 @@ func TestPagesSurviveARestart(t *testing.T) {
 		t.Fatal(err)
 	}
 	mustClose(t, s)
-	if _, err := s.Search("x", nil); !errors.Is(err, ErrClosed) {
+	if _, err := s.Search("x", nil); !errors.Is(err, errClosed) {
 		t.Errorf("a closed store gives %v", err)
 	}
 
@@ -198,7 +198,7 @@ func TestMemoryIsBounded(t *testing.T) {
 	wantPaths(t, s, "kettle", "/first")
 	wantPaths(t, s, "second", "/second")
 	s.memoryText = 1
-	if err := s.Put(Page{Path: "/third"}, Content{}); !errors.Is(err, ErrFull) {
+	if err := s.Put(Page{Path: "/third"}, Content{}); !errors.Is(err, errFull) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -51,7 +51,7 @@ func Site(home, declared string, others []string) (name, tagline string) {
 func sharedName(home string, titles []string) string {
 	titles = slices.Compact(slices.Sorted(slices.Values(titles)))
 	titles = slices.DeleteFunc(titles, func(title string) bool { return title == home })
-	uses, whole := make(map[string]int), 0
+	whole := 0
 	for _, title := range titles {
 		if strings.HasSuffix(title, home) || strings.HasPrefix(title, home) {
 			whole++
@@ -63,7 +63,7 @@ func sharedName(home string, titles []string) string {
 		return home
 	}
 	for _, cut := range []func(string) (string, string){CutLast, CutFirst} {
-		clear(uses)
+		uses := make(map[string]int)
 		for _, title := range titles {
 			_, affix := cut(title)
 			if uses[affix]++; affix == "" || uses[affix] <= len(titles)/2 {
