@@ -112,9 +112,11 @@ func New(cfg Config) *Crawler {
 // Ready is closed once the home page is in the index, or the first try at it has failed.
 func (c *Crawler) Ready() <-chan struct{} { return c.ready }
 
-// Refresh forgets every confirmation and starts a crawl that fetches each page whole.
+// Refresh forgets every confirmation and Retry-After, and starts a crawl that fetches each page whole.
 func (c *Crawler) Refresh() {
 	c.demand.forgetAll()
+	c.hold.release()
+	c.demand.hold.release()
 	signal(c.refresh)
 }
 

@@ -30,6 +30,7 @@ const (
 // demand is the state behind the requests that clients cause.
 type demand struct {
 	confirms, reads lane
+	hold            hold
 
 	mu sync.Mutex
 	// ctx is Run's, or nil. A client's own context must not reach the origin,
@@ -143,7 +144,7 @@ func (c *Crawler) onDemand(l *lane, path string, work func(context.Context) (*fi
 			return nil, errBusy
 		}
 		defer func() { <-l.slots }()
-		if c.hold.remaining() > 0 {
+		if c.demand.hold.remaining() > 0 {
 			return nil, errBusy
 		}
 		var found *finding

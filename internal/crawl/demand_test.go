@@ -142,6 +142,23 @@ func TestRetryAfterBindsClientsToo(t *testing.T) {
 	})
 }
 
+func TestShortMaintenanceDoesNotStopTheToolsForLong(t *testing.T) {
+	withSite(t, func(t *testing.T, s *site) {
+		s.fill(1)
+		c := s.crawl()
+		s.set("!", serve(503, "", "Retry-After: 600"))
+		c.read("/p/0")
+		s.set("!", nil)
+		if elapse(maxOutageHold); c.read("/p/0") != "/p/0" {
+			t.Error("still busy")
+		}
+		s.fill(2)
+		c.Refresh()
+		elapse(time.Second)
+		c.wantPages("/", "/p/0", "/p/1")
+	})
+}
+
 func TestClientsContextStaysAwayFromTheOrigin(t *testing.T) {
 	withSite(t, func(t *testing.T, s *site) {
 		type user struct{}

@@ -23,6 +23,9 @@ const (
 	maxRedirects = 5
 	// maxRetryAfter keeps a mistaken header from stopping the crawl for good.
 	maxRetryAfter = time.Hour
+	// maxOutageHold is how long an outage's Retry-After binds clients' calls. A
+	// maintenance page asks for minutes, and is often gone in seconds.
+	maxOutageHold = 10 * time.Second
 
 	acceptPage = "text/html, */*;q=0.8"
 )
@@ -58,7 +61,12 @@ func (c *Crawler) request(ctx context.Context, u *url.URL, header http.Header, r
 	case httpfield.IsOutage(status), status == http.StatusRequestTimeout, status == clientClosedRequest:
 		fail.cause = fmt.Errorf("status %d", status)
 		fail.tooFast = status == http.StatusTooManyRequests || status == http.StatusServiceUnavailable
-		c.hold.extend(retryAfter(resp.Header))
+		wait := retryAfter(resp.Header)
+		c.hold.extend(wait)
+		if status != http.StatusTooManyRequests {
+			wait = min(wait, maxOutageHold)
+		}
+		c.demand.hold.extend(wait)
 	default:
 		// A cancelled request can look like an empty or missing page.
 		fail.cause = errors.Join(read(resp, sent), ctx.Err())

@@ -26,7 +26,7 @@ const (
 	throttleEase  = 50
 )
 
-// A hold is the origin's Retry-After, which binds every kind of request.
+// A hold is how long the origin's Retry-After keeps requests back.
 type hold struct {
 	mu    sync.Mutex
 	until time.Time
@@ -38,6 +38,12 @@ func (h *hold) extend(d time.Duration) {
 	if until := time.Now().Add(d); until.After(h.until) {
 		h.until = until
 	}
+}
+
+func (h *hold) release() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.until = time.Time{}
 }
 
 func (h *hold) remaining() time.Duration {
