@@ -117,11 +117,11 @@ type Selfcheck struct {
 	// a DNS over HTTPS service. Default: 1.1.1.1, then 8.8.8.8, over HTTPS.
 	Resolver string `json:"resolver,omitempty"`
 
-	// The time between scheduled scans, five minutes at the least. By default
-	// a site is scanned only when asked.
+	// The time between scheduled scans, five minutes at the least. Default: an
+	// hour with watch or badge; otherwise a site is scanned only when asked.
 	Interval caddy.Duration `json:"interval,omitempty"`
 
-	// API or MCP endpoints to probe on each scheduled scan.
+	// API or MCP endpoints to probe on each scheduled scan: paths on the site, or URLs.
 	Watch []string `json:"watch,omitempty"`
 
 	// Publish the score as an image, at /_agent/badge.svg. Without this,

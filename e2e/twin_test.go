@@ -188,7 +188,7 @@ func TestTwinOfAPageThatSaysNoindex(t *testing.T) {
 		"/hidden": serveHTML(`<meta content="noindex, follow" name=robots>` + guide),
 		"/about":  serveHTML(`<meta name="robots" content="all">noindex is a word` + guide),
 	}), proxied(""))
-	s.get("/hidden.md").fieldIs("X-Robots-Tag", "noindex")
+	s.get("/hidden.md").fieldIs("X-Robots-Tag", "noindex").fieldIs("Content-Signal", "")
 	s.get("/hidden", asMarkdown).markdown().fieldIs("X-Robots-Tag", "")
 	s.get("/about.md").fieldIs("X-Robots-Tag", "")
 }

@@ -49,7 +49,8 @@ func (f *fetch) writeMarkdown(w http.ResponseWriter, doc *conversion, asked way)
 	header["X-Markdown-Tokens"] = []string{strconv.Itoa(decision.Tokens)}
 	header["X-Original-Tokens"] = []string{strconv.Itoa(decision.OriginalTokens)}
 	if header["Content-Signal"] == nil {
-		if signal := f.req.Chain.ContentSignal(path); signal != "" {
+		// The default invites search engines, which this page does not.
+		if signal := f.req.Chain.ContentSignal(path); signal != "" && (!doc.noIndex || signal != "search=yes") {
 			header["Content-Signal"] = []string{signal}
 		}
 	}
