@@ -45,6 +45,7 @@ func TestEvidenceOverrulesSuspicion(t *testing.T) {
 		"index in a nav":        `<main><h1>Commands</h1><nav>` + numbered(`<a href=/%d>Marker, a command of the tool</a>`, 12) + `</nav></main>`,
 		"grid in its pager":     `<div class=with-grid><div class=pagination>` + shelfOf("Marker", 8) + `</div></div><h1>Cups</h1>` + long,
 		"replies that outweigh": `<main><h1>Why?</h1><article>` + long + `</article><div class=comments>` + long + long + `<p>Marker</p></div></main>`,
+		"short reply to a note": `<main><h1>Note</h1>` + short + `<div class=comments><p>Marker, that is how I do it as well.</p></div></main>`,
 		"thread in a form":      `<main><h1>Why?</h1><div class=comments><form>` + numbered(`<article class=comment>Marker %d`+long+`</article>`, 3) + `</form></div></main>`,
 		"testimonials":          `<main><h1>Course</h1>` + long + `<div class=testimonial-comments>Marker</div></main>`,
 		"other products":        mugFacts + `<main><h1>Mug</h1><p>€18</p><p>Marker</p>` + long + `<div><h2>Chrome</h2>` + shelfOf("Chrome", 4) + `</div></main>`,

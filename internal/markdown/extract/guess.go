@@ -132,20 +132,27 @@ func (e *extractor) unframedWeight(n, main *dom.Node) int32 {
 // classify recognises a discussion that the page did not declare: a short text, and replies that outweigh it.
 func (e *extractor) classify(root *dom.Node) {
 	var all, replies int32
+	answered := false
 	var visit func(n *dom.Node)
 	visit = func(n *dom.Node) {
 		for child := range n.Elements() {
 			if e.hint(child).flags&comments != 0 && !e.holdsHeading[child] {
 				all += child.Size.Prose
 				replies += proseOutsideForms(child)
-			} else if child.Size.Prose > 0 {
+				answered = answered || child.Find(isRemark) != nil
+			} else if child.Size.Text > label {
 				visit(child)
 			}
 		}
 	}
 	visit(root)
 	own := root.Size.Prose - all
-	e.Discussion = e.Discussion || !e.Product && replies > 0 && (own < article || own < 4*article && replies > own)
+	e.Discussion = e.Discussion || !e.Product && (replies > 0 || answered) && (own < article || own < 4*article && replies > own)
+}
+
+// isRemark reports whether n is a paragraph, however short, that is no part of a form.
+func isRemark(n *dom.Node) bool {
+	return n.Tag == atom.P && n.Size.Text > label && n.Parent.Tag != atom.Form
 }
 
 // proseOutsideForms leaves out the small print of a form, but not a thread that is wrapped in one.
