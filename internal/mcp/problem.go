@@ -47,7 +47,7 @@ func (s *Server) explainRefusal(reason crawl.Reason) string {
 		return "There is no page at that address." + findOthers
 	case crawl.NotInSitemap:
 		return "That address was not in the site's sitemap when that was last read, and only its pages can be read here. " +
-			"If the page has just been published, try again in a minute; if another page links to it, fetch it directly if you can." + findOthers
+			"If the page has just been published, try again in a minute or more; if another page links to it, fetch it directly if you can." + findOthers
 	case crawl.Refused, crawl.SignIn, crawl.Private:
 		return "That page is not public, and this server has no way to sign in." + findOthers
 	case crawl.Action:
