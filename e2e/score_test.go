@@ -177,3 +177,41 @@ func TestAdminRoutes(t *testing.T) {
 		t.Errorf("with no site: status %d, %s", status, stderr)
 	}
 }
+
+func TestCardOfTheSitesOwnServerIsJudgedFairly(t *testing.T) {
+	t.Parallel()
+	resolver := "selfcheck {\nresolver " + startResolver(t) + "\n}"
+	theirs := startSite(t, startOrigin(t, workshop()), proxied(resolver))
+	address := strings.TrimPrefix(theirs.base, "http://")
+	s := startSite(t, startOrigin(t, workshop()), "handle /mcp {\nrewrite /_agent/mcp\nreverse_proxy "+address+
+		" {\nheader_up Host "+address+"\n}\n}\n"+proxied("mcp /mcp\n"+resolver))
+	theirs.awaitCrawl(t)
+	report := s.score(t, "").Sites[0]
+	for _, id := range []string{"mcp-live", "registry-census"} {
+		if check := report.Check(id); check.Status != selfcheck.Pass {
+			t.Errorf("%s is %s: %s", id, check.Status, check.Summary)
+		}
+	}
+}
+
+func TestFixesSayWhyTheIndexIsEmpty(t *testing.T) {
+	t.Parallel()
+	for want, with := range map[string]routes{
+		"origin's robots.txt": {"/robots.txt": serveFile("text/plain", "User-agent: *\nDisallow: /\n")},
+		"Take noindex out":    {"/": serveHTML(page("Home", "Not for search."), "X-Robots-Tag: noindex")},
+	} {
+		t.Run(want, func(t *testing.T) {
+			t.Parallel()
+			s := startSite(t, startOrigin(t, with), proxied("selfcheck {\nresolver "+startResolver(t)+"\n}"))
+			report := s.score(t, "").Sites[0]
+			if fix := report.Check("llms-txt").Fix; !strings.Contains(fix, want) {
+				t.Errorf("the fix for llms.txt is %q", fix)
+			}
+			for _, check := range report.Checks {
+				if strings.Contains(check.Fix, "crawl off") {
+					t.Errorf("the fix for %s is %q", check.ID, check.Fix)
+				}
+			}
+		})
+	}
+}

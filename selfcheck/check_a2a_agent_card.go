@@ -20,13 +20,24 @@ var a2aAgentCard = rule{
 
 // agentCard has the members of versions 0.3 and 1.0.
 type agentCard struct {
-	Name, URL                                 string
-	SupportedInterfaces, AdditionalInterfaces []agentInterface
-	Skills                                    []struct{ ID, Name string }
-	Capabilities                              struct{ Extensions []struct{ URI string } }
+	Name                 string           `json:"name"`
+	URL                  string           `json:"url"`
+	SupportedInterfaces  []agentInterface `json:"supportedInterfaces"`
+	AdditionalInterfaces []agentInterface `json:"additionalInterfaces"`
+	Skills               []struct {
+		ID   string `json:"id"`
+		Name string `json:"name"`
+	} `json:"skills"`
+	Capabilities struct {
+		Extensions []struct {
+			URI string `json:"uri"`
+		} `json:"extensions"`
+	} `json:"capabilities"`
 }
 
-type agentInterface struct{ URL string }
+type agentInterface struct {
+	URL string `json:"url"`
+}
 
 // judgeAgentCards believes the older address only when it holds a card, since
 // unrelated formats use it too.

@@ -16,12 +16,15 @@ var acp = rule{
 func judgeACP(_ site, doc document) finding {
 	var discovery struct {
 		Protocol struct {
-			Name, Version string
-			Supported     []string `json:"supported_versions"`
-		}
-		Base         string `json:"api_base_url"`
-		Transports   []string
-		Capabilities struct{ Services []string }
+			Name      string   `json:"name"`
+			Version   string   `json:"version"`
+			Supported []string `json:"supported_versions"`
+		} `json:"protocol"`
+		Base         string   `json:"api_base_url"`
+		Transports   []string `json:"transports"`
+		Capabilities struct {
+			Services []string `json:"services"`
+		} `json:"capabilities"`
 	}
 	if f, ok := doc.decode(&discovery); !ok {
 		return f

@@ -19,13 +19,15 @@ var agentSkills = rule{
 }
 
 type skillsIndex struct {
-	Schema string `json:"$schema"`
-	Skills []skill
+	Schema string  `json:"$schema"`
+	Skills []skill `json:"skills"`
 }
 
 type skill struct {
-	Name, URL, Digest string
-	Files             []string // format 0.1.0
+	Name   string   `json:"name"`
+	URL    string   `json:"url"`
+	Digest string   `json:"digest"`
+	Files  []string `json:"files"` // format 0.1.0
 }
 
 var digestForm = regexp.MustCompile(`^sha256:[0-9a-f]{64}$`)

@@ -20,14 +20,17 @@ var aiCatalog = rule{
 }
 
 type aiCatalogJSON struct {
-	SpecVersion string
-	Entries     []aiCatalogEntry
+	SpecVersion string           `json:"specVersion"`
+	Entries     []aiCatalogEntry `json:"entries"`
 }
 
 type aiCatalogEntry struct {
-	Identifier, DisplayName, Type, URL string
-	MediaType                          string // the name of type until April 2026
-	Data                               *json.RawMessage
+	Identifier  string           `json:"identifier"`
+	DisplayName string           `json:"displayName"`
+	Type        string           `json:"type"`
+	URL         string           `json:"url"`
+	MediaType   string           `json:"mediaType"` // the name of type until April 2026
+	Data        *json.RawMessage `json:"data"`
 }
 
 func (e aiCatalogEntry) lacks() string {

@@ -1,10 +1,9 @@
 package selfcheck
 
 import (
-	"encoding/json"
-	"maps"
 	"net/url"
 	"slices"
+	"strings"
 
 	"example.org/agentready/selfcheck/internal/fetch"
 )
@@ -29,12 +28,22 @@ type linkset struct {
 type linkTarget string
 
 func (t *linkTarget) UnmarshalJSON(data []byte) error {
-	var object struct{ Href string }
-	if json.Unmarshal(data, &object.Href) != nil {
-		_ = json.Unmarshal(data, &object)
+	var object struct {
+		Href string `json:"href"`
 	}
+	unmarshal(data, &object.Href)
+	unmarshal(data, &object)
 	*t = linkTarget(object.Href)
 	return nil
+}
+
+// isLink tells a link from a member such as "error": "not found", by its
+// relation or else by the look of its target.
+func isLink(rel string, target linkTarget) bool {
+	if rel == "anchor" || rel == "item" || slices.Contains(agentRelations, rel) {
+		return target != ""
+	}
+	return strings.Contains(string(target), "/") && !strings.Contains(string(target), " ")
 }
 
 // catalogLinks returns the targets that an API catalog gives for the relations.
@@ -64,13 +73,18 @@ func judgeAPICatalog(_ site, doc document) finding {
 	}
 	entries, linking := 0, false
 	for _, entry := range catalog.Linkset {
-		if len(entry) > 0 {
+		isEntry := false
+		for rel, targets := range entry {
+			if slices.ContainsFunc(targets, func(target linkTarget) bool { return isLink(rel, target) }) {
+				isEntry, linking = true, linking || rel != "anchor"
+			}
+		}
+		if isEntry {
 			entries++
 		}
-		linking = linking || slices.ContainsFunc(slices.Collect(maps.Keys(entry)), func(rel string) bool { return rel != "anchor" })
 	}
 	if entries == 0 {
-		return doc.malformed("is a linkset with no entry")
+		return doc.malformed("is a linkset with no entry that has an anchor or a link")
 	}
 	f := doc.passes("The API catalog is a linkset with "+count(entries, "element")+".", linksetType)
 	if !linking {

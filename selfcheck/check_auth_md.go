@@ -43,10 +43,20 @@ func judgeAuthMD(s site, docs []document) finding {
 	return f
 }
 
+const (
+	registerWords = `(?:regist(?:er|ration)|sign(?:ing)?[ -]?up|identity_endpoint)\w*`
+	// inClause parts two words of one clause: "No key? Register" denies nothing.
+	inClause = `[^\w.,;:?!]+`
+)
+
 var (
-	registering    = regexp.MustCompile(`(?i)regist(?:er|ration)|sign[ -]?up|identity_endpoint`)
-	notRegistering = regexp.MustCompile(`(?i)\b(?:no|not|never|without|cannot|don't)\b(?:\W+\w+){0,3}\W+regist|registration\W+(?:\w+\W+){0,2}(?:not|closed|unavailable)\b`)
-	anAddress      = regexp.MustCompile(`https?://\S|(?:^|[\s(\x60"])/[\w.]`)
+	registering    = regexp.MustCompile(`(?i)` + registerWords)
+	notRegistering = regexp.MustCompile(`(?i)` +
+		`(?:\b(?:no|not|never|cannot)|n['’]t)(?:` + inClause + `\w+){0,3}` + inClause + registerWords + `(?:,? (?:or|nor) ` + registerWords + `)*` +
+		`|\bwithout (?:any |prior )?` + registerWords +
+		`|` + registerWords + `:?(?:` + inClause + `\w+){0,2}` + inClause + `(?:not|none|closed|disabled|unavailable|unsupported|\w+n['’]t)\b` +
+		`|\A\W*(?:none|closed|not (?:available|supported|offered|needed|required))\W*(?:\.|\z)`)
+	anAddress = regexp.MustCompile(`https?://\S|(?:^|[\s(\x60"])/[\w.]`)
 )
 
 // saysWhereToRegister looks for an address in or after the words about
@@ -55,11 +65,9 @@ func saysWhereToRegister(blocks []block) bool {
 	onTopic := false
 	for _, b := range blocks {
 		switch {
-		case notRegistering.MatchString(b.text):
-			onTopic = false
-		case registering.MatchString(b.text):
+		case registering.MatchString(notRegistering.ReplaceAllString(b.text, " ")):
 			onTopic = true
-		case b.heading == 1 || b.heading == 2:
+		case b.heading == 1, b.heading == 2, notRegistering.MatchString(b.text):
 			onTopic = false
 		}
 		if onTopic && anAddress.MatchString(b.text) {

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"net/url"
+	"path"
 	"slices"
 	"strings"
 
@@ -64,6 +65,10 @@ func gatherDiscovery(s *scan) discoveryEvidence {
 	}
 	e.skills = s.skillFiles()
 	e.tried = s.try(advertised)
+	for i, doc := range e.tried {
+		// A page can stand for a text that is advertised, but not for data.
+		e.tried[i].ownPage = doc.ownPage && slices.Contains([]string{".md", ".txt"}, path.Ext(doc.Asked.Path))
+	}
 	return e
 }
 

@@ -23,6 +23,10 @@ func gatherNegotiation(s *scan) negotiation { return s.negotiation() }
 
 func judgeMarkdown(s site, n negotiation) finding {
 	resp := n.forAgents()
+	if n.turnedAway() {
+		return couldNotRun("The home page answers %s to a throwaway query string, and asking without one could leave Markdown in %s for browsers to get.",
+			statusLine(resp.Status), n.cache().Name).from(resp)
+	}
 	if f, ok := arrived("The home page, asked for as Markdown,", resp); !ok {
 		return f
 	}

@@ -39,7 +39,7 @@ func judgeVariants(s site, n negotiation) finding {
 		return couldNotRun("The cache ignores query strings (%s), so the orders cannot be tried without risk to real pages.", clip(cdn.Hit(n.agentFirst.Header)))
 	}
 	for _, resp := range []*fetch.Response{n.agentFirst, n.browserSecond, n.browserFirst, n.agentSecond} {
-		if f, ok := arrived("The home page, with a throwaway query string,", resp); !ok && (f.status == CouldNotRun || resp.IsRedirect() || n.forAgents().IsMarkdown()) {
+		if f, ok := arrived("The home page, with a throwaway query string,", resp); !ok && (f.status == CouldNotRun || resp.IsRedirect() || n.turnedAway() || n.forAgents().IsMarkdown()) {
 			return couldNotRun("%s", f.summary)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"example.org/agentready/internal/product"
+	"example.org/agentready/internal/safelink"
 	"example.org/agentready/internal/sitemap"
 	"example.org/agentready/internal/twin"
 	"example.org/agentready/selfcheck/internal/fetch"
@@ -88,12 +89,22 @@ func (s *scan) sample(n int) []*url.URL {
 		return !s.site.owns(u) || u.Path == s.home.URL.Path || twin.Of(u.Path) == ""
 	}
 	if listed = slices.DeleteFunc(listed, unfit); len(listed) == 0 {
-		// A link with a query string may do something, such as fill a cart.
-		listed = slices.DeleteFunc(mapped(s.page.Anchors, func(a page.Anchor) *url.URL { return a.URL }),
-			func(u *url.URL) bool { return unfit(u) || u.RawQuery != "" })
+		listed = slices.DeleteFunc(harmlessLinks(s.page), unfit)
 	}
 	closed := func(u *url.URL) bool { return !rules.Allowed(u.RequestURI()) }
 	return spread(slices.DeleteFunc(spread(distinctURLs(listed), maxCandidates), closed), n)
+}
+
+// harmlessLinks leaves out the links that may do something, such as sign out or
+// fill a cart. Any with a query string may.
+func harmlessLinks(p *page.Page) []*url.URL {
+	var links []*url.URL
+	for _, a := range p.Anchors {
+		if !a.Forbidden && a.URL.RawQuery == "" && !safelink.Acts(a.URL.Path) {
+			links = append(links, a.URL)
+		}
+	}
+	return links
 }
 
 func (f sitemapFile) entries() []*url.URL {
@@ -105,8 +116,9 @@ func (f sitemapFile) entries() []*url.URL {
 }
 
 func (s *scan) samplePage(u *url.URL, negotiate bool) sampledPage {
+	follow := func(next *url.URL) bool { return s.site.owns(next) && !safelink.Acts(next.Path) }
 	get := func(u *url.URL, accept string) *fetch.Response {
-		return s.client.Get(s.ctx, fetch.Request{URL: u, Accept: accept, Budget: fetch.Limit(maxPageBytes), Follow: s.site.owns})
+		return s.client.Get(s.ctx, fetch.Request{URL: u, Accept: accept, Budget: fetch.Limit(maxPageBytes), Follow: follow})
 	}
 	p := sampledPage{html: get(u, acceptHTML)}
 	switch {
@@ -162,6 +174,10 @@ func judgeMarkdownPages(s site, e pagesEvidence) finding {
 		}
 		if trouble, _ := arrived(path, p.markdown); trouble.status == CouldNotRun {
 			f.warn("%s", trouble.summary)
+			continue
+		}
+		if p.weighted != nil && p.markdown.IsRedirect() {
+			f.warn("%s redirects a request with a throwaway query string, so its Markdown was not seen.", path)
 			continue
 		}
 		judged++

@@ -1,6 +1,7 @@
 package selfcheck
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -85,17 +86,25 @@ func judgeAgreement(e mcpEvidence) finding {
 		_, found := slices.BinarySearch(live, name)
 		return found
 	})
+	differs := e.Name != e.card.name || e.Version != e.card.version
+	difference := fmt.Sprintf("The card says %s %s, but the server calls itself %s %s.", clip(e.card.name), clip(e.card.version), clip(e.Name), clip(e.Version))
 	switch {
-	case e.Name != e.card.name || e.Version != e.card.version:
-		return fail(Malformed, "The card says %s %s, but the server calls itself %s %s.", clip(e.card.name), clip(e.card.version), clip(e.Name), clip(e.Version))
+	// A card must have a version, so one written without asking the server says "unknown".
+	case differs && !strings.EqualFold(e.card.version, "unknown"):
+		return fail(Malformed, "%s", difference)
 	case len(missing) > 0:
 		return fail(Malformed, "The card lists %s, which the server does not have.", list(missing))
-	case len(e.Tools) == 0:
-		f := pass("The server completes a handshake and agrees with its card.")
-		f.warn("It lists no tool.")
-		return f
 	}
-	return pass("The server agrees with its card and offers %s.", list(e.toolNames()))
+	offer := cmp.Or(list(e.toolNames()), "no tool")
+	f := pass("The server agrees with its card and offers %s.", offer)
+	if differs {
+		f = pass("The server completes a handshake and offers %s.", offer)
+		f.warn("%s", difference)
+	}
+	if len(e.Tools) == 0 {
+		f.warn("It lists no tool.")
+	}
+	return f
 }
 
 func fixMCPLive(s site, _ finding) string {

@@ -20,21 +20,34 @@ var cardPaths = []string{cardPath, "/.well-known/mcp/server-cards.json", "/.well
 
 var mcpServerCard = rule{
 	id: "mcp-server-card", group: groupOffer, title: "MCP server card", counts: always, effort: effortCoding,
-	run: judged(atAny(cardPaths...), anyOf(judgeServerCard)),
+	run: judged((*scan).cards, anyOf(judgeServerCard)),
 	fix: fixServerCard,
 }
 
 // cardJSON has the members of every generation of the card.
 type cardJSON struct {
-	Name, Version, Endpoint, URL string
-	ServerInfo                   struct{ Name, Version string }
-	Remotes                      []cardTransport
-	Transport                    oneOrMany[cardTransport]
-	Tools                        []struct{ Name string }
-	Servers, ServerCards         []cardJSON
+	Name       string `json:"name"`
+	Version    string `json:"version"`
+	Endpoint   string `json:"endpoint"`
+	URL        string `json:"url"`
+	ServerInfo struct {
+		Name    string `json:"name"`
+		Version string `json:"version"`
+	} `json:"serverInfo"`
+	Remotes   []cardTransport          `json:"remotes"`
+	Transport oneOrMany[cardTransport] `json:"transport"`
+	Tools     []struct {
+		Name string `json:"name"`
+	} `json:"tools"`
+	Servers     []cardJSON `json:"servers"`
+	ServerCards []cardJSON `json:"serverCards"`
 }
 
-type cardTransport struct{ Type, Endpoint, URL string }
+type cardTransport struct {
+	Type     string `json:"type"`
+	Endpoint string `json:"endpoint"`
+	URL      string `json:"url"`
+}
 
 // A serverCard is what a card says, whatever its generation.
 type serverCard struct {
@@ -79,9 +92,22 @@ func readCard(doc document) (serverCard, finding) {
 	return serverCard{}, doc.malformed("lacks %s", candidates[0].read(doc.URL).lacks())
 }
 
+// cardAt doubts a card with nothing of MCP about it, since an API that answers
+// every path may well give its name, version and URL.
+func (s *scan) cardAt(u *url.URL) document {
+	doc := s.documentAt(u)
+	var card cardJSON
+	if doc.decode(&card); card.read(doc.URL).lacks() == "" && len(card.Remotes)+len(card.Transport) == 0 {
+		return s.compared(doc)
+	}
+	return doc
+}
+
+func (s *scan) cards() []document { return each(mapped(cardPaths, s.site.at), s.cardAt) }
+
 // serverCard returns the card that the counted check finds.
 func (s *scan) serverCard() (serverCard, bool) {
-	for _, doc := range s.documents(cardPaths...) {
+	for _, doc := range s.cards() {
 		if card, f := readCard(doc); f.status == Pass {
 			return card, true
 		}

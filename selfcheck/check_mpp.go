@@ -24,7 +24,7 @@ func judgeMPP(_ site, docs []document) finding {
 	var description struct {
 		Paths map[string]map[string]struct {
 			Payment *json.RawMessage `json:"x-payment-info"`
-		}
+		} `json:"paths"`
 	}
 	if f, ok := docs[0].decode(&description); !ok && f.status == CouldNotRun {
 		return f

@@ -5,7 +5,6 @@ import (
 	"net/url"
 	"strings"
 
-	"example.org/agentready/internal/product"
 	"example.org/agentready/selfcheck/internal/fetch"
 )
 
@@ -20,9 +19,9 @@ var notFound = rule{
 // gatherNotFound asks for two made-up pages, as HTML and as Markdown.
 func gatherNotFound(s *scan) []*fetch.Response {
 	return each([]string{acceptHTML, acceptMarkdown}, func(accept string) *fetch.Response {
-		marker := product.Name + "-no-such-page-" + nonce()
+		marker := madeUpPath()
 		return s.client.Get(s.ctx, fetch.Request{
-			URL: s.site.at("/" + marker), Accept: accept, Budget: fetch.Limit(maxDocumentBytes),
+			URL: s.site.at(marker), Accept: accept, Budget: fetch.Limit(maxDocumentBytes),
 			// Following any other redirect would ask a real page for Markdown.
 			Follow: func(next *url.URL) bool { return strings.Contains(next.Path, marker) },
 		})

@@ -15,12 +15,17 @@ var oauthDiscovery = rule{
 }
 
 func judgeOAuthDiscovery(s site, doc document) finding {
-	var metadata struct{ Issuer string }
+	var metadata struct {
+		Issuer string `json:"issuer"`
+	}
 	if f, ok := doc.decode(&metadata); !ok {
 		return f
 	}
 	if metadata.Issuer == "" {
 		return doc.malformed("has no issuer")
+	}
+	if !isWebAddress(metadata.Issuer) {
+		return doc.malformed("has the issuer %q, which is not a URL", clip(metadata.Issuer))
 	}
 	f := doc.passes("The authorization server is "+clip(metadata.Issuer)+".", jsonType)
 	// RFC 8414, section 3.3.

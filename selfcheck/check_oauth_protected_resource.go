@@ -15,14 +15,14 @@ var oauthProtectedResource = rule{
 
 func judgeProtectedResource(s site, doc document) finding {
 	var metadata struct {
-		Resource string
+		Resource string   `json:"resource"`
 		Servers  []string `json:"authorization_servers"`
 	}
 	if f, ok := doc.decode(&metadata); !ok {
 		return f
 	}
-	servers := slices.DeleteFunc(metadata.Servers, func(server string) bool { return server == "" })
-	if missing := lacking(member{"resource", metadata.Resource != ""}, member{"authorization_servers", len(servers) > 0}); missing != "" {
+	servers := slices.DeleteFunc(metadata.Servers, func(server string) bool { return !isWebAddress(server) })
+	if missing := lacking(member{"resource", metadata.Resource != ""}, member{"a URL in authorization_servers", len(servers) > 0}); missing != "" {
 		return doc.malformed("lacks %s", missing)
 	}
 	if resource, err := url.Parse(metadata.Resource); err != nil || !s.owns(resource) {

@@ -41,18 +41,27 @@ func TestManifestMishaps(t *testing.T) {
 func TestAPICatalog(t *testing.T) {
 	catalog := func(body string) site { return site{catalogPath: file("application/linkset+json; profile=x", body)} }
 	testCheck(t, "api-catalog", map[string]fixture{
-		"items":          {changes: catalog(`{"linkset": [{"item": [{"href": "/api"}]}]}`), want: passes},
-		"a bare string":  {changes: catalog(`{"linkset": [{"anchor": "/api", "service-doc": "/docs"}]}`), want: passes},
-		"only an anchor": {changes: catalog(`{"linkset": [{"anchor": "/api"}]}`), want: passes, warns: "links to anything"},
-		"no entry":       {changes: catalog(`{"linkset": []}`), want: malformed, says: "no entry"},
-		"empty entries":  {changes: catalog(`{"linkset": [{}, null, 7]}`), want: malformed, says: "no entry"},
-		"not an array":   {changes: catalog(`{"linkset": "yes"}`), want: malformed, says: "no linkset array"},
+		"items":           {changes: catalog(`{"linkset": [{"item": [{"href": "/api"}]}]}`), want: passes},
+		"a bare string":   {changes: catalog(`{"linkset": [{"anchor": "/api", "service-doc": "/docs"}]}`), want: passes},
+		"only an anchor":  {changes: catalog(`{"linkset": [{"anchor": "/api"}]}`), want: passes, warns: "links to anything"},
+		"no entry":        {changes: catalog(`{"linkset": []}`), want: malformed, says: "no entry"},
+		"empty entries":   {changes: catalog(`{"linkset": [{}, null, 7]}`), want: malformed, says: "no entry"},
+		"an error inside": {changes: catalog(`{"linkset": [{"error": "x"}, {"message": "No route for GET /a"}, {"item": [{"HREF": "/a"}]}]}`), want: malformed, says: "no entry"},
+		"a lone relation": {changes: catalog(`{"linkset": [{"service-desc": "openapi.json"}, {"license": {"href": "/terms"}}]}`), want: passes, says: "2 elements"},
+		"not an array":    {changes: catalog(`{"linkset": "yes"}`), want: malformed, says: "no linkset array"},
 	})
 }
 
 func TestMCPServerCard(t *testing.T) {
 	const older = `{"version": "1.0", "serverInfo": {"name": "bikes", "version": "2"}, "transport": {"endpoint": "/mcp"}, "tools": ["dynamic"]}`
+	const plain = `{"name": "bikes", "version": "1", "url": "/mcp"}`
+	echo := func(w http.ResponseWriter, r *http.Request) {
+		jsonFile(`{"name": "api", "version": "1.0", "url": "`+r.URL.Path+`", "error": "not found"}`)(w, r)
+	}
 	testCheck(t, "mcp-server-card", map[string]fixture{
+		"the plainest form":       {changes: jsonAt(cardPath, plain), want: passes},
+		"a JSON catch-all":        {changes: site{cardPath: nil, "*": echo}, want: absent, says: "catch-all"},
+		"beside a catch-all":      {changes: site{cardPath: jsonFile(plain), "*": echo}, want: passes},
 		"the older format":        {changes: jsonAt(cardPath, older), want: passes, says: "bikes 2 at " + origin + "/mcp"},
 		"a list at an older path": {changes: site{cardPath: nil, "/.well-known/mcp.json": jsonFile(`{"servers": [{}, ` + card + `]}`)}, want: passes, warns: "older address"},
 		"no endpoint":             {changes: jsonAt(cardPath, `{"name": "bikes", "version": "1"}`), want: malformed, says: "lacks an endpoint"},
@@ -84,6 +93,7 @@ func TestAICatalog(t *testing.T) {
 		"url and data":    {changes: entries(`{` + named + `"type": "a/b", "url": "/b", "data": {}}`), want: malformed, says: "exactly one"},
 		"no display name": {changes: entries(`{"identifier": "urn:air:a:b", "type": "a/b", "url": "/b"}`), want: malformed, says: "lacks displayName"},
 		"the April draft": {changes: entries(`{` + named + `"mediaType": "a/b", "url": "/b"}`), want: malformed, says: "mediaType"},
+		"in capitals":     {changes: entries(`{"IDENTIFIER": "a", "displayname": "B", "TYPE": "a/b", "URL": "/b"}`), want: malformed, says: "letter case"},
 		"no specVersion":  {changes: jsonAt(aiCatalogPath, `{"entries": [{`+named+`"type": "a/b", "url": "/b"}]}`), want: malformed, says: "specVersion"},
 	})
 }
@@ -107,6 +117,8 @@ func TestWebMCP(t *testing.T) {
 		"half a form":           {changes: page(`<form toolname="search"></form>`), want: absent, fix: "tooldescription"},
 		"in an article":         {changes: page(`<pre>` + call + `</pre><script type="application/json">"` + call + `"</script>`), want: absent},
 		"commented out":         {changes: script("// " + call + "\n/*\n" + call + "\n*/"), want: absent},
+		"a comment after code":  {changes: script("var a=1; /* " + call + " */ b() // " + call), want: absent},
+		"between two strings":   {changes: script(`a(" /* ");` + call + `;b(" */ ")`), want: passes},
 		"only a feature test":   {changes: script(`if (document.modelContext?.registerTool) count()`), want: absent},
 		"another registerTool":  {changes: script(`editor.registerTool({name: "pen"})`), want: absent},
 		"a bare polyfill":       {changes: script(polyfill), want: absent, warns: "polyfill"},
@@ -130,6 +142,7 @@ func TestMCPLive(t *testing.T) {
 		"no card":             {changes: site{cardPath: nil, aiCatalogPath: nil}, want: notApplicable},
 		"behind a login":      {changes: site{"/mcp": header("WWW-Authenticate", `Basic realm="a, b", Bearer scope="read"`, answer(401, ""))}, want: notApplicable, says: "token"},
 		"another version":     {changes: site{"/mcp": mcpServer("example.site/bikes", "2.0.0")}, want: malformed, says: "2.0.0"},
+		"no version claimed":  {changes: jsonAt(cardPath, `{"name": "a/b", "version": "unknown", "url": "/mcp"}`), want: passes, warns: "calls itself example.site/bikes 1.2.0"},
 		"a tool that is gone": {changes: jsonAt(cardPath, strings.Replace(card, "{", `{"tools": [{"name": "buy"}], `, 1)), want: malformed, says: "buy"},
 		"no server":           {changes: site{"/mcp": nil}, want: malformed, says: "404"},
 		"a page":              {changes: site{"/mcp": html(homeHTML)}, want: malformed},
@@ -146,6 +159,10 @@ func TestRegistryCensus(t *testing.T) {
 		"redirected keys":     {changes: site{keysPath: redirect("/k"), "/k": jsonFile(keys)}, want: passes, warns: "redirect"},
 		"no catalog":          {changes: site{aiCatalogPath: nil}, want: absent, says: aiCatalogPath},
 		"a dead linked card":  {changes: site{"/mcp/server-card": nil}, want: absent, says: "/mcp/server-card", warns: "/mcp/server-card"},
+		"a server that knows no cards": {
+			changes: site{cardPath: jsonFile(strings.Replace(card, "/mcp", "/own", 1)), "/own/server-card": answer(500, "")},
+			want:    passes, warns: "/own/server-card",
+		},
 		"a broken older card": {changes: jsonAt(cardPath, `{`), want: malformed, says: cardPath},
 		"a card out of reach": {changes: site{"/mcp/server-card": hangUp}, want: couldNotRun},
 	})

@@ -17,9 +17,13 @@ var personalAgentManifest = rule{
 func judgePersonalAgentManifest(_ site, doc document) finding {
 	var manifest struct {
 		Version      string `json:"protocol_version"`
-		Organization struct{ Name, Domain string }
-		Web, Agent   *json.RawMessage
-		APIs         []json.RawMessage
+		Organization struct {
+			Name   string `json:"name"`
+			Domain string `json:"domain"`
+		} `json:"organization"`
+		Web   *json.RawMessage  `json:"web"`
+		Agent *json.RawMessage  `json:"agent"`
+		APIs  []json.RawMessage `json:"apis"`
 	}
 	if f, ok := doc.decode(&manifest); !ok {
 		return f

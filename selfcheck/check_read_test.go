@@ -4,6 +4,8 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+
+	"example.org/agentready/selfcheck"
 )
 
 func markdown(body string) http.HandlerFunc { return file("text/markdown", body) }
@@ -55,21 +57,39 @@ func TestMarkdownPages(t *testing.T) {
 	})
 }
 
+func TestScanFollowsNoLinkThatActs(t *testing.T) {
+	const links = `<a href="/logout">a</a><a href="/cart/add/3">b</a><a href="/buy" rel="nofollow">c</a>` +
+		`<a href="/posts/1" data-method="delete">d</a><a href="/shop?add=3">e</a><a href="/leave">f</a>`
+	acts := func(_ http.ResponseWriter, r *http.Request) { t.Errorf("%s was fetched", r.URL) }
+	report := scan(t, ready().with(site{
+		"/": negotiated(homeHTML+links, prose), "/sitemap.xml": nil, "/llms.txt": text("# Bikes\n\n[Sign out](/logout)\n"), "/leave": redirect("/logout"),
+		"/logout": acts, "/cart/add/3": acts, "/buy": acts, "/posts/1": acts, "/shop": acts,
+	}), selfcheck.Scanner{Pages: 50})
+	fixture{want: passes, says: "1 page"}.verify(t, report.Check("markdown-pages"))
+}
+
 func TestLLMsTxt(t *testing.T) {
 	const head = "# Bikes\n\n> Bicycles by the hour, in twelve cities.\n\n"
 	llms := func(body string) site { return site{"/llms.txt": text(body)} }
+	readme := llms(head + "## A\n- [A](/readme.md)\n")
+	page := site{"/readme.md": html("<!doctype html><p>How to read a README.</p>")}
+	echo := func(w http.ResponseWriter, r *http.Request) { html("<!doctype html><p>No "+r.URL.Path)(w, r) }
 	testCheck(t, "llms-txt", map[string]fixture{
-		"well formed":       {want: passes},
-		"BOM and CRLF":      {changes: llms("\ufeff" + strings.ReplaceAll(head+"## A\n- [A](/guide#top)\n", "\n", "\r\n")), want: passes},
-		"a base URL":        {changes: llms(head + "Base URL: " + origin + "/v2\n\n## A\n- [A](a.md)\n").with(site{"/v2/a.md": text(prose)}), want: passes, says: "one tried"},
-		"outside links":     {changes: llms(head + "## A\n- [A](https://other.example/)\n"), want: passes, says: "none was tried"},
-		"no sections":       {changes: llms(head + "- [A](/guide)\n"), want: passes, warns: "second-level"},
-		"a dead link":       {changes: llms(head + "## A\n- [A](/gone.md)\n"), want: malformed, says: "/gone.md (404)"},
-		"a link to a shell": {changes: llms(head + "## A\n- [A](/gone.md)\n").with(site{"*": html(homeHTML)}), want: malformed, says: "catch-all"},
-		"no title":          {changes: llms("## A\n- [A](/guide)\n" + prose), want: malformed, says: "first-level"},
-		"no links":          {changes: llms(head), want: malformed, says: "no Markdown link"},
-		"brackets galore":   {changes: llms(head + strings.Repeat("[a](", 400_000)), want: malformed},
-		"missing":           {changes: site{"/llms.txt": nil}, want: absent},
+		"a page named .md":    {changes: readme.with(page), want: passes},
+		"beside a catch-all":  {changes: readme.with(page).with(site{"*": echo}), want: passes},
+		"a shell that echoes": {changes: readme.with(site{"*": echo}), want: malformed, says: "catch-all"},
+		"an empty shell":      {changes: readme.with(site{"*": html("<!doctype html><div id=root></div>")}), want: malformed, says: "catch-all"},
+		"well formed":         {want: passes},
+		"BOM and CRLF":        {changes: llms("\ufeff" + strings.ReplaceAll(head+"## A\n- [A](/guide#top)\n", "\n", "\r\n")), want: passes},
+		"a base URL":          {changes: llms(head + "Base URL: " + origin + "/v2\n\n## A\n- [A](a.md)\n").with(site{"/v2/a.md": text(prose)}), want: passes, says: "one tried"},
+		"outside links":       {changes: llms(head + "## A\n- [A](https://other.example/)\n"), want: passes, says: "none was tried"},
+		"no sections":         {changes: llms(head + "- [A](/guide)\n"), want: passes, warns: "second-level"},
+		"a dead link":         {changes: llms(head + "## A\n- [A](/gone.md)\n"), want: malformed, says: "/gone.md (404)"},
+		"a link to a shell":   {changes: llms(head + "## A\n- [A](/gone.md)\n").with(site{"*": html(homeHTML)}), want: malformed, says: "catch-all"},
+		"no title":            {changes: llms("## A\n- [A](/guide)\n" + prose), want: malformed, says: "first-level"},
+		"no links":            {changes: llms(head), want: malformed, says: "no Markdown link"},
+		"brackets galore":     {changes: llms(head + strings.Repeat("[a](", 400_000)), want: malformed},
+		"missing":             {changes: site{"/llms.txt": nil}, want: absent},
 	})
 }
 

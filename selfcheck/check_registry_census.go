@@ -22,12 +22,12 @@ type censusEvidence struct {
 }
 
 func gatherCensus(s *scan) censusEvidence {
-	docs := s.documents(agentCardPath, keyDirectoryPath, aiCatalogPath, cardPath)
-	e := censusEvidence{agentCard: docs[0], keys: docs[1], catalog: docs[2], olderCard: docs[3], linked: s.linkedCards()}
+	docs := s.documents(agentCardPath, keyDirectoryPath, aiCatalogPath)
+	e := censusEvidence{agentCard: docs[0], keys: docs[1], catalog: docs[2], olderCard: s.cardAt(s.site.at(cardPath)), linked: s.linkedCards()}
 	if card, ok := s.anyServerCard(); ok {
 		address := *card.endpoint
 		address.Path, address.RawPath, address.RawQuery = strings.TrimSuffix(address.Path, "/")+cardSuffix, "", ""
-		e.beside = new(s.documentAt(&address))
+		e.beside = new(s.cardAt(&address))
 	}
 	return e
 }
@@ -40,7 +40,7 @@ func (s *scan) linkedCards() []document {
 			addresses = append(addresses, artifact.url)
 		}
 	}
-	return each(first(distinctURLs(addresses), maxLinkedCards), s.documentAt)
+	return each(first(distinctURLs(addresses), maxLinkedCards), s.cardAt)
 }
 
 func judgeRegistryCensus(s site, e censusEvidence) finding {
@@ -59,8 +59,10 @@ func judgeRegistryCensus(s site, e censusEvidence) finding {
 
 	f := pass("A registry finds the MCP server's card and the AI catalog.")
 	var absent []string
-	for _, card := range customary {
-		if hasCard && card.cause == Absent {
+	for i, card := range customary {
+		// The endpoint's server need not know of cards, and may be someone else's.
+		excused := i > 0 && card.status != Pass && (!s.owns(e.beside.Asked) || card.status == Fail && card.cause == Unreachable)
+		if hasCard && (card.cause == Absent || excused) {
 			absent = append(absent, card.summary)
 		} else {
 			required = append(required, card)

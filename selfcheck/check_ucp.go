@@ -15,13 +15,13 @@ var ucp = rule{
 
 type ucpProfile struct {
 	UCP struct {
-		Version      string
-		Services     map[string]json.RawMessage
-		Capabilities json.RawMessage // an object or, until January 2026, an array
-	}
+		Version      string                     `json:"version"`
+		Services     map[string]json.RawMessage `json:"services"`
+		Capabilities json.RawMessage            `json:"capabilities"` // an object or, until January 2026, an array
+	} `json:"ucp"`
 	// A scanner's guide describes these two, which are not UCP's.
-	ProtocolVersion string `json:"protocol_version"`
-	Services        *json.RawMessage
+	ProtocolVersion string           `json:"protocol_version"`
+	Services        *json.RawMessage `json:"services"`
 }
 
 func judgeUCP(_ site, doc document) finding {

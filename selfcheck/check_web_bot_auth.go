@@ -13,10 +13,17 @@ var webBotAuth = rule{
 	fix: fixWebBotAuth,
 }
 
-type publicKey struct{ Kty, X, N, D string }
+type publicKey struct {
+	Kty string `json:"kty"`
+	X   string `json:"x"`
+	N   string `json:"n"`
+	D   string `json:"d"`
+}
 
 func judgeWebBotAuth(_ site, doc document) finding {
-	var directory struct{ Keys []publicKey }
+	var directory struct {
+		Keys []publicKey `json:"keys"`
+	}
 	if f, ok := doc.decode(&directory); !ok {
 		if f.status == Fail && f.cause != Malformed {
 			return notApplicable("There is no key directory, which only a site that runs a bot needs.").from(doc.Response)

@@ -9,6 +9,7 @@ import (
 
 	"example.org/agentready/internal/netguard"
 	"example.org/agentready/selfcheck/internal/fetch"
+	"example.org/agentready/selfcheck/internal/page"
 )
 
 // The hosted scanner reads no more than this, so a tool beyond it would not count there.
@@ -56,9 +57,6 @@ const (
 )
 
 var (
-	// Only comments that open a line are dropped: elsewhere the same
-	// characters are as likely to be part of a string.
-	scriptComment = regexp.MustCompile(`(?m)^[ \t]*(?://.*|/\*(?s:.*?)(?:\*/|\z))`)
 	// The object may go by an alias, so any receiver will do.
 	currentCall = regexp.MustCompile(callOf("registerTool"))
 	oldCall     = regexp.MustCompile(callOf("provideContext"))
@@ -78,7 +76,7 @@ func registrationIn(source string) registration {
 	if !strings.Contains(source, "modelContext") {
 		return noRegistration
 	}
-	source = scriptComment.ReplaceAllString(source, "")
+	source = page.WithoutComments(source)
 	switch {
 	case definition.MatchString(source) && !namedTool.MatchString(source):
 		return polyfillOnly
@@ -158,6 +156,9 @@ func fixWebMCP(s site, _ finding) string {
 	}
 	if s.missingURL {
 		return "Give the site its public address, and add the script that offers search and reading to agents in the browser:" + directive("url https://example.com", "webmcp")
+	}
+	if s.indexFix != "" {
+		return s.indexFix + " The script that offers search and reading to agents in the browser also needs this option:" + directive("webmcp")
 	}
 	return "Add the script that offers search and reading to agents in the browser:" + directive("webmcp")
 }

@@ -28,10 +28,10 @@ func judgeX402(_ site, doc document) finding {
 		encoded, _ = base64.RawStdEncoding.DecodeString(strings.TrimRight(header, "="))
 	}
 	var terms struct {
-		X402Version int
-		Accepts     []json.RawMessage
+		X402Version int               `json:"x402Version"`
+		Accepts     []json.RawMessage `json:"accepts"`
 	}
-	if json.Unmarshal(encoded, &terms) != nil || terms.X402Version == 0 || len(terms.Accepts) == 0 {
+	if unmarshal(encoded, &terms); terms.X402Version == 0 || len(terms.Accepts) == 0 {
 		return doc.malformed("answers 402, but not with x402Version and accepts")
 	}
 	return pass("%s asks for payment by x402, version %d.", doc.name(), terms.X402Version).from(doc.Response)

@@ -7,7 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
+	"reflect"
 	"slices"
+
+	exactjson "sigs.k8s.io/json"
 
 	"example.org/agentready/internal/netguard"
 	"example.org/agentready/selfcheck/internal/fetch"
@@ -16,7 +20,12 @@ import (
 // A document is the answer to a request for a file that is not a page.
 type document struct {
 	*fetch.Response
-	sameAsHome bool
+	// catchAll says that the site gives the same answer for the home page or a made-up path.
+	catchAll bool
+	// ownPage says that the answer is HTML, and not what a made-up path gets.
+	ownPage bool
+	// miscased is set by decode if a member was passed over for its letter case.
+	miscased bool
 }
 
 // name is how a summary calls the document.
@@ -25,8 +34,11 @@ func (d document) name() string { return clip(d.Asked.EscapedPath()) }
 // exists reports whether the site sent a file of its own. If not, the finding says why.
 func (d document) exists() (finding, bool) {
 	f, ok := arrived(d.name(), d.Response)
-	if ok && (d.IsHTML() || d.sameAsHome && d.Asked.Path != "/") {
-		return fail(Absent, "%s answers with a page, not the file: the site seems to have a catch-all that gives 200 for any path.", d.name()).from(d.Response), false
+	switch {
+	case ok && d.catchAll:
+		return fail(Absent, "%s is not a file of its own: the site seems to have a catch-all that gives 200 for any path.", d.name()).from(d.Response), false
+	case ok && d.IsHTML():
+		return fail(Absent, "%s answers with a page, not the file, as a catch-all would.", d.name()).from(d.Response), false
 	}
 	return f, ok
 }
@@ -72,7 +84,7 @@ func statusLine(status int) string {
 }
 
 // decode reads the document as a JSON object into v.
-func (d document) decode(v any) (finding, bool) {
+func (d *document) decode(v any) (finding, bool) {
 	if f, ok := d.exists(); !ok {
 		return f, false
 	}
@@ -80,19 +92,29 @@ func (d document) decode(v any) (finding, bool) {
 		return d.malformed("is larger than %d MiB", maxDocumentBytes>>20), false
 	}
 	text := d.Text()
-	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(text, v)); ok {
+	anyCase := reflect.New(reflect.TypeOf(v).Elem()).Interface()
+	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(text, anyCase)); ok {
 		line := 1 + bytes.Count(text[:syntax.Offset], []byte("\n"))
 		return d.malformed("is not JSON: line %d: %v", line, syntax), false
 	}
-	// A member of the wrong type stays empty, for the judge to name as missing.
 	if !bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) {
 		return d.malformed("is not a JSON object"), false
 	}
+	unmarshal(text, v)
+	d.miscased = !reflect.DeepEqual(v, anyCase)
 	return finding{}, true
 }
 
+// unmarshal matches names exactly, as agents do and encoding/json does not. A
+// member of the wrong type stays empty, for the judge to name as missing.
+func unmarshal(text []byte, v any) { _ = exactjson.UnmarshalCaseSensitivePreserveInts(text, v) }
+
 func (d document) malformed(format string, args ...any) finding {
-	return fail(Malformed, "%s %s.", d.name(), fmt.Sprintf(format, args...)).from(d.Response)
+	f := fail(Malformed, "%s %s.", d.name(), fmt.Sprintf(format, args...)).from(d.Response)
+	if d.miscased {
+		f.summary += " A member's name is in the wrong letter case."
+	}
+	return f
 }
 
 // passes returns a pass, with a warning unless the document has one of the
@@ -108,6 +130,8 @@ func (d document) passes(summary string, mediaTypes ...string) finding {
 func typeOf(resp *fetch.Response) string { return cmp.Or(clip(resp.MediaType()), "no media type") }
 
 const jsonType = "application/json"
+
+func isWebAddress(text string) bool { return fetch.Resolve(new(url.URL), text) != nil }
 
 // A member is one thing that a document must have.
 type member struct {
@@ -134,6 +158,6 @@ func (m *oneOrMany[T]) UnmarshalJSON(data []byte) error {
 	if !bytes.HasPrefix(data, []byte("[")) && string(data) != "null" {
 		data = slices.Concat([]byte("["), data, []byte("]"))
 	}
-	_ = json.Unmarshal(data, (*[]T)(m))
+	unmarshal(data, (*[]T)(m))
 	return nil
 }

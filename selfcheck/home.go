@@ -4,7 +4,10 @@ import (
 	"bytes"
 	"fmt"
 	"net/http"
+	"strings"
 
+	"example.org/agentready/internal/httpfield"
+	"example.org/agentready/internal/safelink"
 	"example.org/agentready/selfcheck/internal/fetch"
 	"example.org/agentready/selfcheck/internal/page"
 )
@@ -57,18 +60,40 @@ func challenge(resp *fetch.Response) string {
 }
 
 // unreadableHome says why the home page cannot be read, or returns "".
-func unreadableHome(home *fetch.Response) string {
+func unreadableHome(home *fetch.Response, p *page.Page) string {
 	if home.Err == nil && home.IsRedirect() {
 		return fmt.Sprintf("The home page redirects to another site, %s. If that is the site, scan it instead.", clip(home.Header.Get("Location")))
+	}
+	if endsAtLogin(home, p) {
+		return fmt.Sprintf("The home page redirects to a login, %s, and a scan does not sign in.", Redact(home.URL.String()))
 	}
 	f, _ := arrived("The home page", home)
 	return f.summary
 }
 
+// endsAtLogin reports whether the home page sent its visitor away to sign in.
+func endsAtLogin(home *fetch.Response, p *page.Page) bool {
+	from, to := home.Asked, home.URL
+	if !home.OK() || home.Redirects == 0 {
+		return false
+	}
+	if subdomain, ok := strings.CutSuffix(to.Hostname(), "."+strings.TrimPrefix(from.Hostname(), "www.")); ok && httpfield.LooksLikeLogin(subdomain) {
+		return true
+	}
+	if strings.TrimSuffix(to.Path, "/") == strings.TrimSuffix(from.Path, "/") {
+		return false
+	}
+	if httpfield.LooksLikeLogin(to.Path) {
+		return p.HasPassword || !safelink.InManual(to.Path)
+	}
+	// A shop's home page may have a login form in its menu, but is not reached with a return address.
+	return p.HasPassword && to.RawQuery != ""
+}
+
 // needsHome keeps a check from running when there is no home page to judge.
 func needsHome(run func(*scan) finding) func(*scan) finding {
 	return func(s *scan) finding {
-		if s.site.closed {
+		if s.site.unreadable != "" {
 			return couldNotRun("The home page could not be read.").from(s.home)
 		}
 		return run(s)

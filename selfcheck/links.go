@@ -7,6 +7,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"example.org/agentready/internal/safelink"
 )
 
 const (
@@ -16,14 +18,23 @@ const (
 	parallelLinks = 4
 )
 
-// try fetches a sample of the addresses that are on this site.
+// try fetches a sample of the addresses that are on this site and do nothing.
 func (s *scan) try(addresses []*url.URL) []document {
-	addresses = slices.DeleteFunc(addresses, func(u *url.URL) bool { return !s.site.owns(u) })
+	addresses = slices.DeleteFunc(addresses, func(u *url.URL) bool { return !s.site.owns(u) || safelink.Acts(u.Path) })
 	var tried []document
 	for batch := range slices.Chunk(spread(distinctURLs(addresses), maxTriedLinks), parallelLinks) {
-		tried = append(tried, each(batch, s.documentAt)...)
+		tried = append(tried, each(batch, s.tryLink)...)
 	}
 	return tried
+}
+
+// tryLink allows for a real page with a name such as /readme.md.
+func (s *scan) tryLink(u *url.URL) document {
+	doc := s.documentAt(u)
+	if isFile(u) && !isManifest(u.Path) && doc.IsHTML() {
+		return s.compared(doc)
+	}
+	return doc
 }
 
 // noteLinks adds the links that are not in order to the evidence, and returns
@@ -31,7 +42,7 @@ func (s *scan) try(addresses []*url.URL) []document {
 func (f *finding) noteLinks(tried []document) (broken []string) {
 	for _, doc := range tried {
 		outcome, ok := arrived(doc.name(), doc.Response)
-		if isFile(doc.Asked) {
+		if isFile(doc.Asked) && !doc.ownPage {
 			outcome, ok = doc.exists()
 		}
 		switch {
@@ -39,8 +50,10 @@ func (f *finding) noteLinks(tried []document) (broken []string) {
 			continue
 		case outcome.status == CouldNotRun:
 			f.warn("%s", outcome.summary)
-		case doc.OK():
+		case doc.OK() && doc.catchAll:
 			broken = append(broken, doc.name()+" (a catch-all page)")
+		case doc.OK():
+			broken = append(broken, doc.name()+" (a page, not the file)")
 		default:
 			broken = append(broken, fmt.Sprintf("%s (%d)", doc.name(), doc.Status))
 		}
@@ -56,7 +69,7 @@ var thereAllTheSame = []int{
 	http.StatusMethodNotAllowed, http.StatusNotAcceptable, http.StatusUnprocessableEntity,
 }
 
-// isFile reports whether a page would be the wrong answer at u.
+// isFile reports whether u looks like the address of something other than a page.
 func isFile(u *url.URL) bool {
 	return slices.Contains([]string{".md", ".txt", ".json", ".yaml", ".xml", ".zip", ".gz"}, path.Ext(u.Path)) ||
 		u.Path == apiCatalogPath || strings.HasSuffix(u.Path, cardSuffix)

@@ -61,9 +61,12 @@ func (s *scan) probe(address *url.URL, accept string) *fetch.Response {
 }
 
 func (n negotiation) safeToAskDirectly() bool {
-	switch {
+	switch _, answered := arrived("", n.agentFirst); {
 	case n.agentFirst.Err != nil:
 		return false
+	case !answered:
+		// A redirect or a refusal says nothing of what the real page would get.
+		return !cdn.Present(n.home.Header) && !cdn.Present(n.agentFirst.Header)
 	case !n.agentFirst.IsMarkdown():
 		return true
 	case !n.browserSecond.OK() || n.browserSecond.IsMarkdown():
@@ -71,8 +74,7 @@ func (n negotiation) safeToAskDirectly() bool {
 	}
 	// One clean probe does not clear a cache that has many nodes or that
 	// passes every query string, so ask for a second reason.
-	_, cached := cdn.Recognize(n.home.Header)
-	return isPrivate(n.agentFirst) || cdn.Hit(n.home.Header) != "" || n.agentFirst.Varies("Accept") && !cached
+	return isPrivate(n.agentFirst) || cdn.Hit(n.home.Header) != "" || n.agentFirst.Varies("Accept") && !cdn.Present(n.home.Header)
 }
 
 func isPrivate(resp *fetch.Response) bool {
@@ -86,6 +88,12 @@ func (n negotiation) forAgents() *fetch.Response {
 		return n.direct
 	}
 	return n.agentSecond
+}
+
+// turnedAway reports whether the probe was stopped short of the page, and the
+// real address could not stand in for it.
+func (n negotiation) turnedAway() bool {
+	return n.direct == nil && n.agentSecond.Err == nil && !n.agentSecond.OK() && (n.agentSecond.IsRedirect() || !n.browserFirst.OK())
 }
 
 // htmlToAgents reports whether the site has Markdown that a cache hides.

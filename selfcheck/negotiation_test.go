@@ -78,11 +78,13 @@ func assertUnspoiled(t *testing.T, transport http.RoundTripper, base string) {
 }
 
 func TestCacheProbe(t *testing.T) {
-	dropsQuery := func(w http.ResponseWriter, r *http.Request) {
-		if r.URL.RawQuery != "" {
-			redirect(r.URL.Path)(w, r)
-		} else {
-			sharedMarkdown.ServeHTTP(w, r)
+	onQuery := func(turnAway http.HandlerFunc, otherwise site) http.HandlerFunc {
+		return func(w http.ResponseWriter, r *http.Request) {
+			if r.URL.RawQuery != "" {
+				turnAway(w, r)
+			} else {
+				otherwise.ServeHTTP(w, r)
+			}
 		}
 	}
 	for name, tc := range map[string]struct {
@@ -122,8 +124,24 @@ func TestCacheProbe(t *testing.T) {
 			probe: fixture{want: couldNotRun, says: "ignores query strings"}, scored: fixture{want: cached, says: "cannot be seen"},
 		},
 		"query strings are redirected away": {
-			cache: &blindCache{origin: http.HandlerFunc(dropsQuery)},
+			cache: &blindCache{origin: onQuery(redirect("/"), sharedMarkdown)},
 			probe: fixture{want: couldNotRun}, scored: fixture{want: absent},
+		},
+		"query strings are redirected away and only Markdown is stored": {
+			cache: &blindCache{origin: onQuery(redirect("/"), privateHTML), sign: "X-Cache"},
+			probe: fixture{want: couldNotRun}, scored: fixture{want: couldNotRun, says: "302 Found to a throwaway"},
+		},
+		"query strings are refused": {
+			cache: &blindCache{origin: onQuery(answer(403, ""), privateHTML), sign: "Cf-Ray"},
+			probe: fixture{want: couldNotRun}, scored: fixture{want: couldNotRun, says: "403"},
+		},
+		"query strings are rate limited": {
+			cache: &blindCache{origin: onQuery(answer(429, ""), privateHTML), sign: "X-Cache-Status"},
+			probe: fixture{want: couldNotRun}, scored: fixture{want: couldNotRun, says: "429"},
+		},
+		"Markdown is refused": {
+			cache: &blindCache{origin: everyPage(privately(byAccept(html(homeHTML), answer(406, "")))), sign: "Cf-Ray"},
+			probe: fixture{want: notApplicable}, scored: fixture{want: absent, says: "406"},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -42,6 +42,8 @@ type scan struct {
 	site site
 	home *fetch.Response
 	page *page.Page // the home page's digest
+	// madeUpPath is one that the site cannot have.
+	madeUpPath string
 
 	// Evidence that several checks need and that costs more than a fetch.
 	robots       func() robotsFile
@@ -71,11 +73,10 @@ func (s *Scanner) open(ctx context.Context, homes []*url.URL, requestTimeout tim
 	}
 	run := &scan{
 		ctx: ctx, options: s, transport: transport, client: client, requestTimeout: requestTimeout,
-		site: site{home: homes[0], proxied: s.Proxied, missingURL: s.MissingURL, closed: unreadableHome(home) != ""},
-		home: home,
-		page: page.Parse(home),
+		home: home, page: page.Parse(home), madeUpPath: madeUpPath(),
 	}
-	if home.Err == nil && fetch.Origin(home.URL) != run.site.origin() {
+	run.site = site{home: homes[0], proxied: s.Proxied, missingURL: s.MissingURL, indexFix: plain(s.IndexFix, maxLine), unreadable: unreadableHome(home, run.page)}
+	if home.Err == nil && !endsAtLogin(home, run.page) && fetch.Origin(home.URL) != run.site.origin() {
 		run.site.home = home.URL
 	}
 	run.robots = once.Value(run.gatherRobots)
@@ -88,14 +89,13 @@ func (s *Scanner) open(ctx context.Context, homes []*url.URL, requestTimeout tim
 // fill runs the checks. Those that are only shown wait for the counted ones,
 // so that their requests cannot trip a rate limit that would move the score.
 func (s *scan) fill(report *Report) {
-	unreadable := unreadableHome(s.home)
 	stages := [][]rule{countedRules}
 	total := len(countedRules)
-	full := !s.options.CountedOnly && unreadable == ""
+	full := !s.options.CountedOnly && s.site.unreadable == ""
 	if full {
 		stages = append(stages, shownRules)
 		total += len(shownRules)
-	} else if s.options.WithMCP && unreadable == "" {
+	} else if s.options.WithMCP && s.site.unreadable == "" {
 		stages = append(stages, []rule{mcpLive})
 		total++
 	}
@@ -114,7 +114,7 @@ func (s *scan) fill(report *Report) {
 		})...)
 	}
 
-	report.score(unreadable)
+	report.score(s.site.unreadable)
 	if full && report.Score != nil {
 		report.Capability = capabilityOf(report, s.login.Load())
 	}
@@ -153,7 +153,7 @@ func (s *scan) documentAt(u *url.URL) document {
 		accept = cardType + ", */*;q=0.8"
 	}
 	resp := s.client.Once(s.ctx, fetch.Request{URL: u, Accept: accept, Budget: fetch.Limit(maxDocumentBytes)})
-	doc := document{Response: resp, sameAsHome: len(resp.Body) > 0 && bytes.Equal(resp.Body, s.home.Body)}
+	doc := document{Response: resp, catchAll: u.Path != "/" && len(resp.Body) > 0 && bytes.Equal(resp.Body, s.home.Body)}
 	s.fetched.Store(resp, doc)
 	return doc
 }

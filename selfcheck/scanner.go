@@ -62,6 +62,10 @@ type Scanner struct {
 	// url option, which is then the fix for a missing sitemap or manifest.
 	MissingURL bool
 
+	// IndexFix says why the proxied site's index is empty, and what to do. It
+	// is then the fix for each missing file that is made from the index.
+	IndexFix string
+
 	// CountedOnly leaves out the checks that never move the score.
 	CountedOnly bool
 

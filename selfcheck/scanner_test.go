@@ -90,20 +90,30 @@ func TestTooLittleSeenGivesNoScore(t *testing.T) {
 		site   site
 		reason string
 	}{
-		"a private site":     {site: site{"*": answer(401, "")}, reason: "401 Unauthorized"},
-		"a broken home page": {site: ready().with(site{"/": answer(500, "")}), reason: "500"},
-		"a challenge header": {site: site{"*": header("X-Amzn-Waf-Action", "challenge", answer(202, ""))}, reason: "bot challenge (AWS WAF), which agents may be getting too"},
-		"a challenge at 200": {site: site{"*": html(`<!doctype html><script id="anubis_challenge">{}</script><p>Wait.</p>`)}, reason: "bot challenge (Anubis)"},
-		"a redirect loop":    {site: site{"/": redirect("/")}, reason: "more than 3"},
-		"an outside login":   {site: site{"/": redirect("https://login.example/start")}, reason: "another site, https://login.example/start"},
-		"too few checks ran": {site: ready().with(site{robotsPath: hangUp, catalogPath: hangUp, skillsPath: hangUp, aiCatalogPath: hangUp}), reason: "Only 9"},
-		"keys make no tenth": {site: ready().with(site{robotsPath: hangUp, catalogPath: hangUp, skillsPath: hangUp, aiCatalogPath: hangUp, keysPath: jsonFile(keys)}), reason: "Only 9"},
+		"a private site":      {site: site{"*": answer(401, "")}, reason: "401 Unauthorized"},
+		"a broken home page":  {site: ready().with(site{"/": answer(500, "")}), reason: "500"},
+		"a challenge header":  {site: site{"*": header("X-Amzn-Waf-Action", "challenge", answer(202, ""))}, reason: "bot challenge (AWS WAF), which agents may be getting too"},
+		"a challenge at 200":  {site: site{"*": html(`<!doctype html><script id="anubis_challenge">{}</script><p>Wait.</p>`)}, reason: "bot challenge (Anubis)"},
+		"a redirect loop":     {site: site{"/": redirect("/")}, reason: "more than 3"},
+		"an outside login":    {site: site{"/": redirect("https://login.example/start")}, reason: "another site, https://login.example/start"},
+		"a login":             {site: site{"/": redirect("/login?next=/"), "/login": html(homeHTML)}, reason: "a login, " + origin + "/login?next=…"},
+		"a login by its form": {site: site{"/": redirect("/konto?ziel=/"), "/konto": html(homeHTML + "<input type=Password>")}, reason: "a login"},
+		"too few checks ran":  {site: ready().with(site{robotsPath: hangUp, catalogPath: hangUp, skillsPath: hangUp, aiCatalogPath: hangUp}), reason: "Only 9"},
+		"keys make no tenth":  {site: ready().with(site{robotsPath: hangUp, catalogPath: hangUp, skillsPath: hangUp, aiCatalogPath: hangUp, keysPath: jsonFile(keys)}), reason: "Only 9"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if r := scan(t, tc.site, selfcheck.Scanner{}); r.Score != nil || r.Band != "" || !strings.Contains(r.Reason, tc.reason) {
 				t.Errorf("got score %d, reason %q; want none, %q", scoreOf(r), r.Reason, tc.reason)
 			}
 		})
+	}
+}
+
+func TestRedirectToAPageIsNoLogin(t *testing.T) {
+	for path, body := range map[string]string{"/en/": homeHTML + "<input type=password>", "/docs/auth/": homeHTML} {
+		if r := scan(t, site{"/": redirect(path), path: html(body)}, selfcheck.Scanner{CountedOnly: true}); r.Score == nil {
+			t.Errorf("%s: no score: %s", path, r.Reason)
+		}
 	}
 }
 

@@ -11,9 +11,10 @@ const minChecksRun = 10
 type band struct {
 	from int
 	name string
+	tone string // the class of mark whose colour it takes
 }
 
-var bands = []band{{0, "Not ready yet"}, {30, "Partly ready"}, {60, "Mostly ready"}, {90, "Ready for agents"}}
+var bands = []band{{0, "Not ready yet", "fail"}, {30, "Partly ready", "warn"}, {60, "Mostly ready", "pass"}, {90, "Ready for agents", "pass"}}
 
 func bandIndex(score int) int {
 	i := len(bands) - 1

@@ -12,8 +12,9 @@ import (
 type site struct {
 	home                *url.URL
 	proxied, missingURL bool
-	// closed says that the home page could not be read.
-	closed bool
+	indexFix            string
+	// unreadable says why the home page could not be read, or is empty.
+	unreadable string
 }
 
 func (s site) origin() string { return fetch.Origin(s.home) }
@@ -70,7 +71,7 @@ func (s site) obstacle(f finding, path string) string {
 // supplied is the fix for a file that the module generates for a site with a
 // known address. switches names the options that turn it off, if any do.
 func (s site) supplied(f finding, path, switches string) string {
-	if s.closed && f.cause == Absent {
+	if s.unreadable != "" && f.cause == Absent {
 		return "The home page must answer an anonymous visitor first: agent_ready generates nothing for a private site."
 	}
 	if s.missingURL && f.cause == Absent {
@@ -78,6 +79,9 @@ func (s site) supplied(f finding, path, switches string) string {
 	}
 	if fix := s.obstacle(f, path); fix != "" {
 		return fix
+	}
+	if switches != "" && s.indexFix != "" {
+		return s.indexFix
 	}
 	if switches != "" {
 		return "agent_ready generates this unless it is turned off. Remove " + switches + ". " + reachAdvice(path)

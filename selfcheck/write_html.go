@@ -38,7 +38,7 @@ func toneOf(v view) string {
 	if v.Score == nil {
 		return "idle"
 	}
-	return []string{"fail", "warn", "pass", "pass"}[bandIndex(*v.Score)]
+	return bands[bandIndex(*v.Score)].tone
 }
 
 // A group is the rows on one subject.

@@ -5,6 +5,7 @@ package cdn
 import (
 	"net/http"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -129,6 +130,12 @@ func (s sign) in(header http.Header) bool {
 var statusHeaders = []string{
 	"Cache-Status", "Cf-Cache-Status", "X-Cache", "X-Cache-Status", "X-Proxy-Cache",
 	"X-Vercel-Cache", "X-Litespeed-Cache", "Akamai-Cache-Status",
+}
+
+// Present reports whether a response shows any sign of a cache, hit or miss.
+func Present(header http.Header) bool {
+	_, recognized := Recognize(header)
+	return recognized || header.Get("Age") != "" || slices.ContainsFunc(statusHeaders, func(name string) bool { return header.Get(name) != "" })
 }
 
 // hitWord also ends TCP_HIT and RefreshHit, but is not part of a cache key.

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/net/html/atom"
 	"golang.org/x/net/html/charset"
 
+	"example.org/agentready/internal/safelink"
 	"example.org/agentready/selfcheck/internal/fetch"
 )
 
@@ -23,6 +24,7 @@ type Page struct {
 	ToolForms     []string // the toolname of each form that also has a description
 	Anchors       []Anchor
 	HeadLinks     []HeadLink
+	HasPassword   bool  // a field for one
 	Prose         Words // of the main content
 }
 
@@ -30,6 +32,8 @@ type Page struct {
 type Anchor struct {
 	URL  *url.URL
 	Text string
+	// Forbidden says that its attributes tell a robot not to follow it.
+	Forbidden bool
 }
 
 // A HeadLink is a link element.
@@ -76,8 +80,11 @@ func (p *Page) note(n *html.Node, base *url.URL) {
 		}
 	case atom.A:
 		if u := fetch.Resolve(base, attr(n, "href")); u != nil {
-			p.Anchors = append(p.Anchors, Anchor{URL: u, Text: strings.TrimSpace(textOf(n))})
+			forbidden := slices.ContainsFunc(n.Attr, func(a html.Attribute) bool { return safelink.Forbids(a.Key, a.Val) })
+			p.Anchors = append(p.Anchors, Anchor{URL: u, Text: strings.TrimSpace(textOf(n)), Forbidden: forbidden})
 		}
+	case atom.Input:
+		p.HasPassword = p.HasPassword || strings.EqualFold(attr(n, "type"), "password")
 	case atom.Link:
 		u := fetch.Resolve(base, attr(n, "href"))
 		if u == nil {
