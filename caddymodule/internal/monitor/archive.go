@@ -44,6 +44,12 @@ func (m *Memory) get() (history History, writes int) {
 	return m.history, m.writes
 }
 
+func (m *Memory) isUnsaved() bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.unsaved
+}
+
 func (m *Memory) set(history History, unsaved bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -95,6 +101,14 @@ func (m *Monitor) loadOrMend(ctx context.Context) (History, error) {
 	history = m.Known()
 	history.Version = formatVersion
 	return history, m.store(ctx, m.key(), encode(history))
+}
+
+// save keeps the history in memory even if the storage refuses it. It needs the lock.
+func (m *Monitor) save(ctx context.Context, history History) error {
+	// A reload must not come between a finished scan and its record.
+	err := m.store(context.WithoutCancel(ctx), m.key(), encode(history))
+	m.Memory.set(history, err != nil)
+	return err
 }
 
 func (m *Monitor) store(ctx context.Context, key string, value []byte) error {

@@ -100,13 +100,13 @@ func recoverInto(err *error) {
 	}
 }
 
-// round brings the memory up to date, and makes a run if one is due.
+// round brings the memory and the storage up to date, and makes a run if one is due.
 func (m *Monitor) round(ctx context.Context) (err error) {
 	defer recoverInto(&err)
 	watchdog := time.AfterFunc(storageTimeout, func() { m.report(errSilent) })
 	history, _, err := m.load(ctx)
 	watchdog.Stop()
-	if !errors.Is(err, errDamaged) && (err != nil || m.untilDue(history) > 0) {
+	if !errors.Is(err, errDamaged) && (err != nil || m.untilDue(history) > 0 && !m.Memory.isUnsaved()) {
 		return err
 	}
 	if err := m.Slots.Acquire(ctx, 1); err != nil {
@@ -143,7 +143,13 @@ func (m *Monitor) runIfDue(ctx context.Context, count uint) (Run, []selfcheck.Ch
 	defer unlock()
 	history, err := m.loadOrMend(ctx)
 	// With another count, this lock is for a run that has been made.
-	if err != nil || history.Count != count || m.untilDue(history) > 0 {
+	if err != nil || history.Count != count {
+		return Run{}, nil, err
+	}
+	if m.untilDue(history) > 0 {
+		if m.Memory.isUnsaved() {
+			err = m.save(ctx, history)
+		}
 		return Run{}, nil, err
 	}
 
@@ -159,8 +165,5 @@ func (m *Monitor) runIfDue(ctx context.Context, count uint) (Run, []selfcheck.Ch
 	node, _ := os.Hostname() // a run does without
 	history.Public = history.Public || public
 	history, changes := history.with(Run{At: started.UTC().Truncate(time.Second), DurationMS: time.Since(started).Milliseconds(), Node: node}, report)
-	// A reload must not come between a finished scan and its record.
-	err = m.store(context.WithoutCancel(ctx), m.key(), encode(history))
-	m.Memory.set(history, err != nil)
-	return history.Last(), changes, err
+	return history.Last(), changes, m.save(ctx, history)
 }

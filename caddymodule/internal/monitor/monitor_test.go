@@ -224,11 +224,17 @@ func TestStorageThatRefuses(t *testing.T) {
 
 func TestStorageThatIsFullLosesNothing(t *testing.T) {
 	inCluster(t, func(t *testing.T, c *cluster) {
-		c.start(t)
+		m, _ := c.start(t)
 		c.after(t, time.Minute, 1, 1, 0)
 		c.do(func() { c.storeErr, c.status = errors.New("no space left"), selfcheck.Fail })
-		c.after(t, 3*interval, 4, 1, 1)
+		c.after(t, 3*interval+5*time.Minute, 4, 1, 1)
+		if _, err := m.Read(t.Context()); err == nil {
+			t.Error("the history is given as stored")
+		}
 		c.do(func() { c.storeErr = nil })
+		c.after(t, retryDelay, 4, 4, 1)
+		c.wantLoggedOnce(t, "no space left")
+		c.wantLoggedOnce(t, "work again")
 		c.after(t, interval, 5, 5, 1)
 	})
 }
