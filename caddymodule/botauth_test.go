@@ -29,3 +29,18 @@ func TestUnsignedRequestsCostNoAllocation(t *testing.T) {
 		t.Errorf("%v allocations a request", allocations)
 	}
 }
+
+func TestOnlyExpressionsThatCallTheMatcherLoadTheApp(t *testing.T) {
+	for expression, want := range map[string]bool{`"path('/')"`: false, `"verified_agent({http.request.host})"`: true} {
+		ctx, err := caddy.ProvisionContext(&caddy.Config{Admin: &caddy.AdminConfig{Disabled: true}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if _, err := ctx.LoadModuleByID("http.matchers.expression", []byte(expression)); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := ctx.AppIfConfigured(appID); (err == nil) != want {
+			t.Errorf("%s: looking for the app gave %v", expression, err)
+		}
+	}
+}

@@ -6,7 +6,6 @@ import (
 	"reflect"
 	"slices"
 	"strings"
-	"sync"
 
 	"cel.dev/cel-go/cel"
 	"cel.dev/cel-go/common/types/ref"
@@ -122,18 +121,22 @@ func (m *MatchVerifiedAgent) MatchWithError(r *http.Request) (bool, error) {
 //
 //	expression verified_agent('bot.example.com') || remote_ip('10.0.0.0/8')
 func (MatchVerifiedAgent) CELLibrary(ctx caddy.Context) (cel.Library, error) {
-	// Every expression gets the library, and only those that call it need the app.
-	app := sync.OnceValues(func() (*App, error) { return verifyingApp(ctx) })
+	// Every expression gets the library, and only those that call it need the app. It is
+	// loaded now, since a call with a placeholder makes its matcher only when a request comes.
+	var app *App
+	if expression, ok := ctx.Module().(*caddyhttp.MatchExpression); !ok || strings.Contains(expression.Expr, matcherName) {
+		var err error
+		if app, err = verifyingApp(ctx); err != nil {
+			return nil, err
+		}
+	}
 	return caddyhttp.CELMatcherImpl(matcherName, matcherName+"_request_list", []*cel.Type{cel.ListType(cel.StringType)},
 		func(data ref.Val) (caddyhttp.RequestMatcherWithError, error) {
 			hosts, err := data.ConvertToNative(reflect.TypeFor[[]string]())
 			if err != nil {
 				return nil, err
 			}
-			m := &MatchVerifiedAgent{Hosts: hosts.([]string)}
-			if m.app, err = app(); err != nil {
-				return nil, err
-			}
+			m := &MatchVerifiedAgent{Hosts: hosts.([]string), app: app}
 			return m, m.nameAgents()
 		})
 }
