@@ -46,16 +46,17 @@ func (a *App) restoreRoutes() {
 	}
 }
 
-// MatchWithError implements caddyhttp.RequestMatcherWithError.
+// MatchWithError implements caddyhttp.RequestMatcherWithError. The client's
+// Verified-Agent goes whatever the Host: siteOf only estimates where the routes
+// will take a request, and another block may lead to the same origin.
 func (d *door) MatchWithError(r *http.Request) (bool, error) {
 	replacer(r).Map(noAgent)
-	claims := slices.ContainsFunc(agentHeaders[:], func(name string) bool { return r.Header[name] != nil })
-	if claims || botauth.Signed(r.Header) {
+	verify := false
+	if botauth.Signed(r.Header) {
 		d.app.bind()
-		if d.app.siteOf(r, func(h *Handler) bool { return h.WebBotAuth.verifies() }) != nil {
-			d.app.admit(r, true)
-		}
+		verify = d.app.siteOf(r, func(h *Handler) bool { return h.WebBotAuth.verifies() }) != nil
 	}
+	d.app.admit(r, verify)
 	return true, nil
 }
 

@@ -148,12 +148,12 @@ func TestBotAuthHeaderCannotBeForged(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			site := s.in(t).at("http://" + name + ".localhost:" + s.port)
 			lie, want := "Verified_Agent: https://forged.test", good.identity(s)
-			switch name {
-			case "without": // another site on the server is none of our business
-				site.get("/page", lie).fieldIs("Seen-Agent", "https://forged.test")
-				return
-			case "off":
+			if name == "off" || name == "without" {
 				want = ""
+			}
+			// Caddy's host matcher takes each of these for the site.
+			for _, host := range []string{name + ".localhost:http", "[" + name + ".localhost", name + ".localhost]"} {
+				site.get("/page", forged, lie, "Host: "+host).html().fieldIs("Seen-Agent", "")
 			}
 			for _, path := range []string{"/page", "/excluded"} {
 				site.get(path, forged, lie).html().fieldIs("Seen-Agent", "")
@@ -177,6 +177,26 @@ func TestBotAuthGuardsARouteWithoutMatchers(t *testing.T) {
 	s.get("/page", forged, "Signature-Input: ((").html().fieldIs("Verdict", "[invalid]").fieldIs("Seen-Agent", "")
 	s.awaitCrawl(t)
 	s.get("/llms.txt").want(http.StatusOK, "").has("https://public.localhost/")
+}
+
+func TestBotAuthLeavesTheFirstRouteAsConfigured(t *testing.T) {
+	t.Parallel()
+	s := startSite(t, startOrigin(t, routes{"*": echoAgent}), proxied(""))
+	const text = `{"admin": {"listen": %q, "config": {"persist": false}}, "apps": {"http": {"servers": {"one": {
+		"listen": ["127.0.0.1:%s"], "automatic_https": {"disable": true}, "routes": [
+		{"match": [{"path": ["/a"]}, {"path": ["/b"]}], "group": "g", "terminal": true, "handle": [%[3]s]},
+		{"match": [{"path": ["/c"]}], "group": "g", "handle": [{"handler": "static_response", "body": "second"}]},
+		{"handle": [{"handler": "headers", "response": {"set": {"Last": ["yes"]}}}, {"handler": "agent_ready", "web_bot_auth": {"verify": true}}, %[3]s]}]}}}}}`
+	config := fmt.Sprintf(text, strings.TrimPrefix(s.admin.base, "http://"), s.port,
+		`{"handler": "reverse_proxy", "upstreams": [{"dial": "`+s.origin.address+`"}]}`)
+	for range 2 {
+		s.admin.send(http.MethodPost, "/load", config, "Content-Type: application/json", "Cache-Control: must-revalidate").want(http.StatusOK, "")
+		for path, last := range map[string]string{"/a": "", "/b": "", "/d": "yes"} {
+			s.get(path, forged).html().fieldIs("Seen-Agent", "").fieldIs("Last", last)
+		}
+		s.get("/c").is("second")
+		s.admin.get("/config/apps/http/servers/one/routes/0").has(`"match":[{"path":["/a"]},{"path":["/b"]}]`)
+	}
 }
 
 func TestBotAuthMatcher(t *testing.T) {
@@ -236,8 +256,10 @@ func TestBotAuthMatcher(t *testing.T) {
 
 func TestBotAuthMatcherNeedsNoHandler(t *testing.T) {
 	t.Parallel()
-	s := startSite(t, nil, "@agent verified_agent\nrespond @agent agent\nrespond person")
-	s.get("/", signatureHeaders(t, newBot("").key, s.base, botauth.Legacy, s.base+"/")...).is("person")
+	for _, matcher := range []string{"verified_agent", "expression verified_agent({host})"} {
+		s := startSite(t, nil, "@agent "+matcher+"\nrespond @agent agent\nrespond person")
+		s.get("/", signatureHeaders(t, newBot("").key, s.base, botauth.Legacy, s.base+"/")...).is("person")
+	}
 }
 
 func TestBotAuthAuthorityIsThePublicOne(t *testing.T) {
