@@ -80,11 +80,14 @@ type bots struct {
 	doors    []*door
 }
 
+type signingKeysKey struct{}
+
 // provisionBots touches neither storage nor the network.
 func (h *Handler) provisionBots() {
 	a := h.app
 	if h.WebBotAuth.signs() && a.bots.keyring == nil {
-		a.bots.keyring = botauth.NewKeyring(a.ctx, a.ctx.Storage(), h.logger)
+		memory := keep(&a.leases, signingKeysKey{}, func() *botauth.Memory { return new(botauth.Memory) })
+		a.bots.keyring = botauth.NewKeyring(a.ctx, a.ctx.Storage(), memory, h.logger)
 	}
 	if h.WebBotAuth.verifies() {
 		a.provisionVerifier(h.logger)

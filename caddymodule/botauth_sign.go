@@ -48,24 +48,7 @@ func (s *servedSite) signScan(ctx context.Context, scanner *selfcheck.Scanner) {
 		s.handler.logger.Warn("scanning without a signature", "site", s.label, "error", err)
 		return
 	}
-	if scanner.Transport == nil {
-		scanner.Transport = http.DefaultTransport
-	}
-	scanner.Transport = signingTransport{signer, scanner.Transport}
-}
-
-type signingTransport struct {
-	signer *botauth.Signer
-	next   http.RoundTripper
-}
-
-// RoundTrip implements http.RoundTripper.
-func (t signingTransport) RoundTrip(req *http.Request) (*http.Response, error) {
-	req = req.Clone(req.Context())
-	if err := t.signer.Sign(req); err != nil {
-		return nil, err
-	}
-	return t.next.RoundTrip(req)
+	scanner.Sign = signer.Sign
 }
 
 func (s *servedSite) signer(ctx context.Context) (*botauth.Signer, error) {

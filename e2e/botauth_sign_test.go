@@ -102,6 +102,19 @@ func TestBotAuthScansAreSigned(t *testing.T) {
 	}
 }
 
+func TestBotAuthCommandSignsWithTheStoredKey(t *testing.T) {
+	t.Parallel()
+	s := startSite(t, startOrigin(t, nil), proxied("web_bot_auth\ncrawl off"))
+	keyIDs(t, s.visitor)
+	if _, stderr, status := s.run(t, "agent-ready", "scan", s.base, "--resolver", startResolver(t),
+		"--sign-key", filepath.Join(s.storage(), storedKeys), "--sign-agent", s.base); status != 0 {
+		t.Fatal(stderr)
+	}
+	if !slices.ContainsFunc(s.origin.asked("/", true), func(r *http.Request) bool { return r.Header.Get("Verified-Agent") == s.base+botauth.DirectoryPath }) {
+		t.Error("no request was verified")
+	}
+}
+
 func TestBotAuthFleetSharesItsKey(t *testing.T) {
 	t.Parallel()
 	storage, behind := t.TempDir(), startOrigin(t, nil)
@@ -170,6 +183,17 @@ func TestBotAuthStorageFailures(t *testing.T) {
 			}
 		})
 	}
+
+	t.Run("down across a reload", func(t *testing.T) {
+		s := startCaddy(t, setup{origin: startOrigin(t, nil), global: "storage file_system $DIR/storage", caddyfile: siteBlock(proxied(sites))})
+		before := s.get(botauth.DirectoryPath).want(http.StatusOK, directoryType).body
+		if err := os.Rename(filepath.Join(s.dir, "storage", "agent_ready"), filepath.Join(s.dir, "away")); err != nil {
+			t.Fatal(err)
+		}
+		writeFiles(t, s.dir, map[string]string{"storage/agent_ready": "in the way"})
+		s.reload(t, siteBlock(proxied(sites)))
+		s.get(botauth.DirectoryPath).is(before)
+	})
 
 	t.Run("hanging", func(t *testing.T) {
 		s := prepareCaddy(t, setup{

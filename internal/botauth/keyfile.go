@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"time"
 
 	"github.com/go-jose/go-jose/v4"
 	"golang.org/x/text/encoding/unicode"
@@ -18,7 +19,8 @@ import (
 // maxKeyFileBytes is a hundred times the size of a key.
 const maxKeyFileBytes = 16 << 10
 
-// LoadKey reads an Ed25519 private key from a file, in PEM (PKCS #8) or as a JWK.
+// LoadKey reads an Ed25519 private key from a file, in PEM (PKCS #8) or as a JWK,
+// or the one that now signs from a copy of what a Keyring stores.
 func LoadKey(name string) (ed25519.PrivateKey, error) {
 	file, err := os.Open(name)
 	if err != nil {
@@ -41,6 +43,8 @@ func parsePrivateKey(text []byte) (ed25519.PrivateKey, error) {
 	var jwk jose.JSONWebKey
 	if block, _ := pem.Decode(bytes.TrimSpace(text)); block != nil {
 		jwk.Key, _ = x509.ParsePKCS8PrivateKey(block.Bytes)
+	} else if keys, err := parseStored(text); err == nil {
+		jwk.Key = keys.signing(time.Now())
 	} else if jwk.UnmarshalJSON(text) != nil {
 		return nil, errors.New("is neither PEM nor a JWK")
 	}

@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"runtime/debug"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -17,27 +18,32 @@ import (
 const (
 	// rereadAfter is how soon a node sees another's rotation, and bounds the reads that clients can cause.
 	rereadAfter = 5 * time.Second
-	// storageTimeout outlasts the lock of a node that died holding it.
-	storageTimeout = 30 * time.Second
+	// lockPatience outlasts the lock of a node that died holding it.
+	lockPatience = 15 * time.Second
+	// storageTimeout leaves as long again for the spare lock and the work.
+	storageTimeout = 2 * lockPatience
 	// A caller waits this long for storage: briefly if there are keys in memory to fall back on.
 	firstPatience, rereadPatience = 10 * time.Second, time.Second
 )
 
 var errStorageSlow = errors.New("storage does not answer")
 
+// Memory is this process's copy of the keys, which outlasts the storage's failures
+// and can be handed from one Keyring to the next. The zero value is empty.
+type Memory struct{ keys atomic.Pointer[stored] }
+
 // Keyring holds the signing keys that all nodes on one storage share. It is
 // safe for concurrent use, and no call waits long for storage that hangs.
 type Keyring struct {
 	ctx      context.Context
 	storage  Storage
+	memory   *Memory
 	logger   *slog.Logger
 	failures rate.Sometimes
 	// turn admits one operation on storage, so that hung ones cannot pile up.
 	turn chan struct{}
 
-	mu sync.Mutex
-	// held is nil until storage has answered, and outlasts its failures.
-	held *stored
+	mu   sync.Mutex
 	last *operation
 }
 
@@ -50,8 +56,8 @@ type operation struct {
 }
 
 // NewKeyring returns a keyring that leaves storage alone until it is used. Its work ends with ctx.
-func NewKeyring(ctx context.Context, storage Storage, logger *slog.Logger) *Keyring {
-	return &Keyring{ctx: ctx, storage: storage, logger: logger, failures: rate.Sometimes{Interval: time.Minute}, turn: make(chan struct{}, 1)}
+func NewKeyring(ctx context.Context, storage Storage, memory *Memory, logger *slog.Logger) *Keyring {
+	return &Keyring{ctx: ctx, storage: storage, memory: memory, logger: logger, failures: rate.Sometimes{Interval: time.Minute}, turn: make(chan struct{}, 1)}
 }
 
 // Start reads the keys in the background, and makes the first if there is none.
@@ -80,20 +86,14 @@ func (k *Keyring) Rotate(ctx context.Context) ([]KeyStatus, error) {
 
 func (k *Keyring) current(ctx context.Context) (*stored, error) {
 	patience := firstPatience
-	if k.inMemory() != nil {
+	if k.memory.keys.Load() != nil {
 		patience = rereadPatience
 	}
 	err := k.reread().wait(ctx, patience)
-	if held := k.inMemory(); held != nil {
+	if held := k.memory.keys.Load(); held != nil {
 		return held, nil
 	}
 	return nil, err
-}
-
-func (k *Keyring) inMemory() *stored {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	return k.held
 }
 
 // reread returns a read that is recent or under way.
@@ -133,23 +133,36 @@ func (k *Keyring) inTurn(work func(context.Context) (*stored, error)) (keys *sto
 	case <-ctx.Done():
 		return nil, errStorageSlow
 	}
-	if keys, err = work(ctx); err == nil {
-		k.mu.Lock()
-		defer k.mu.Unlock()
-		k.held = keys
+	// A keyring that has ended must not undo what the next has read.
+	if keys, err = work(ctx); err == nil && k.ctx.Err() == nil {
+		k.memory.keys.Store(keys)
 	}
 	return keys, err
 }
 
 // update stores what change makes of the keys, under the lock that all nodes share.
+//
+// With file storage, a process that has just released a lock goes on refreshing
+// it for the next holder, so that it never goes stale if that one dies. Every
+// node then waits for it in vain, and they meet at the spare.
 func (k *Keyring) update(ctx context.Context, change func(*stored) *stored) (*stored, error) {
-	if err := k.storage.Lock(ctx, storageLock); err != nil {
+	first, cancel := context.WithTimeout(ctx, lockPatience)
+	defer cancel()
+	keys, err := k.updateUnder(first, storageLock, change)
+	if err != nil && first.Err() != nil && ctx.Err() == nil {
+		return k.updateUnder(ctx, spareLock, change)
+	}
+	return keys, err
+}
+
+func (k *Keyring) updateUnder(ctx context.Context, lock string, change func(*stored) *stored) (*stored, error) {
+	if err := k.storage.Lock(ctx, lock); err != nil {
 		return nil, fmt.Errorf("locking storage: %w", err)
 	}
 	defer func() {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), storageTimeout)
 		defer cancel()
-		if err := k.storage.Unlock(ctx, storageLock); err != nil {
+		if err := k.storage.Unlock(ctx, lock); err != nil {
 			k.logger.Warn("the signing key's lock was not released", "error", err)
 		}
 	}()

@@ -17,7 +17,7 @@ import (
 
 // remoteStorage is storage across a network: slow, and at times down or hanging.
 type remoteStorage struct {
-	lock chan struct{}
+	locks map[string]chan struct{}
 
 	mu            sync.Mutex
 	value         []byte
@@ -27,7 +27,9 @@ type remoteStorage struct {
 	hang    chan struct{}
 }
 
-func newStorage() *remoteStorage { return &remoteStorage{lock: make(chan struct{}, 1)} }
+func newStorage() *remoteStorage {
+	return &remoteStorage{locks: map[string]chan struct{}{storageLock: make(chan struct{}, 1), spareLock: make(chan struct{}, 1)}}
+}
 
 func (s *remoteStorage) with(change func()) {
 	s.mu.Lock()
@@ -53,8 +55,16 @@ func (s *remoteStorage) Store(_ context.Context, _ string, value []byte) error {
 	return nil
 }
 
-func (s *remoteStorage) Lock(context.Context, string) error   { s.lock <- struct{}{}; return nil }
-func (s *remoteStorage) Unlock(context.Context, string) error { <-s.lock; return nil }
+func (s *remoteStorage) Lock(ctx context.Context, name string) error {
+	select {
+	case s.locks[name] <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (s *remoteStorage) Unlock(_ context.Context, name string) error { <-s.locks[name]; return nil }
 
 func signingID(t *testing.T, k *Keyring) string {
 	t.Helper()
@@ -83,7 +93,7 @@ func TestFormatOneStaysReadable(t *testing.T) {
 		storage := newStorage()
 		storage.value = golden
 		for _, want := range []string{"UDDReOZl1ipXAfp9wYsm13sDBMK5og--QWdBjzuf6o4", "aVBtapLd11SUVKIMGJfPzOEDuN0sXcmzJQNVT-_sKEU"} {
-			if key, err := StoredKey(t.Context(), storage); err != nil || thumbprint(key.Public()) != want {
+			if key, err := LoadKey("testdata/keys_v1.json"); err != nil || thumbprint(key.Public()) != want {
 				t.Errorf("the key is not %s (%v)", want, err)
 			}
 			time.Sleep(10 * time.Minute)
@@ -100,7 +110,7 @@ func TestNodesStartedTogetherMakeOneKey(t *testing.T) {
 		storage, ids := newStorage(), make([]string, 8)
 		var nodes sync.WaitGroup
 		for i := range ids {
-			nodes.Go(func() { ids[i] = signingID(t, NewKeyring(t.Context(), storage, quiet)) })
+			nodes.Go(func() { ids[i] = signingID(t, NewKeyring(t.Context(), storage, new(Memory), quiet)) })
 		}
 		nodes.Wait()
 		if storage.stores != 1 || strings.Join(ids, "") != strings.Repeat(ids[0], len(ids)) {
@@ -109,10 +119,27 @@ func TestNodesStartedTogetherMakeOneKey(t *testing.T) {
 	})
 }
 
+func TestLockThatNeverGoesStaleOnlyDelays(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		storage := newStorage()
+		storage.locks[storageLock] <- struct{}{}
+		one, other := NewKeyring(t.Context(), storage, new(Memory), quiet), NewKeyring(t.Context(), storage, new(Memory), quiet)
+		one.Start()
+		other.Start()
+		time.Sleep(lockPatience + time.Second)
+		if signingID(t, one) != signingID(t, other) || storage.stores != 1 {
+			t.Errorf("the nodes made %d keys", storage.stores)
+		}
+		if keys, err := one.Rotate(t.Context()); len(keys) != 2 {
+			t.Errorf("rotating gave %v, %v", keys, err)
+		}
+	})
+}
+
 func TestRotationNeverFailsAVerifier(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		storage := newStorage()
-		rotating, signing, publishing := NewKeyring(t.Context(), storage, quiet), NewKeyring(t.Context(), storage, quiet), NewKeyring(t.Context(), storage, quiet)
+		rotating, signing, publishing := NewKeyring(t.Context(), storage, new(Memory), quiet), NewKeyring(t.Context(), storage, new(Memory), quiet), NewKeyring(t.Context(), storage, new(Memory), quiet)
 		v, w := newVerifier(t)
 		w.handle(botDirectory, directoryOf(publishing))
 		old := signingID(t, signing)
@@ -153,11 +180,11 @@ func TestWhatCannotBeReadIsNeverOverwritten(t *testing.T) {
 	} {
 		storage := newStorage()
 		storage.value, storage.failure = []byte(tc.value), tc.failure
-		k := NewKeyring(t.Context(), storage, quiet)
+		k := NewKeyring(t.Context(), storage, new(Memory), quiet)
 		_, readErr := k.Key(t.Context())
 		_, rotateErr := k.Rotate(t.Context())
-		if readErr == nil || rotateErr == nil || storage.stores > 0 || len(storage.lock) > 0 {
-			t.Errorf("%+v: got %v and %v, with %d writes and %d locks", tc, readErr, rotateErr, storage.stores, len(storage.lock))
+		if readErr == nil || rotateErr == nil || storage.stores > 0 || len(storage.locks[storageLock]) > 0 {
+			t.Errorf("%+v: got %v and %v, with %d writes and %d locks", tc, readErr, rotateErr, storage.stores, len(storage.locks[storageLock]))
 		}
 	}
 }
@@ -165,7 +192,7 @@ func TestWhatCannotBeReadIsNeverOverwritten(t *testing.T) {
 func TestHangingStorage(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		storage := newStorage()
-		k := NewKeyring(t.Context(), storage, quiet)
+		k := NewKeyring(t.Context(), storage, new(Memory), quiet)
 		id := signingID(t, k)
 		hang := make(chan struct{})
 		storage.with(func() { storage.hang, storage.loads = hang, 0 })
@@ -187,7 +214,7 @@ func TestHangingStorage(t *testing.T) {
 			}
 		})
 
-		fresh := NewKeyring(t.Context(), storage, quiet)
+		fresh := NewKeyring(t.Context(), storage, new(Memory), quiet)
 		if _, err := fresh.Key(t.Context()); !errors.Is(err, errStorageSlow) {
 			t.Errorf("a node without the key: %v", err)
 		}

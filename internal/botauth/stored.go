@@ -13,6 +13,7 @@ import (
 const (
 	storageKey     = "agent_ready/web_bot_auth/keys.json"
 	storageLock    = "agent_ready_web_bot_auth"
+	spareLock      = storageLock + "_spare"
 	storageVersion = 1
 
 	// rotationLead is how long a new key is published before it signs: time for
@@ -54,22 +55,17 @@ func newStoredKey(signsFrom time.Time) storedKey {
 func (k storedKey) private() ed25519.PrivateKey { return ed25519.NewKeyFromSeed(k.Seed) }
 func (k storedKey) id() string                  { return thumbprint(k.private().Public()) }
 
-// StoredKey returns the key that now signs for the servers that use the storage. It never makes one.
-func StoredKey(ctx context.Context, storage Storage) (ed25519.PrivateKey, error) {
-	held, err := load(ctx, storage)
-	if err != nil {
-		return nil, err
-	}
-	return held.signing(time.Now()), nil
-}
-
 func load(ctx context.Context, storage Storage) (*stored, error) {
 	value, err := storage.Load(ctx, storageKey)
 	if err != nil {
 		return nil, fmt.Errorf("reading %s from storage: %w", storageKey, err)
 	}
+	return parseStored(value)
+}
+
+func parseStored(value []byte) (*stored, error) {
 	var s stored
-	err = json.Unmarshal(value, &s) // not passed on, since it may quote a key
+	err := json.Unmarshal(value, &s) // not passed on, since it may quote a key
 	switch {
 	case s.Version > storageVersion:
 		return nil, fmt.Errorf("%s in storage has format %d, from a newer release; upgrade this node", storageKey, s.Version)
