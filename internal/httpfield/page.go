@@ -31,7 +31,7 @@ func MayWantPage(request http.Header, urlPath string) bool {
 	return false
 }
 
-var loginPath = regexp.MustCompile(`(?i)(^|[/_.-])(log[-_]?(in|on)|sign[-_]?in|sso|saml2?|oauth2?|auth|authorize|password)($|[/_.-])`)
+var loginPath = regexp.MustCompile(`(?i)(^|[/_.-])(log[-_]?(in|on)|sign[-_]?in|sso|saml2?|oauth2?|auth|authorize|authenticate|sessions?/new|anmelden|connexion)($|[/_.-])|/password/?$`)
 
 // LooksLikeLogin reports whether a path that a redirect leads to is that of a sign-in page.
 func LooksLikeLogin(urlPath string) bool { return loginPath.MatchString(urlPath) }

@@ -23,7 +23,7 @@ func TestHomeAccess(t *testing.T) {
 		"a challenge":                          {answer{status: http.StatusUnauthorized}, accessRefused},
 		"a login":                              {redirect(http.StatusFound, "/users/sign_in"), accessRefused},
 		"WordPress's login":                    {redirect(http.StatusFound, "/wp-login.php?redirect_to=/"), accessRefused},
-		"a login in another language":          {redirect(http.StatusFound, "/anmelden?weiter=/"), accessRefused},
+		"a login in another language":          {redirect(http.StatusFound, "/inloggen?verder=/"), accessRefused},
 		"a sign-on service":                    {redirect(http.StatusFound, "https://id.example/start?client=1"), accessRefused},
 		"a loop":                               {redirect(http.StatusMovedPermanently, "/"), accessRefused},
 		"another host":                         {redirect(http.StatusFound, "https://www.shop.example/"), accessMoved},
