@@ -1,6 +1,7 @@
 package caddymodule
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -12,6 +13,7 @@ import (
 	"go.uber.org/zap/zapcore"
 
 	"example.org/agentready/caddymodule/internal/site"
+	"example.org/agentready/internal/botauth"
 )
 
 // exchange is one client's request on its way through the handler. It is the
@@ -28,7 +30,10 @@ type exchange struct {
 func newExchange(r *http.Request, next caddyhttp.Handler, h *Handler, served *servedSite) *exchange {
 	x := &exchange{next: next, handler: h, served: served, host: r.Host}
 	x.request.HTTP, x.request.Server = r, x
-	x.request.VerifiedAgent = agentOf(r).Host
+	if agent := agentOf(r); agent.Verdict == botauth.Verified {
+		// Keys elsewhere than at the well-known path speak for their URL alone.
+		x.request.VerifiedAgent = cmp.Or(agent.Host, agent.Agent)
+	}
 
 	// Earlier handlers may have rewritten the path, and later ones do so in place.
 	asked := originalRequest(r).URL

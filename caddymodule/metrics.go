@@ -42,9 +42,21 @@ func newMetrics(registry prometheus.Registerer, sites func() []*servedSite) (*me
 	return m, err
 }
 
+// counted is the series of requests_total for one decision.
+type counted struct {
+	outcome, reason string
+	counter         prometheus.Counter
+}
+
 func (m *metrics) record(served *servedSite, req *site.Request) {
 	decision := &req.Decision
-	m.requests.WithLabelValues(served.label, decision.Outcome, decision.Reason).Inc()
+	// Most requests end as the last one did, and a lookup by labels costs a person's page half a percent.
+	last := served.lastCounted.Load()
+	if last == nil || last.outcome != decision.Outcome || last.reason != decision.Reason {
+		last = &counted{decision.Outcome, decision.Reason, m.requests.WithLabelValues(served.label, decision.Outcome, decision.Reason)}
+		served.lastCounted.Store(last)
+	}
+	last.counter.Inc()
 	if decision.Cache != "" {
 		m.cacheLookups.WithLabelValues(served.label, decision.Cache).Inc()
 	}

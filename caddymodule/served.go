@@ -1,12 +1,14 @@
 package caddymodule
 
 import (
+	"net"
 	"net/http"
 	"net/netip"
 	"net/url"
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 	"golang.org/x/net/http/httpguts"
@@ -23,7 +25,7 @@ type routing struct {
 }
 
 func (t *routing) siteFor(r *http.Request) *servedSite {
-	if len(t.byHost) > 0 {
+	if len(t.byHost) > 1 || len(t.byHost) == 1 && t.rest.address == nil { // else there is one site
 		if served := t.byHost[strings.ToLower(hostname(r.Host))]; served != nil {
 			return served
 		}
@@ -40,12 +42,18 @@ type servedSite struct {
 	// address is nil for a wildcard or catch-all block without url, which may hold many tenants.
 	address *url.URL
 	// label names the site in logs and metrics.
-	label string
+	label       string
+	lastCounted atomic.Pointer[counted]
 }
 
-// hostname returns a Host without its port and brackets.
+// hostname returns a Host without its port and brackets, exactly as Caddy's host matcher reads it.
 func hostname(host string) string {
-	return (&url.URL{Host: host}).Hostname()
+	if strings.Contains(host, ":") { // the error for a missing port would be allocated
+		if name, _, err := net.SplitHostPort(host); err == nil {
+			return name
+		}
+	}
+	return strings.TrimSuffix(strings.TrimPrefix(host, "["), "]")
 }
 
 // publicOrigin returns the scheme and host by which the request's client knows the site.
@@ -78,11 +86,14 @@ func (s *servedSite) publicOrigin(r *http.Request) (scheme, host string, forward
 // requestHost returns the request's Host, unless that names a literal site in a
 // form that the server never gave it: the host matcher ignores ports.
 func (s *servedSite) requestHost(r *http.Request) string {
+	if s.address != nil && r.Host == s.address.Host {
+		return r.Host
+	}
 	host := strings.ToLower(r.Host)
 	if !isHost(host) {
 		host = s.listener.hostFor(s.listener.ownIP().String())
 	}
-	if s.address == nil || host == s.address.Host {
+	if s.address == nil {
 		return host
 	}
 	asked := url.URL{Host: host}

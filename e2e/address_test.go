@@ -93,6 +93,7 @@ func TestEachLiteralHostIsASite(t *testing.T) {
 	s := startCaddy(t, setup{origin: behind, caddyfile: "http://a.example:$PORT, http://b.example:$PORT {\n" + proxied("") + "}"})
 	s.at("http://a.example:" + s.port).get("/llms.txt").has("# Shop a").lacks("b.example")
 	s.at("http://B.example:" + s.port).get("/llms.txt").has("# Shop b").lacks("a.example")
+	s.get("/llms.txt", "Host: b.example:abc").has("# Shop b")
 }
 
 func TestRequestTextStaysTextInLink(t *testing.T) {

@@ -16,9 +16,9 @@ import (
 // two servers at once, and compares the requests that each serves per second of
 // its own processor time.
 
-// article returns a page of about 100 KB, shaped like a real one: a quarter of
-// it is content, and the rest is scripts, styles, icons and menus.
-func article() string {
+// article returns a page of 100 KB, shaped like a real one: so many sections of
+// content, and the rest scripts, styles, icons and menus.
+func article(sections int) string {
 	var html strings.Builder
 	html.WriteString(`<!doctype html><html lang="en"><head><meta charset="utf-8"><title>Wheel building</title><style>`)
 	for i := range 250 {
@@ -30,7 +30,7 @@ func article() string {
 			`<svg viewBox="0 0 24 24"><path d="M4 6h16M4 12h16M4 18h%[1]d"/></svg>Section %[1]d</a></li>`, i)
 	}
 	html.WriteString(`</ul></nav></header><main><article><h1>Wheel building</h1><p>Edition EDITION.</p>`)
-	for i := range 30 {
+	for i := range sections {
 		fmt.Fprintf(&html, `<h2 id="step-%[1]d">Step %[1]d</h2>`, i)
 		for j := range 3 {
 			fmt.Fprintf(&html, `<p class="c%d">Turn each nipple a quarter of a turn, working round from the valve, and <em>check the tension</em> as you go. `+
@@ -47,9 +47,10 @@ func article() string {
 }
 
 // startLoadOrigin serves the article with an ETag at /tagged, without one at
-// /untagged, and in a new edition each time at /changing.
+// /untagged, and in a new edition each time at /changing. Its Markdown is 25 KB.
+// That of /brief is 6 KB, the share that pages on the web have on average.
 func startLoadOrigin(b *testing.B) *origin {
-	html := article()
+	html, brief := article(30), article(7)
 	before, after, _ := strings.Cut(html, "EDITION")
 	var edition atomic.Int64
 	send := func(w http.ResponseWriter, parts ...string) {
@@ -67,13 +68,15 @@ func startLoadOrigin(b *testing.B) *origin {
 		switch r.URL.Path {
 		case "/":
 			send(w, page("Home", `Read about <a href="/tagged">wheel building</a>.`))
-		case "/tagged":
+		case "/tagged", "/brief":
 			w.Header().Set("Etag", `"1"`)
 			if r.Header.Get("If-None-Match") == `"1"` {
 				w.WriteHeader(http.StatusNotModified)
-				return
+			} else if r.URL.Path == "/brief" {
+				send(w, brief)
+			} else {
+				send(w, html)
 			}
-			send(w, html)
 		case "/untagged":
 			send(w, html)
 		case "/changing":
@@ -132,7 +135,7 @@ func (l load) run(b *testing.B, clients *sync.WaitGroup) {
 				}
 				_, err = io.Copy(io.Discard, res.Body)
 				res.Body.Close()
-				if err != nil || res.StatusCode != http.StatusOK || !strings.HasPrefix(res.Header.Get("Content-Type"), l.wantType) {
+				if err != nil || res.StatusCode >= http.StatusBadRequest || !strings.HasPrefix(res.Header.Get("Content-Type"), l.wantType) {
 					b.Errorf("%s: %d %s, %v", l.path, res.StatusCode, res.Header.Get("Content-Type"), err)
 					return
 				}
@@ -173,11 +176,14 @@ func BenchmarkLoad(b *testing.B) {
 	behind := startLoadOrigin(b)
 	for _, c := range []struct {
 		name, options string
-		subject       func(*server) load
+		// plain leaves the directive out of the subject too.
+		plain   bool
+		subject func(*server) load
 	}{
 		{name: "HTML", subject: func(s *server) load { return s.load("/tagged", asBrowser, "text/html") }},
 		{name: "HTMLWithWebMCP", options: "webmcp", subject: func(s *server) load { return s.load("/tagged", asBrowser, "text/html") }},
 		{name: "WarmMarkdownWithETag", subject: func(s *server) load { return s.load("/tagged", asMarkdown, "text/markdown") }},
+		{name: "WarmBriefMarkdownWithETag", subject: func(s *server) load { return s.load("/brief", asMarkdown, "text/markdown") }},
 		{name: "WarmMarkdownWithoutETag", subject: func(s *server) load { return s.load("/untagged", asMarkdown, "text/markdown") }},
 		{name: "ColdMarkdown", subject: func(s *server) load { return s.load("/changing", asMarkdown, "text/markdown") }},
 		{name: "Manifest", subject: func(s *server) load { return s.load("/.well-known/ai-catalog.json", "Accept: */*", "application/") }},
@@ -187,12 +193,20 @@ func BenchmarkLoad(b *testing.B) {
 			l.body = `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"search","arguments":{"query":"spoke tension"}}}`
 			return l
 		}},
+		// These two check the method: what it gives for no difference, and the most that asking the origin allows.
+		{name: "Control", plain: true, subject: func(s *server) load { return s.load("/tagged", asBrowser, "text/html") }},
+		{name: "Relayed304", plain: true, subject: func(s *server) load { return s.load("/tagged", `If-None-Match: "1"`, "") }},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			const global = "servers {\ntrusted_proxies static 127.0.0.1/32\n}"
 			plain := startCaddy(b, setup{origin: behind, global: global, caddyfile: siteBlock("reverse_proxy $ORIGIN")})
-			ours := startCaddy(b, setup{origin: behind, global: global, caddyfile: siteBlock(proxied(c.options))})
-			ours.awaitCrawl(b)
+			var ours *server
+			if c.plain {
+				ours = startCaddy(b, plain.setup)
+			} else {
+				ours = startCaddy(b, setup{origin: behind, global: global, caddyfile: siteBlock(proxied(c.options))})
+				ours.awaitCrawl(b)
+			}
 			added := compare(b, c.subject(ours), plain.load("/tagged", asBrowser, "text/html"))
 			if strings.HasPrefix(c.name, "HTML") {
 				b.ReportMetric(added, "added-allocs/req")

@@ -1,6 +1,7 @@
 package negotiate
 
 import (
+	"maps"
 	"net/http"
 	"net/url"
 
@@ -18,9 +19,9 @@ type fetch struct {
 	key pageKey
 	// outer is the client's response header, as the handlers before us left it.
 	outer http.Header
-	// overrides turn the client's request header into the one for the origin.
-	overrides http.Header
-	head      bool
+	// accept is what the origin is asked for.
+	accept string
+	head   bool
 	// personal is set if the origin may be answering this client alone.
 	personal bool
 	// rivalled is set if the origin has a page at the twin's own URL too, perhaps only a catch-all.
@@ -36,40 +37,53 @@ func (h *Handler) newFetch(w http.ResponseWriter, req *Request, page url.URL) *f
 	page.RawQuery = twin.EscapeQuery(page.RawQuery)
 	f := &fetch{
 		h: h, req: req, url: page, outer: w.Header(),
-		key:       pageKey{url: page.String(), rules: h.rules, index: req.Chain.Index()},
-		overrides: httpfield.Whole(originAccept(req.asked)),
-		head:      req.HTTP.Method == http.MethodHead,
-		personal:  req.Chain.Authenticated() || httpfield.HasCredentials(req.HTTP),
-		source:    h.findSource(&page),
+		key:      pageKey{url: page.String(), rules: h.rules, index: req.Chain.Index()},
+		accept:   originAccept(req.asked),
+		head:     req.HTTP.Method == http.MethodHead,
+		personal: req.Chain.Authenticated() || httpfield.HasCredentials(req.HTTP),
+		source:   h.findSource(&page),
 	}
 	if !f.personal && f.source == nil {
 		f.held = h.options.Cache.find(f.key, f.mayConfirm)
 	}
-	if f.held != nil {
-		f.overrides["If-None-Match"] = []string{f.held.validator.etag}
-	}
 	return f
+}
+
+// overrides turn the client's request header into the one for the origin.
+func (f *fetch) overrides() []httpfield.Field {
+	if f.held != nil {
+		return httpfield.Whole(f.accept, f.held.validator.etag)
+	}
+	return httpfield.Whole(f.accept, "")
 }
 
 // requestField returns a field of the request as the origin gets it.
 func (f *fetch) requestField(name string) []string {
-	if lines, overridden := f.overrides[name]; overridden {
-		return lines
+	for _, field := range httpfield.Whole(f.accept, "") {
+		if field.Name == name {
+			return field.Lines
+		}
 	}
 	return f.req.asked[name]
 }
 
 // next fetches the page by passing the client's own request on.
 func (f *fetch) next(w http.ResponseWriter, policy capture.Policy) (*capture.Response, error) {
-	defer httpfield.AskWhole(f.req.HTTP, f.overrides)()
-	policy.Header = f.outer.Clone()
-	return f.run(w, policy, f.req.Chain.Next)
+	defer httpfield.AskWhole(f.req.HTTP, f.overrides())()
+	// The origin's fields go straight into the client's header, which spares copying them.
+	f.outer = maps.Clone(f.outer)
+	res, err := f.run(w, policy, f.req.Chain.Next)
+	if err != nil && res.Action == capture.Hold {
+		clear(w.Header())
+		maps.Copy(w.Header(), f.outer)
+	}
+	return res, err
 }
 
 // visit fetches the page by a new request through the whole server.
 func (f *fetch) visit(w http.ResponseWriter, policy capture.Policy) (res *capture.Response, covered bool, err error) {
 	header := f.req.asked.Clone()
-	httpfield.Override(header, f.overrides)
+	httpfield.Override(header, f.overrides())
 	policy.Header = http.Header{}
 	decide := policy.Decide
 	policy.Decide = func(status int, header http.Header) capture.Action {

@@ -39,7 +39,8 @@ func hideDateBehindMarkdownTag(header http.Header) (restore func()) {
 	if !httpfield.HoldsMarkdown(header) {
 		return func() {}
 	}
-	return httpfield.Override(header, http.Header{"If-Modified-Since": nil})
+	old := httpfield.Override(header, []httpfield.Field{{Name: "If-Modified-Since"}})
+	return func() { httpfield.Override(header, old) }
 }
 
 // markPage adds our fields to the HTML variant of a page, and reports whether it is one.

@@ -145,6 +145,8 @@ type Robots struct {
 	Warning string
 
 	signals []robots.Signal
+	// siteWide is the header, if it is the same for every page.
+	siteWide string
 }
 
 // Merge applies the policy to the origin's robots.txt, which is nil if it has
@@ -167,11 +169,17 @@ func (p RobotsPolicy) Merge(origin []byte, options RobotsOptions) *Robots {
 		// Ours come last as well, for when the file had no room for them.
 		merged.signals = slices.Concat(file.StraySignals, file.For("*").Signals, p.signals)
 	}
+	if !slices.ContainsFunc(merged.signals, func(s robots.Signal) bool { return s.Path != "" }) {
+		merged.siteWide = merged.ContentSignal("/")
+	}
 	return merged
 }
 
 // ContentSignal returns the Content-Signal header for the page at path, which
 // is what the file tells any crawler about it, or "" if it says nothing.
 func (r *Robots) ContentSignal(path string) string {
+	if r.siteWide != "" {
+		return r.siteWide
+	}
 	return robots.SignalAt(r.signals, path).String()
 }

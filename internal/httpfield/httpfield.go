@@ -80,8 +80,12 @@ func IsHTML(header http.Header) bool {
 
 // IsPage reports whether the header describes HTML to show, not to download.
 func IsPage(header http.Header) bool {
-	disposition, _, _ := strings.Cut(header.Get("Content-Disposition"), ";")
-	return IsHTML(header) && !strings.EqualFold(strings.TrimSpace(disposition), "attachment")
+	for _, line := range header["Content-Disposition"] {
+		if disposition, _, _ := strings.Cut(line, ";"); strings.EqualFold(strings.TrimSpace(disposition), "attachment") {
+			return false
+		}
+	}
+	return IsHTML(header)
 }
 
 // NoTransform reports whether the header forbids changes to the content (RFC 9111 section 5.2).
@@ -135,56 +139,55 @@ func AddVary(header http.Header, names ...string) {
 	header["Vary"] = []string{vary}
 }
 
-// Override replaces fields of a request's header in place, and returns the
-// function that puts the old ones back. A nil value removes the field.
-func Override(header, with http.Header) (restore func()) {
-	type field struct {
-		name  string
-		lines []string
-	}
-	set := func(name string, lines []string) {
-		if lines == nil {
-			delete(header, name)
-		} else {
-			header[name] = lines
-		}
-	}
-	old := make([]field, 0, len(with))
-	for name, lines := range with {
-		old = append(old, field{name, header[name]})
-		set(name, lines)
-	}
-	return func() {
-		for _, f := range old {
-			set(f.name, f.lines)
-		}
-	}
+// Field is a header field. With no lines it stands for the field's absence.
+type Field struct {
+	Name  string
+	Lines []string
 }
 
-// Whole returns the overrides that ask for a complete, unencoded body of the given type.
-func Whole(accept string) http.Header {
-	return http.Header{
-		"Accept": {accept},
-		// Without the field, Go's transport asks for gzip and keeps that variant's ETag.
-		"Accept-Encoding":     {"identity"},
-		"Range":               nil,
-		"If-Range":            nil,
-		"If-Match":            nil,
-		"If-None-Match":       nil,
-		"If-Modified-Since":   nil,
-		"If-Unmodified-Since": nil,
+// Override sets fields of a request's header in place, and returns those that
+// it changed as they were, for a second call to put back.
+func Override(header http.Header, with []Field) (old []Field) {
+	for _, field := range with {
+		lines, present := header[field.Name]
+		switch {
+		case field.Lines != nil:
+			header[field.Name] = field.Lines
+		case present:
+			delete(header, field.Name)
+		default:
+			continue
+		}
+		old = append(old, Field{field.Name, lines})
+	}
+	return old
+}
+
+// Unencoded asks for no content coding. Without it Go's transport asks for gzip,
+// and keeps that variant's ETag.
+func Unencoded() Field { return Field{"Accept-Encoding", []string{"identity"}} }
+
+// Whole returns the overrides that ask for a complete, unencoded body of the
+// given type: in any case, or unless it has the given ETag.
+func Whole(accept, etag string) []Field {
+	unless := Field{Name: "If-None-Match"}
+	if etag != "" {
+		unless.Lines = []string{etag}
+	}
+	return []Field{
+		{"Accept", []string{accept}}, Unencoded(), unless,
+		{Name: "Range"}, {Name: "If-Range"}, {Name: "If-Match"}, {Name: "If-Modified-Since"}, {Name: "If-Unmodified-Since"},
 	}
 }
 
 // AskWhole turns r, in place, into a GET with the given overrides, since the
 // answer to HEAD has no body. It returns the function that undoes this.
-func AskWhole(r *http.Request, overrides http.Header) (restore func()) {
-	method := r.Method
+func AskWhole(r *http.Request, overrides []Field) (restore func()) {
+	method, old := r.Method, Override(r.Header, overrides)
 	r.Method = http.MethodGet
-	restoreHeader := Override(r.Header, overrides)
 	return func() {
 		r.Method = method
-		restoreHeader()
+		Override(r.Header, old)
 	}
 }
 

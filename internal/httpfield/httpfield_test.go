@@ -26,7 +26,7 @@ func TestAddVary(t *testing.T) {
 func TestAskWholeIsUndone(t *testing.T) {
 	header := http.Header{"Accept": {"text/markdown"}, "Range": {"bytes=0-1"}, "Cookie": {"a=1"}}
 	r := &http.Request{Method: http.MethodHead, Header: header.Clone()}
-	restore := AskWhole(r, Whole("text/html"))
+	restore := AskWhole(r, Whole("text/html", ""))
 	if want := (http.Header{"Accept": {"text/html"}, "Accept-Encoding": {"identity"}, "Cookie": {"a=1"}}); r.Method != http.MethodGet || !reflect.DeepEqual(r.Header, want) {
 		t.Errorf("asked with %s %v", r.Method, r.Header)
 	}

@@ -20,7 +20,8 @@ func (s *Site) servePage(w http.ResponseWriter, req *Request) error {
 		return s.pages.Serve(w, &req.Request)
 	}
 	e := &editor{ResponseWriter: w, req: req, additions: additions, tagSuffix: tagSuffix(additions)}
-	defer httpfield.Override(req.HTTP.Header, e.askUnedited())()
+	asked := httpfield.Override(req.HTTP.Header, e.askUnedited())
+	defer httpfield.Override(req.HTTP.Header, asked)
 	err := s.pages.Serve(e, &req.Request)
 	if e.injector != nil {
 		_ = e.injector.Close() // a client that has gone is no error of the handler's
@@ -79,17 +80,17 @@ type editor struct {
 }
 
 // askUnedited returns the overrides that put the client's request in the origin's terms.
-func (e *editor) askUnedited() http.Header {
-	overrides := http.Header{"Accept-Encoding": {"identity"}}
+func (e *editor) askUnedited() []httpfield.Field {
+	overrides := []httpfield.Field{httpfield.Unencoded()}
 	request := e.req.HTTP.Header
 	switch tags := strings.Join(request["If-None-Match"], ", "); {
 	case strings.Contains(tags, e.tagSuffix):
 		e.holdsEdited = true
-		overrides["If-None-Match"] = []string{strings.ReplaceAll(tags, e.tagSuffix, `"`)}
+		overrides = append(overrides, httpfield.Field{Name: "If-None-Match", Lines: []string{strings.ReplaceAll(tags, e.tagSuffix, `"`)}})
 	case tags != "" && strings.HasPrefix(request.Get("Accept"), "text/html") && !httpfield.HoldsMarkdown(request):
 		// A browser's copy from before this edit must not be confirmed.
 		e.withheld = tags
-		overrides["If-None-Match"], overrides["If-Modified-Since"] = nil, nil
+		overrides = append(overrides, httpfield.Field{Name: "If-None-Match"}, httpfield.Field{Name: "If-Modified-Since"})
 	}
 	return overrides
 }

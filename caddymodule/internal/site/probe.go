@@ -106,7 +106,7 @@ func (req *Request) asClient(without ...string) getter {
 	}
 	return func(ctx context.Context, target *url.URL, accept string) (*answer, error) {
 		header := asked.Clone()
-		httpfield.Override(header, httpfield.Whole(accept))
+		httpfield.Override(header, httpfield.Whole(accept, ""))
 		res, err := capture.Run(ctx, nil, capture.Policy{
 			Header:   http.Header{},
 			Limit:    maxProbeBody,

@@ -71,7 +71,7 @@ func (s *Site) serveRobots(w http.ResponseWriter, req *Request) error {
 }
 
 func (req *Request) askForRobots(w http.ResponseWriter) (*capture.Response, error) {
-	defer httpfield.AskWhole(req.HTTP, httpfield.Whole(acceptRobots))()
+	defer httpfield.AskWhole(req.HTTP, httpfield.Whole(acceptRobots, ""))()
 	return capture.Run(req.HTTP.Context(), w, capture.Policy{
 		Header: w.Header().Clone(),
 		Limit:  maxProbeBody,
