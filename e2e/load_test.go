@@ -70,11 +70,12 @@ func startLoadOrigin(b *testing.B) *origin {
 			send(w, page("Home", `Read about <a href="/tagged">wheel building</a>.`))
 		case "/tagged", "/brief":
 			w.Header().Set("Etag", `"1"`)
-			if r.Header.Get("If-None-Match") == `"1"` {
+			switch {
+			case r.Header.Get("If-None-Match") == `"1"`:
 				w.WriteHeader(http.StatusNotModified)
-			} else if r.URL.Path == "/brief" {
+			case r.URL.Path == "/brief":
 				send(w, brief)
-			} else {
+			default:
 				send(w, html)
 			}
 		case "/untagged":

@@ -80,10 +80,19 @@ func pageProbe(resp *fetch.Response) Probe {
 	return probe
 }
 
+// downReason leaves out what net/http quotes of an answer that it cannot read:
+// that may be an echo of the request, secrets included.
+func downReason(err error) string {
+	if strings.Contains(err.Error(), "malformed") {
+		return "its answer is not HTTP"
+	}
+	return clip(err.Error())
+}
+
 func apiProbe(resp *fetch.Response) Probe {
 	probe := Probe{Kind: APIProbe, Status: resp.Status, DurationMS: resp.Elapsed.Milliseconds()}
 	if resp.Err != nil {
-		probe.Down = clip(resp.Err.Error())
+		probe.Down = downReason(resp.Err)
 		return probe
 	}
 	hash, shape := digest.Answer(resp.Text())
@@ -104,7 +113,7 @@ func mcpProbe(endpoint string, result handshake.Result) Probe {
 		probe.Status = http.StatusOK
 		probe.Server, probe.Hash = serverOf(result)
 	case result.Unanswered:
-		probe.Down = clip(result.Err.Error())
+		probe.Down = downReason(result.Err)
 	case !challenges(result.Challenge, "Bearer"):
 		probe.Down = fmt.Sprintf("it answers %s and completes no MCP handshake", statusLine(result.Status))
 	}

@@ -60,8 +60,10 @@ func serverOf(result handshake.Result) (server *Server, hash string) {
 }
 
 func toolOf(definition *mcp.Tool) Tool {
-	hash, _ := digest.Answer(encode(definition))
-	return Tool{Name: clip(definition.Name), Hash: hash, Input: schemaOf(definition.InputSchema), Output: schemaOf(definition.OutputSchema)}
+	tool := Tool{Name: clip(definition.Name), Input: schemaOf(definition.InputSchema), Output: schemaOf(definition.OutputSchema)}
+	whole, _ := digest.Answer(encode(definition))
+	tool.Hash = digest.Bytes(append(encode(tool), whole...))
+	return tool
 }
 
 func schemaOf(definition any) Schema {

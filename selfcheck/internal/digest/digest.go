@@ -53,7 +53,7 @@ func Answer(text []byte) (hash, shape string) {
 // Schema hashes a JSON Schema without the prose that is only for its readers.
 func Schema(text []byte) string {
 	value, _ := decode(text)
-	return encoded(steady(withoutProse(value)))
+	return encoded(withoutProse(value))
 }
 
 func decode(text []byte) (value any, ok bool) {
@@ -131,6 +131,13 @@ func withoutProse(value any) any {
 			_, isText := withoutProse(member).(string)
 			return isText && (name == "description" || name == "title" || name == "$comment" || name == "$schema")
 		})
+		// Only these may hold the time of day. A bound that looks like one is still a bound.
+		for _, name := range []string{"default", "example", "examples"} {
+			if member, ok := v[name]; ok {
+				v[name] = steady(member)
+			}
+		}
+		sortSets(v)
 	}
 	return value
 }

@@ -33,3 +33,12 @@ func TestAnswer(t *testing.T) {
 		}
 	}
 }
+
+func TestSchemaKeepsBoundsThatLookLikeTimes(t *testing.T) {
+	if Schema([]byte(`{"maximum":1600000000}`)) == Schema([]byte(`{"maximum":2100000000}`)) {
+		t.Error("a changed bound was missed")
+	}
+	if Schema([]byte(`{"default":1798207953}`)) != Schema([]byte(`{"default":1798208253}`)) {
+		t.Error("a default of the present time is a change")
+	}
+}
