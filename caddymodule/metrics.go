@@ -17,7 +17,6 @@ type metrics struct {
 	requests       *prometheus.CounterVec
 	cacheLookups   *prometheus.CounterVec
 	conversionTime *prometheus.HistogramVec
-	tokens         *prometheus.CounterVec
 }
 
 func newMetrics(registry prometheus.Registerer, sites func() []*servedSite) (*metrics, error) {
@@ -27,7 +26,6 @@ func newMetrics(registry prometheus.Registerer, sites func() []*servedSite) (*me
 	m := &metrics{
 		requests:     counter("requests_total", "Requests, by what became of them and why.", "site", "outcome", "reason"),
 		cacheLookups: counter("cache_lookups_total", "Lookups in the conversion cache, by result.", "site", "result"),
-		tokens:       counter("tokens_total", "Estimated tokens of the Markdown served, and of the HTML it replaced.", "site", "form"),
 		conversionTime: prometheus.NewHistogramVec(prometheus.HistogramOpts{
 			Name: metricPrefix + "conversion_duration_seconds", Help: "Time spent converting a page for a client.",
 			Buckets: prometheus.ExponentialBuckets(0.0005, 2.5, 11),
@@ -35,7 +33,7 @@ func newMetrics(registry prometheus.Registerer, sites func() []*servedSite) (*me
 	}
 	var err error
 	for _, collector := range []prometheus.Collector{
-		m.requests, m.cacheLookups, m.tokens, m.conversionTime, siteMetrics(sites),
+		m.requests, m.cacheLookups, m.conversionTime, siteMetrics(sites),
 	} {
 		err = errors.Join(err, registry.Register(collector))
 	}
@@ -62,10 +60,6 @@ func (m *metrics) record(served *servedSite, req *site.Request) {
 	}
 	if decision.ConversionTime > 0 {
 		m.conversionTime.WithLabelValues(served.label).Observe(decision.ConversionTime.Seconds())
-	}
-	if decision.Tokens > 0 {
-		m.tokens.WithLabelValues(served.label, "markdown").Add(float64(decision.Tokens))
-		m.tokens.WithLabelValues(served.label, "html").Add(float64(decision.OriginalTokens))
 	}
 }
 

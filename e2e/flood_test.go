@@ -16,6 +16,7 @@ import (
 // BenchmarkFlood has 64 agents ask at once for pages of the largest size that is
 // converted, each different, while a browser keeps asking for a small one.
 func BenchmarkFlood(b *testing.B) {
+	const promisedMemory = 1.5e9 // in docs/performance.md, for two conversions at once
 	const agents, size = 64, 8<<20 - 1<<10
 	for name, unit := range map[string]string{
 		"Prose":  `<p>Turn each nipple a quarter of a turn, and <em>check the tension</em> as you go; see <a href="/notes">the notes</a>.</p>`,
@@ -31,6 +32,7 @@ func BenchmarkFlood(b *testing.B) {
 				}
 			}))
 			defer listener.Close()
+			b.Setenv("GOMAXPROCS", "2")
 			s := startSite(b, &origin{address: listener.Listener.Addr().String()}, proxied("crawl off"))
 
 			var flooding atomic.Bool
@@ -70,6 +72,9 @@ func BenchmarkFlood(b *testing.B) {
 			}
 			flooding.Store(false)
 			watchers.Wait()
+			if peak > promisedMemory {
+				b.Errorf("the peak was %.0f MB", peak/1e6)
+			}
 			slices.Sort(waits)
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(peak/1e6, "peak-MB")
