@@ -42,10 +42,22 @@ linters:
         internal-is-the-ground-floor:
           files:
             - "${base-path}/internal/**"
+          allow:
+            - example.org/agentready/internal/
           deny:
-            - pkg: example.org/agentready/negotiate
+            - pkg: example.org/agentready
+          list-mode: lax
+        libraries-stand-side-by-side:
+          files:
+            - "${base-path}/negotiate/**"
+            - "${base-path}/wellknown/**"
+          deny:
             - pkg: example.org/agentready/selfcheck
-            - pkg: example.org/agentready/wellknown
+        the-converter-knows-no-http:
+          files:
+            - "${base-path}/internal/markdown/**"
+          deny:
+            - pkg: net/http
         selfcheck-judges-the-wire:
           files:
             - "${base-path}/selfcheck/**"
@@ -56,6 +68,7 @@ linters:
             - pkg: example.org/agentready/internal/crawl
             - pkg: example.org/agentready/internal/markdown
             - pkg: example.org/agentready/internal/mcp
+            - pkg: example.org/agentready/internal/search
             - pkg: example.org/agentready/internal/webmcp
   exclusions:
     presets:

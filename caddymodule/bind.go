@@ -126,7 +126,7 @@ func (b *binder) uniqueName(served *servedSite) string {
 
 // fit suits a site's configuration to the handlers around it, and warns of what it cannot suit.
 func (s *servedSite) fit(config *site.Config) {
-	config.Markdown.Compressed = s.compressed
+	config.Markdown.Compressed, config.Markdown.NoRevalidation = s.compressed, s.byClient
 	if (config.WebMCP || config.HTMLLinks) && !s.compressed {
 		config.Logger.Warn("webmcp and html_links ask the origin for uncompressed pages, and nothing here compresses them again; add 'encode' to the site block")
 	}

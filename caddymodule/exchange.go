@@ -81,7 +81,14 @@ func (x *exchange) Visit(ctx context.Context, w http.ResponseWriter, target *url
 	for _, name := range x.served.setFields {
 		delete(header, name)
 	}
-	r, v := x.request.HTTP, new(visit)
+	r := x.request.HTTP
+	v := &visit{client: clientIP(r)}
+	if trusted, _ := caddyhttp.GetVar(r.Context(), caddyhttp.TrustedProxyVarKey).(bool); trusted && x.served.editsRequest {
+		// Without the proxy's word, the visit would come from the proxy's own, private address.
+		for _, name := range x.handler.server.ClientIPHeaders {
+			header.Set(name, v.client.String())
+		}
+	}
 	sub := r.WithContext(context.WithValue(onBehalfOf(r.WithContext(ctx)), visitKey{}, v))
 	sub.Method, sub.Host, sub.Header = http.MethodGet, host, header
 	sub.URL = &url.URL{Path: target.Path, RawPath: target.RawPath, RawQuery: target.RawQuery}

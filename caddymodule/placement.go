@@ -34,6 +34,10 @@ type placement struct {
 	paths []caddyhttp.MatchPath
 	// setFields are the request's fields that handlers before it may have set.
 	setFields []string
+	// editsRequest is set if a handler before it may have changed any field of the request.
+	editsRequest bool
+	// byClient is set if the site's routes may treat two anonymous clients differently.
+	byClient bool
 	// overridesCaching is set if a handler before it changes Cache-Control or Vary after it.
 	overridesCaching bool
 }
@@ -42,7 +46,7 @@ type placement struct {
 // are left out: by then the request has been answered or refused.
 func placements(server *caddyhttp.Server) map[*Handler]placement {
 	w := routeWalker{server: server, found: map[*Handler]placement{}}
-	w.walk(server.Routes, placement{hosts: []string{anyHost}})
+	w.walk(server.Routes, placement{hosts: []string{anyHost}, byClient: routesByClient(server, server.Routes)})
 	return w.found
 }
 
@@ -56,6 +60,9 @@ type routeWalker struct {
 func (w *routeWalker) walk(routes caddyhttp.RouteList, outer placement) placement {
 	for _, route := range routes {
 		inner := outer.within(route)
+		if route.Terminal && !outer.scoped && slices.Equal(outer.hosts, []string{anyHost}) { // a site block, which no other's routes follow
+			inner.byClient = routesByClient(w.server, caddyhttp.RouteList{route})
+		}
 		for _, handler := range route.Handlers {
 			inner = w.enter(handler, inner)
 		}
@@ -63,7 +70,7 @@ func (w *routeWalker) walk(routes caddyhttp.RouteList, outer placement) placemen
 			outer.compressed, outer.shadowed = inner.compressed, inner.shadowed
 		}
 		if !route.Terminal { // the request may come out of the route again, edited
-			outer.setFields, outer.overridesCaching = inner.setFields, inner.overridesCaching
+			outer.setFields, outer.editsRequest, outer.overridesCaching = inner.setFields, inner.editsRequest, inner.overridesCaching
 		}
 	}
 	return outer
@@ -99,6 +106,7 @@ func (w *routeWalker) record(handler *Handler, at placement) {
 		at.shadowed = at.shadowed && before.shadowed
 		at.setFields = slices.Concat(before.setFields, at.setFields)
 		at.overridesCaching = at.overridesCaching || before.overridesCaching
+		at.editsRequest, at.byClient = at.editsRequest || before.editsRequest, at.byClient || before.byClient
 		at.paths = nil
 	}
 	w.found[handler] = at
@@ -137,6 +145,7 @@ func (p placement) within(route caddyhttp.Route) placement {
 // after returns the placement behind a header or request_header directive.
 func (p placement) after(h *headers.Handler) placement {
 	if ops := h.Request; ops != nil {
+		p.editsRequest = true
 		for _, fields := range []http.Header{ops.Set, ops.Add} {
 			for name := range fields {
 				p.setFields = append(slices.Clip(p.setFields), http.CanonicalHeaderKey(name))

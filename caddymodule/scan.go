@@ -4,19 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"net/http"
 	"net/url"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 
-	"github.com/caddyserver/caddy/v2"
 	"golang.org/x/sync/errgroup"
 
-	"example.org/agentready/caddymodule/internal/site"
-	"example.org/agentready/internal/crawl"
 	"example.org/agentready/selfcheck"
 )
 
@@ -47,64 +40,6 @@ type scanTarget struct {
 	served *servedSite
 	// url is nil for a wildcard, whose hosts only the operator knows.
 	url *url.URL
-}
-
-// sitesNamed returns the sites that a host, host:port or URL names, or all for "".
-func (a *App) sitesNamed(name string) ([]*servedSite, error) {
-	if name == "" {
-		return a.sites(), nil
-	}
-	var literal, wildcard, catchAll []*servedSite
-	var labels []string
-	asked := parseSiteName(name)
-	for _, served := range a.sites() {
-		labels = append(labels, served.label)
-		switch {
-		case !served.answersTo(asked) && name != served.label:
-		case served.address != nil:
-			literal = append(literal, served)
-		case slices.Contains(served.hosts, anyHost):
-			catchAll = append(catchAll, served)
-		default:
-			wildcard = append(wildcard, served)
-		}
-	}
-	// In the order in which the Caddyfile gives a request to a block.
-	for _, sites := range [][]*servedSite{literal, wildcard, catchAll} {
-		if len(sites) > 0 {
-			return sites, nil
-		}
-	}
-	return nil, caddy.APIError{
-		HTTPStatus: http.StatusNotFound,
-		Err:        fmt.Errorf("no site with agent_ready is called %q; the sites are %s", name, strings.Join(slices.Compact(labels), ", ")),
-	}
-}
-
-func parseSiteName(name string) *url.URL {
-	if !strings.Contains(name, "://") {
-		name = "//" + name
-	}
-	asked, err := url.Parse(strings.ToLower(strings.TrimSpace(name)))
-	if err != nil {
-		return new(url.URL)
-	}
-	return asked
-}
-
-// answersTo reports whether the site has the name, and the scheme and port if those are given.
-func (s *servedSite) answersTo(asked *url.URL) bool {
-	own := s.address
-	if own == nil {
-		own = &url.URL{Scheme: s.listener.scheme(), Host: s.listener.hostFor(asked.Hostname())}
-	}
-	port := own.Port()
-	if port == "" {
-		port = strconv.Itoa(defaultPort(own.Scheme))
-	}
-	_, ours := s.localHost(asked)
-	ours = ours && isHost(asked.Hostname()) || s.address == nil && asked.Hostname() == "" && asked.Port() != ""
-	return ours && (asked.Scheme == "" || asked.Scheme == own.Scheme) && (asked.Port() == "" || asked.Port() == port)
 }
 
 // scanTargets returns each address to scan once, however many instances serve parts of it.
@@ -208,64 +143,4 @@ func (a *App) runScan(target scanTarget, way via) (*selfcheck.Report, error) {
 		report.Compare(withModule)
 	}
 	return report, nil
-}
-
-// skipAdvice covers the reasons for leaving pages out that an operator can undo.
-var skipAdvice = map[crawl.Reason]string{
-	crawl.Disallowed:    "Allow agentready in the origin's robots.txt.",
-	crawl.NoIndex:       "Take noindex out of the pages' robots meta tag or X-Robots-Tag header.",
-	crawl.Excluded:      "Narrow the exclude option.",
-	crawl.Private:       "Have the origin send public pages without Cache-Control: private.",
-	crawl.HasQuery:      "Give pages plain paths (permalinks).",
-	crawl.NeedsScripts:  "Render the pages' text on the server.",
-	crawl.CopyOfOutside: "Point the pages' canonical links at this site, or set url to the address they name.",
-}
-
-// A crawl that finds no page stops holding up a scan just before it records why.
-const (
-	crawlReportPatience = time.Second
-	crawlReportPoll     = 20 * time.Millisecond
-)
-
-// settledStatus gives a first crawl that has no page a moment to end.
-func settledStatus(ctx context.Context, s *site.Site) site.Status {
-	ctx, cancel := context.WithTimeout(ctx, crawlReportPatience)
-	defer cancel()
-	for {
-		status := s.Status()
-		if c := status.Crawl; c == nil || c.Pages > 0 || !c.NextCrawl.IsZero() {
-			return status
-		}
-		select {
-		case <-time.After(crawlReportPoll):
-		case <-ctx.Done():
-			return status
-		}
-	}
-}
-
-// indexFix says why a site that crawls has no page in its index, or returns "".
-func indexFix(status site.Status) string {
-	const empty = "agent_ready makes this from its index of the site's pages, which is empty: "
-	switch {
-	case status.Crawl == nil || status.Crawl.Pages > 0:
-		return ""
-	case status.Access == "private":
-		return empty + "the home page refuses an anonymous visitor or sends it to a login."
-	case status.Access == "moved":
-		return empty + "the home page redirects to another site."
-	case status.Crawl.Error != "":
-		return empty + "the crawl failed (" + status.Crawl.Error + ") and will be tried again."
-	case len(status.Crawl.Skipped) == 0:
-		return empty + "the crawl has found none yet. See caddy agent-ready status."
-	}
-	var counts, advice []string
-	for _, reason := range slices.Sorted(maps.Keys(status.Crawl.Skipped)) {
-		counts = append(counts, fmt.Sprintf("%s: %d", reason, status.Crawl.Skipped[reason]))
-		if text, ok := skipAdvice[reason]; ok {
-			advice = append(advice, text)
-		}
-	}
-	advice = append(advice, "After a change at the origin, POST /agent-ready/refresh on the admin API.")
-	return empty + "the crawl left every page out (" + strings.Join(counts, ", ") + "). If that is not meant: " + strings.Join(advice, " ")
 }

@@ -1,7 +1,9 @@
 package caddymodule
 
 import (
+	"errors"
 	"net/http"
+	"net/netip"
 	"sync/atomic"
 
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
@@ -14,7 +16,9 @@ type visitKey struct{}
 type visit struct {
 	// locating ends the request at the first instance, to learn only whether it gets there.
 	locating bool
-	arrival  atomic.Pointer[arrival]
+	// client is the address that a visit on a client's behalf must be seen to come from.
+	client  netip.Addr
+	arrival atomic.Pointer[arrival]
 }
 
 // arrival is where a visit met the first instance.
@@ -26,6 +30,9 @@ type arrival struct {
 func (v *visit) arrive(w http.ResponseWriter, r *http.Request, next caddyhttp.Handler, at *servedSite) error {
 	caddyhttp.SetVar(r.Context(), caddyhttp.LogSkipVar, true)
 	v.arrival.CompareAndSwap(nil, &arrival{at: at, request: r}) // a template's includes arrive too
+	if v.client.IsValid() && clientIP(r) != v.client {
+		return caddyhttp.Error(http.StatusForbidden, errors.New("an earlier handler changed the fields that give the client's address"))
+	}
 	if v.locating {
 		w.WriteHeader(http.StatusNoContent)
 		return nil

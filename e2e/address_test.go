@@ -104,3 +104,15 @@ func TestRequestTextStaysTextInLink(t *testing.T) {
 	s.get("//other.example/page", asBrowser).fieldIs("Link", "")
 	s.get("/"+strings.Repeat("long/", 400), asBrowser).html().fieldIs("Link", "")
 }
+
+func TestForwardedHostNeverEntersAPage(t *testing.T) {
+	t.Parallel()
+	based := strings.Replace(guide, "<head>", `<head><base href="https://cdn.example/">`, 1)
+	s := startCaddy(t, setup{
+		origin: startOrigin(t, routes{"/guide": serveHTML(based)}), caddyfile: siteBlock(proxied("webmcp")),
+		global: "servers {\ntrusted_proxies static 127.0.0.1/32\n}",
+	})
+	s.awaitCrawl(t)
+	s.get("/guide", asBrowser).has(s.base + "/_agent/webmcp.js")
+	s.get("/guide", append(forwarded, asBrowser)...).is(based)
+}

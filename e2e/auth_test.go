@@ -253,3 +253,28 @@ func TestShutOutClientCannotReadThroughTheTools(t *testing.T) {
 	s.send(http.MethodPost, "/_agent/mcp", "{}", "User-Agent: GPTBot").want(http.StatusForbidden, "")
 	s.get("/robots.txt", "User-Agent: GPTBot").want(http.StatusOK, "text/plain")
 }
+
+func TestTwinKeepsTheClientsAddressBehindAProxy(t *testing.T) {
+	t.Parallel()
+	for _, edit := range []string{"X-Forwarded-For {client_ip}", "-X-Forwarded-For"} {
+		s := startCaddy(t, setup{
+			origin: startOrigin(t, routes{"/staff": serveHTML(secret)}), global: "servers {\ntrusted_proxies static 127.0.0.1/32\n}",
+			caddyfile: siteBlock("request_header " + edit + "\n@outside {\npath /staff\nnot client_ip private_ranges\n}\nrespond @outside 403\n" + proxied("")),
+		})
+		s.get("/staff.md", "X-Forwarded-For: 198.51.100.7").want(http.StatusForbidden, "")
+		s.get("/staff.md", "X-Forwarded-For: 10.0.0.7").has("4471")
+	}
+}
+
+func TestClientThatTheOriginAloneFailsGetsNoTools(t *testing.T) {
+	t.Parallel()
+	s := startSite(t, startOrigin(t, routes{"/": func(w http.ResponseWriter, r *http.Request) {
+		if r.UserAgent() == "GPTBot" {
+			w.WriteHeader(http.StatusTooManyRequests)
+			return
+		}
+		serveHTML(guide)(w, r)
+	}}), proxied(""))
+	s.get("/_agent/pages", "User-Agent: GPTBot").want(http.StatusTooManyRequests, "")
+	s.get("/_agent/pages").want(http.StatusOK, "")
+}

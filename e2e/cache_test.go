@@ -147,3 +147,12 @@ func TestHostsBehindOneURLShareNoValidator(t *testing.T) {
 	s.get("/tenant", asMarkdown, "Host: a.example").has("Shop of a.example")
 	s.get("/tenant", asMarkdown, "Host: b.example").has("Shop of b.example")
 }
+
+func TestClientsOnDifferentRoutesShareNoValidator(t *testing.T) {
+	t.Parallel()
+	office := startOrigin(t, routes{"/guide": serveHTML(secret, `ETag: "build1"`)})
+	s := startSite(t, startOrigin(t, routes{"/guide": serveHTML(guide, `ETag: "build1"`)}),
+		"@office header X-Place office\nhandle @office {\nheader X-Door-Code 4471\nreverse_proxy "+office.address+"\n}\n"+proxied(""))
+	s.get("/guide", asMarkdown, "X-Place: office").has("4471")
+	s.get("/guide", asMarkdown).markdown().lacks("4471").fieldIs("X-Door-Code", "")
+}

@@ -112,16 +112,19 @@ func TestTwinSurvivesWhatOriginsSayOfUnknownPaths(t *testing.T) {
 func TestTwinFollowsItsPagesMove(t *testing.T) {
 	t.Parallel()
 	s := startSite(t, startOrigin(t, routes{
-		"/":        serveRedirect(http.StatusFound, "/index.php?title=Main"),
-		"/docs":    serveRedirect(http.StatusPermanentRedirect, "/docs/"),
-		"/members": serveRedirect(http.StatusFound, "/login?next=/members"),
-		"/away":    serveRedirect(http.StatusMovedPermanently, "https://other.example/page"),
-		"/paper":   serveRedirect(http.StatusMovedPermanently, "/paper.pdf"),
-		"/a/":      serveRedirect(http.StatusMovedPermanently, "/a/index"), "/a/index": serveHTML(guide),
+		"/":               serveRedirect(http.StatusFound, "/index.php?title=Main"),
+		"/docs":           serveRedirect(http.StatusPermanentRedirect, "/docs/"),
+		"/members":        serveRedirect(http.StatusFound, "/login?next=/members"),
+		"/repo/README":    serveRedirect(http.StatusFound, "/login?next=/repo/README"),
+		"/repo/README.md": serveRedirect(http.StatusFound, "/login?next=/repo/README.md"),
+		"/away":           serveRedirect(http.StatusMovedPermanently, "https://other.example/page"),
+		"/paper":          serveRedirect(http.StatusMovedPermanently, "/paper.pdf"),
+		"/a/":             serveRedirect(http.StatusMovedPermanently, "/a/index"), "/a/index": serveHTML(guide),
 	}), proxied(""))
 	s.get("/docs.md").want(http.StatusPermanentRedirect, "").fieldIs("Location", "/docs/index.md")
 	s.get("/members.md").want(http.StatusFound, "").fieldIs("Location", "/login?next=/members")
 	s.get("/index.md").want(http.StatusFound, "").fieldIs("Location", "/index.php.md?title=Main")
+	s.get("/repo/README.md").fieldIs("Location", "/login?next=/repo/README.md")
 	s.get("/away.md").fieldIs("Location", "https://other.example/page")
 	s.get("/paper.md").fieldIs("Location", "/paper.pdf")
 	s.get("/a/index.md", asMarkdown).markdown().has("Oil the chain")

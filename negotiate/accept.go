@@ -77,5 +77,5 @@ func originAccept(header http.Header) string {
 	if len(preferred) > 0 {
 		return strings.Join(preferred, ", ") + ", text/html;q=0.9, */*;q=0.8"
 	}
-	return "text/html, */*;q=0.8"
+	return httpfield.AcceptPage
 }

@@ -24,8 +24,8 @@ type fetch struct {
 	head   bool
 	// personal is set if the origin may be answering this client alone.
 	personal bool
-	// rivalled is set if the origin has a page at the twin's own URL too, perhaps only a catch-all.
-	rivalled bool
+	// own is the origin's status for the twin's own URL. A 200 may be only a catch-all page.
+	own int
 	// source is the hand-written Markdown for the page, if any.
 	source *sourceFile
 	// held is the cached conversion that a 304 would confirm. It is taken

@@ -44,6 +44,9 @@ type Options struct {
 	NoNegotiation bool
 	// NoTwins leaves .md URLs to the origin.
 	NoTwins bool
+	// NoRevalidation fetches every page whole. Set it if anonymous clients may
+	// reach different origins, whose ETags could be the same.
+	NoRevalidation bool
 	// Compressed says that a handler further out adds its own Vary line for
 	// Accept-Encoding, which would hide ours from caches that read one line.
 	Compressed bool

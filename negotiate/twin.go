@@ -28,7 +28,7 @@ func (h *Handler) serveTwin(w http.ResponseWriter, req *Request) error {
 	missing := http.StatusNotFound
 	for _, page := range pages {
 		f := h.newFetch(w, req, page)
-		f.rivalled = status == http.StatusOK
+		f.own = status
 		pageStatus, answered, err := f.tryPage(w)
 		if answered {
 			return err
@@ -133,7 +133,7 @@ func (f *fetch) tryPage(w http.ResponseWriter) (status int, answered bool, err e
 				unconverted = errNoTransform
 				return capture.Discard
 			case kind != answerOther, status < http.StatusMultipleChoices, httpfield.IsMissing(status),
-				httpfield.IsRedirect(status) && (f.rivalled && !httpfield.IsPermanentRedirect(status) || !f.redirectTwin(status, header)):
+				httpfield.IsRedirect(status) && (f.ownOutranks(status) || !f.redirectTwin(status, header)):
 				return capture.Discard
 			default:
 				f.req.passStatus(status)
@@ -160,7 +160,7 @@ func (f *fetch) tryPage(w http.ResponseWriter) (status int, answered bool, err e
 			break
 		}
 		res.CommitHeader()
-		if f.rivalled {
+		if f.own == http.StatusOK {
 			f.h.varyOnDestination(w.Header())
 		}
 		f.writeMarkdown(w, doc, byURL)
@@ -168,6 +168,13 @@ func (f *fetch) tryPage(w http.ResponseWriter) (status int, answered bool, err e
 		return res.Status, false, nil
 	}
 	return res.Status, true, nil
+}
+
+// ownOutranks reports whether the origin's answer for the .md URL itself, a page
+// or a login that returns there, beats the page's redirect.
+func (f *fetch) ownOutranks(redirect int) bool {
+	temporary := func(status int) bool { return httpfield.IsRedirect(status) && !httpfield.IsPermanentRedirect(status) }
+	return temporary(redirect) && (f.own == http.StatusOK || temporary(f.own) && f.url.Path != "/")
 }
 
 // redirectTwin points a page's redirect at the twin of the page it moved to. A

@@ -33,7 +33,7 @@ type validator struct {
 // is never used: a page can change twice within a second.
 func (f *fetch) newValidator(header http.Header, body []byte) *validator {
 	etag := header.Get("Etag")
-	if etag == "" || !mayRevalidate(header) || looksCutOff(body) {
+	if etag == "" || f.h.options.NoRevalidation || !mayRevalidate(header) || looksCutOff(body) {
 		return nil
 	}
 	v := &validator{epoch: f.h.epoch, host: f.req.host, etag: etag, selecting: http.Header{}, header: http.Header{}}

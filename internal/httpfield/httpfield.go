@@ -93,33 +93,6 @@ func NoTransform(header http.Header) bool {
 	return Has(header["Cache-Control"], "no-transform")
 }
 
-// IsRedirect reports whether status sends the client to the Location.
-func IsRedirect(status int) bool {
-	return IsPermanentRedirect(status) || status == http.StatusFound ||
-		status == http.StatusSeeOther || status == http.StatusTemporaryRedirect
-}
-
-// IsPermanentRedirect reports whether status says that a resource has moved for good.
-func IsPermanentRedirect(status int) bool {
-	return status == http.StatusMovedPermanently || status == http.StatusPermanentRedirect
-}
-
-// IsMissing reports whether status says that nothing is there.
-func IsMissing(status int) bool {
-	return status == http.StatusNotFound || status == http.StatusGone
-}
-
-// IsRefusal reports whether status denies the client access.
-func IsRefusal(status int) bool {
-	return status == http.StatusUnauthorized || status == http.StatusForbidden ||
-		status == http.StatusPaymentRequired || status == http.StatusProxyAuthRequired
-}
-
-// IsOutage reports whether status says nothing of the resource, only to try later.
-func IsOutage(status int) bool {
-	return status == http.StatusTooManyRequests || status >= http.StatusInternalServerError
-}
-
 // AddVary adds the names that Vary lacks. It leaves a single line, since some
 // caches (nginx before 1.23) read only the last.
 func AddVary(header http.Header, names ...string) {
@@ -137,58 +110,6 @@ func AddVary(header http.Header, names ...string) {
 		}
 	}
 	header["Vary"] = []string{vary}
-}
-
-// Field is a header field. With no lines it stands for the field's absence.
-type Field struct {
-	Name  string
-	Lines []string
-}
-
-// Override sets fields of a request's header in place, and returns those that
-// it changed as they were, for a second call to put back.
-func Override(header http.Header, with []Field) (old []Field) {
-	for _, field := range with {
-		lines, present := header[field.Name]
-		switch {
-		case field.Lines != nil:
-			header[field.Name] = field.Lines
-		case present:
-			delete(header, field.Name)
-		default:
-			continue
-		}
-		old = append(old, Field{field.Name, lines})
-	}
-	return old
-}
-
-// Unencoded asks for no content coding. Without it Go's transport asks for gzip,
-// and keeps that variant's ETag.
-func Unencoded() Field { return Field{"Accept-Encoding", []string{"identity"}} }
-
-// Whole returns the overrides that ask for a complete, unencoded body of the
-// given type: in any case, or unless it has the given ETag.
-func Whole(accept, etag string) []Field {
-	unless := Field{Name: "If-None-Match"}
-	if etag != "" {
-		unless.Lines = []string{etag}
-	}
-	return []Field{
-		{"Accept", []string{accept}}, Unencoded(), unless,
-		{Name: "Range"}, {Name: "If-Range"}, {Name: "If-Match"}, {Name: "If-Modified-Since"}, {Name: "If-Unmodified-Since"},
-	}
-}
-
-// AskWhole turns r, in place, into a GET with the given overrides, since the
-// answer to HEAD has no body. It returns the function that undoes this.
-func AskWhole(r *http.Request, overrides []Field) (restore func()) {
-	method, old := r.Method, Override(r.Header, overrides)
-	r.Method = http.MethodGet
-	return func() {
-		r.Method = method
-		Override(r.Header, old)
-	}
 }
 
 // DropRepresentation removes the fields that describe the origin's bytes, for a

@@ -9,8 +9,6 @@ import (
 	"example.org/agentready/internal/httpfield"
 )
 
-const acceptPage = "text/html, */*;q=0.8"
-
 // access is what the home page does with a visitor.
 type access int
 
@@ -32,7 +30,7 @@ var passwordField = regexp.MustCompile(`(?i)<input\s[^<>]*type\s*=\s*["']?passwo
 // one to a language or a version is not.
 func homeAccess(ctx context.Context, get getter, origin url.URL) (access, error) {
 	origin.Path = "/"
-	home, err := get.follow(ctx, &origin, acceptPage)
+	home, err := get.follow(ctx, &origin, httpfield.AcceptPage)
 	if err != nil {
 		return accessUnknown, err
 	}

@@ -45,7 +45,7 @@ func (s *Site) additions(req *Request) (options webmcp.Options, wanted bool) {
 		options.LLMsText = llmsPath
 	}
 	wanted = options != webmcp.Options{}
-	if s.own != nil {
+	if s.own != nil && !req.Forwarded { // a page is cached for all, and must not load a script from where one client says
 		options.Origin = req.publicOrigin()
 	}
 	return options, wanted

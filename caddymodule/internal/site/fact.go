@@ -28,6 +28,7 @@ type fact[T any] struct {
 
 	mu       sync.Mutex
 	learning chan struct{} // closed when the attempt under way ends; nil if there is none
+	outdated bool          // that attempt began before forget was called
 }
 
 type factState[T any] struct {
@@ -92,6 +93,7 @@ func (f *fact[T]) everLearnt(ctx context.Context) bool {
 func (f *fact[T]) forget() {
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	f.outdated = f.learning != nil
 	if state := *f.state.Load(); !state.expires.IsZero() {
 		state.expires = time.Now()
 		f.state.Store(&state)
@@ -132,9 +134,12 @@ func (f *fact[T]) settle(next *factState[T]) {
 	if next.err != nil || f.provisional != nil && f.provisional(next.value) {
 		life = failureLife
 	}
-	next.expires = time.Now().Add(life)
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	if f.outdated {
+		life, f.outdated = 0, false
+	}
+	next.expires = time.Now().Add(life)
 	f.state.Store(next)
 	close(f.learning)
 	f.learning = nil

@@ -1,20 +1,14 @@
 package site
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"net/http"
 	"strings"
-	"sync"
-
-	lru "github.com/hashicorp/golang-lru/v2"
 
 	"example.org/agentready/internal/capture"
 	"example.org/agentready/internal/httpfield"
 	"example.org/agentready/internal/mcp"
-	"example.org/agentready/internal/robots"
 	"example.org/agentready/internal/webmcp"
 	"example.org/agentready/wellknown"
 )
@@ -66,28 +60,6 @@ func (g *generated) mayHave(path string) bool {
 		strings.HasPrefix(path, agentFolder) || strings.HasPrefix(path, skillsFolder) && g.contested[skillsIndexPath])
 }
 
-// renderings keeps documents while all that they are made from stays the same.
-type renderings struct {
-	mu     sync.Mutex
-	recent *lru.Cache[string, documents]
-}
-
-func (r *renderings) get(from wellknown.Site, version uint64, render func() documents) documents {
-	key := fmt.Sprintf("%q %q %q %v %v %v %v %v %d", from.Origin, from.Name, from.Description,
-		from.HasLLMsText, from.HasSitemap, from.SearchAPI, from.MCP != nil, from.Taken, version)
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.recent == nil {
-		r.recent, _ = lru.New[string, documents](maxPublicOrigins) // fails only for no size
-	}
-	rendered, ok := r.recent.Get(key)
-	if !ok {
-		rendered = render()
-		r.recent.Add(key, rendered)
-	}
-	return rendered
-}
-
 // serveGenerated answers a path that may be ours. The origin's own file wins.
 func (s *Site) serveGenerated(w http.ResponseWriter, req *Request) error {
 	ctx, path := req.HTTP.Context(), req.URL.Path
@@ -100,8 +72,15 @@ func (s *Site) serveGenerated(w http.ResponseWriter, req *Request) error {
 		return req.pass(w, reasonOriginStatus)
 	case now.access != accessOpen && !signIn:
 		return req.pass(w, reasonPrivateSite)
-	case tellsOfPages(path) && s.refusesClient(req):
-		return req.pass(w, reasonClientRefused)
+	}
+	if tellsOfPages(path) {
+		if refused, err := s.refusesClient(req); err != nil {
+			return req.relayOutage(w, err)
+		} else if refused {
+			return req.pass(w, reasonClientRefused)
+		}
+	}
+	switch {
 	case path == mcp.Path, path == mcp.SearchPath, path == mcp.PagesPath, path == mcp.OpenAPIPath:
 		return s.serveTools(w, req, now)
 	case path == webmcp.ScriptPath && s.config.WebMCP && req.reads():
@@ -183,92 +162,4 @@ func (req *Request) relayOutage(w http.ResponseWriter, cause error) error {
 		}
 	}
 	return failure
-}
-
-// generate returns our document for the request's path, or nil.
-func (s *Site) generate(req *Request, now standing) *wellknown.Document {
-	switch path := req.URL.Path; {
-	case path == llmsPath, strings.HasPrefix(path, llmsFolder):
-		if !now.indexed {
-			return nil
-		}
-		description := s.describeOpen(now, req.publicOrigin())
-		description.HasSitemap = s.hasSitemap(req.HTTP.Context(), now)
-		return s.listPages(&s.generated.llmsText, description, description.LLMsText)[path]
-	case path == sitemapPath, strings.HasPrefix(path, sitemapFolder):
-		if !s.makesSitemap(now) {
-			return nil
-		}
-		description := wellknown.Site{Origin: req.publicOrigin()}
-		return s.listPages(&s.generated.sitemap, description, description.Sitemap)[path]
-	default:
-		return s.manifests(req, now)[path]
-	}
-}
-
-func (s *Site) manifests(req *Request, now standing) documents {
-	description := s.describe(now, req.publicOrigin())
-	description.HasSitemap = s.hasSitemap(req.HTTP.Context(), now)
-	description.Taken = s.taken(req.HTTP.Context())
-	return s.generated.manifests.get(description, uint64(now.access), func() documents {
-		manifests, err := description.Manifests()
-		if err != nil {
-			s.config.Logger.Error("the manifests cannot be generated", "error", err)
-		}
-		return manifests.Documents
-	})
-}
-
-// taken returns the paths at which a configured file or the origin's own is served.
-func (s *Site) taken(ctx context.Context) map[string]bool {
-	for path := range s.generated.contested {
-		s.own.has(path).peek() // asks for all at once
-	}
-	ctx, cancel := context.WithTimeout(ctx, standingPatience)
-	defer cancel()
-	taken := maps.Clone(s.generated.contested)
-	for path := range taken {
-		taken[path], _ = s.own.has(path).get(ctx)
-	}
-	for path := range s.config.Manifests {
-		taken[path] = true
-	}
-	return taken
-}
-
-func (s *Site) listPages(kept *renderings, from wellknown.Site, render func([]wellknown.Page) documents) documents {
-	listing := s.index.crawler().Listing()
-	return kept.get(from, listing.Version, func() documents {
-		pages := make([]wellknown.Page, len(listing.Pages))
-		for i, page := range listing.Pages {
-			pages[i] = wellknown.Page{Path: page.Path, Title: page.Title, Description: page.Description, LastMod: page.Modified}
-		}
-		return render(pages)
-	})
-}
-
-// makesSitemap is false if the origin has a sitemap, at whatever address.
-func (s *Site) makesSitemap(now standing) bool {
-	return now.indexed && now.reach.sitemap && s.index.crawler().Status().Source != "sitemap"
-}
-
-// hasSitemap reports whether /sitemap.xml exists, whoever makes it.
-func (s *Site) hasSitemap(ctx context.Context, now standing) bool {
-	if !now.reach.any() {
-		return false
-	}
-	return s.makesSitemap(now) || s.config.Manifests[sitemapPath] != nil && now.reach.sitemap ||
-		s.own.has(sitemapPath).soon(ctx, standingPatience)
-}
-
-// sitemapToList returns the address to add to a robots.txt, or "".
-func (s *Site) sitemapToList(req *Request, file []byte) string {
-	if s.own == nil {
-		return ""
-	}
-	now := s.standing.soon(req.HTTP.Context(), standingPatience)
-	if !s.makesSitemap(now) && len(robots.Parse(file).Sitemaps) > 0 || !s.hasSitemap(req.HTTP.Context(), now) {
-		return ""
-	}
-	return req.publicOrigin() + sitemapPath
 }

@@ -67,20 +67,33 @@ func tellsOfPages(path string) bool {
 
 // refusesClient reports whether the home page is closed to this client though
 // open to strangers. A crawler that is shut out must not read the site through the tools.
-func (s *Site) refusesClient(req *Request) bool {
+// The error is one that this client alone was given.
+func (s *Site) refusesClient(req *Request) (bool, error) {
 	who := caller{s.config.ClientIP(req.HTTP), maphash.String(userAgentSeed, req.HTTP.UserAgent()), req.VerifiedAgent}
 	known, _ := s.callers.Get(who)
 	if time.Now().Before(known.expires) {
-		return known.refused
+		return known.refused, nil
 	}
 	// A token meant for an MCP server would be refused where no token is not.
 	client := req.asClient("Authorization", "Origin", "Content-Type", "Content-Length")
 	ctx, cancel := context.WithTimeout(req.HTTP.Context(), standingPatience)
 	defer cancel()
 	found, err := homeAccess(ctx, client, s.own.url)
-	if err != nil { // through an outage the last answer stands
-		return known.refused
+	if err != nil {
+		if known.expires.IsZero() && s.own.answersStrangers(req.HTTP.Context()) {
+			return false, err // some origins shut a crawler out with a 429, or by hanging up
+		}
+		return known.refused, nil // through an outage the last answer stands
 	}
 	s.callers.Add(who, callerAccess{refused: found == accessRefused, expires: time.Now().Add(factLife)})
-	return found == accessRefused
+	return found == accessRefused, nil
+}
+
+// answersStrangers asks for the home page anew, unless that has just failed.
+func (o *origin) answersStrangers(ctx context.Context) bool {
+	if o.access.state.Load().err == nil {
+		o.access.forget()
+	}
+	_, err := o.access.within(ctx, standingPatience)
+	return err == nil
 }

@@ -152,15 +152,15 @@ func (s *Site) Settle(ctx context.Context) {
 		case <-ctx.Done():
 		}
 	}
-	s.Forget()
+	s.forget()
 	_, _ = s.standing.get(ctx)
 }
 
 // settlePatience is how long a scan waits for a slow origin's first page.
 const settlePatience = 30 * time.Second
 
-// Forget has the origin asked again for everything remembered of it.
-func (s *Site) Forget() {
+// forget has the origin asked again for everything remembered of it.
+func (s *Site) forget() {
 	if s.own != nil {
 		s.own.forget()
 		s.callers.Purge()
@@ -173,7 +173,7 @@ func (s *Site) Forget() {
 // Refresh forgets conversions and crawls again.
 func (s *Site) Refresh() {
 	s.config.Markdown.Cache.Purge()
-	s.Forget()
+	s.forget()
 	if crawler := s.index.crawler(); crawler != nil {
 		crawler.Refresh()
 	}

@@ -124,7 +124,9 @@ func TestScannerAgreesWithParser(t *testing.T) {
 func FuzzScannerAgreesWithParser(f *testing.F) {
 	f.Add([]byte(strings.Join(pieces, "")))
 	f.Add([]byte(`<script><!--<script></script>--></script><a href="?a&copy=1&lt;" HREF=b c = 'd'/>e<svg><title>f</title></svg>`))
-	f.Fuzz(compareWithParser)
+	f.Add([]byte("\xdc<!>\xae"))
+	// The scanner is for decoded text. Of stray bytes either side of a comment it could make a character.
+	f.Fuzz(func(t *testing.T, source []byte) { compareWithParser(t, bytes.ToValidUTF8(source, []byte("\ufffd"))) })
 }
 
 func TestWhatIsCutLeavesTheRest(t *testing.T) {

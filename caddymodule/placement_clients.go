@@ -1,0 +1,45 @@
+package caddymodule
+
+import (
+	"slices"
+
+	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
+	"github.com/caddyserver/caddy/v2/modules/caddyhttp/fileserver"
+	"github.com/caddyserver/caddy/v2/modules/caddyhttp/reverseproxy"
+)
+
+// routesByClient reports whether routes look at more than a request's address.
+// Two clients may then reach different origins or get different fields, and one
+// origin's ETag says nothing of the other's page.
+func routesByClient(server *caddyhttp.Server, routes caddyhttp.RouteList) bool {
+	return slices.ContainsFunc(routes, func(route caddyhttp.Route) bool {
+		return matchesByClient(route.MatcherSets) || slices.ContainsFunc(route.Handlers, func(handler caddyhttp.MiddlewareHandler) bool {
+			switch handler := handler.(type) {
+			case *caddyhttp.Subroute:
+				return routesByClient(server, handler.Routes)
+			case *caddyhttp.Invoke:
+				// One level deep, since named routes may invoke each other.
+				if server == nil || server.NamedRoutes[handler.Name] == nil {
+					return true
+				}
+				return routesByClient(nil, caddyhttp.RouteList{*server.NamedRoutes[handler.Name]})
+			case *reverseproxy.Handler:
+				return len(handler.HandleResponse) > 0 // forward_auth
+			}
+			return false
+		})
+	})
+}
+
+func matchesByClient(sets []caddyhttp.MatcherSet) bool {
+	return slices.ContainsFunc(slices.Concat(sets...), func(matcher any) bool {
+		switch matcher := matcher.(type) {
+		case *caddyhttp.MatchHost, *caddyhttp.MatchPath, *caddyhttp.MatchPathRE, *caddyhttp.MatchQuery,
+			*caddyhttp.MatchMethod, *caddyhttp.MatchProtocol, *fileserver.MatchFile:
+			return false
+		case *caddyhttp.MatchNot:
+			return matchesByClient(matcher.MatcherSets)
+		}
+		return true
+	})
+}

@@ -1,0 +1,32 @@
+package httpfield
+
+import (
+	"net/http"
+)
+
+// IsRedirect reports whether status sends the client to the Location.
+func IsRedirect(status int) bool {
+	return IsPermanentRedirect(status) || status == http.StatusFound ||
+		status == http.StatusSeeOther || status == http.StatusTemporaryRedirect
+}
+
+// IsPermanentRedirect reports whether status says that a resource has moved for good.
+func IsPermanentRedirect(status int) bool {
+	return status == http.StatusMovedPermanently || status == http.StatusPermanentRedirect
+}
+
+// IsMissing reports whether status says that nothing is there.
+func IsMissing(status int) bool {
+	return status == http.StatusNotFound || status == http.StatusGone
+}
+
+// IsRefusal reports whether status denies the client access.
+func IsRefusal(status int) bool {
+	return status == http.StatusUnauthorized || status == http.StatusForbidden ||
+		status == http.StatusPaymentRequired || status == http.StatusProxyAuthRequired
+}
+
+// IsOutage reports whether status says nothing of the resource, only to try later.
+func IsOutage(status int) bool {
+	return status == http.StatusTooManyRequests || status >= http.StatusInternalServerError
+}
