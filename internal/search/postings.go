@@ -14,6 +14,7 @@ type owner struct {
 	slot       int32
 	passage    int16
 	navigation bool
+	teaser     bool
 }
 
 // An ownerCache holds each segment's owners, by document number. A segment
@@ -81,7 +82,7 @@ func (e *engine) readOwners(s *scorch.SegmentSnapshot) ([]owner, error) {
 		if page == nil || passage >= page.passages() {
 			return nil, errDamaged
 		}
-		owners[number] = owner{page.slot, int16(passage), passage != pageDocument && page.Navigation[passage]}
+		owners[number] = owner{page.slot, int16(passage), passage != pageDocument && page.Navigation[passage], page.Teasers[passage] != ""}
 	}
 	return owners, nil
 }

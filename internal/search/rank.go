@@ -143,17 +143,19 @@ func bm25(count, length, usualLength float64) float64 {
 // dropEchoes removes the postings, just read, of teasers whose page has the term
 // itself. A teaser is thus found only by words that would otherwise be lost.
 func (r *ranking) dropEchoes(e *engine, number int, keep func(path string) bool) {
-	teased := func(p posting) string { return e.slots[p.slot].Teasers[int(p.passage)] }
 	for _, postings := range r.postings {
 		for _, p := range postings {
-			if teased(p) == "" {
+			if !p.teaser {
 				r.pages[p.slot].ownTerm = number + 1
 			}
 		}
 	}
 	for i := range r.postings {
 		r.postings[i] = slices.DeleteFunc(r.postings[i], func(p posting) bool {
-			page := e.pages[teased(p)]
+			if !p.teaser {
+				return false
+			}
+			page := e.pages[e.slots[p.slot].Teasers[int(p.passage)]]
 			return page != nil && r.pages[page.slot].ownTerm == number+1 && keep(page.Path)
 		})
 	}
