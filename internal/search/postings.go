@@ -1,7 +1,6 @@
 package search
 
 import (
-	"math"
 	"slices"
 	"sync"
 
@@ -148,10 +147,9 @@ func (v *view) appendPostings(postings []posting, field, term string) ([]posting
 			if p == nil {
 				break
 			}
-			number, norm := p.Number(), p.Norm() // one over the root of the length
-			postings = append(postings, posting{
-				s.owners[number], s.first + int32(number), int32(p.Frequency()), float32(math.Round(1 / (norm * norm))),
-			})
+			// Every segment format stores the length itself, of which Norm would take a root.
+			number, length := p.Number(), p.(interface{ NormUint64() uint64 }).NormUint64()
+			postings = append(postings, posting{s.owners[number], s.first + int32(number), int32(p.Frequency()), float32(length)})
 		}
 	}
 	return postings, nil

@@ -143,14 +143,20 @@ func bm25(count, length, usualLength float64) float64 {
 // dropEchoes removes the postings, just read, of teasers whose page has the term
 // itself. A teaser is thus found only by words that would otherwise be lost.
 func (r *ranking) dropEchoes(e *engine, number int, keep func(path string) bool) {
-	for _, postings := range r.postings {
+	var teased [len(r.postings)]bool
+	for i, postings := range r.postings {
 		for _, p := range postings {
-			if !p.teaser {
+			if p.teaser {
+				teased[i] = true
+			} else {
 				r.pages[p.slot].ownTerm = number + 1
 			}
 		}
 	}
 	for i := range r.postings {
+		if !teased[i] {
+			continue
+		}
 		r.postings[i] = slices.DeleteFunc(r.postings[i], func(p posting) bool {
 			if !p.teaser {
 				return false
