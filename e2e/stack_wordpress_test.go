@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 )
 
@@ -51,7 +52,12 @@ func cookiesOf(got *reply) string {
 	return "Cookie: " + strings.Join(pairs, "; ")
 }
 
+// signingIn orders sign-ins: WordPress keeps a user's sessions in one value, and of two at once it loses one.
+var signingIn sync.Mutex
+
 func signInToWordPress(s stack) (asEditor string) {
+	signingIn.Lock()
+	defer signingIn.Unlock()
 	return cookiesOf(s.send(http.MethodPost, "/wp-login.php", "log=editor&pwd=sesame", asForm).want(http.StatusFound, ""))
 }
 
