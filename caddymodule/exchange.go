@@ -111,7 +111,7 @@ func (x *exchange) Authenticated() bool {
 func (x *exchange) placeholder(key string) (any, bool) {
 	switch key {
 	case "http.agent_ready.outcome":
-		return x.request.Decision.Outcome, true
+		return string(x.request.Decision.Outcome), true
 	case "http.agent_ready.reason":
 		return x.request.Decision.Reason, true
 	}
@@ -121,7 +121,7 @@ func (x *exchange) placeholder(key string) (any, bool) {
 // MarshalLogObject writes the access log's field, once the request is over.
 func (x *exchange) MarshalLogObject(log zapcore.ObjectEncoder) error {
 	decision := &x.request.Decision
-	log.AddString("outcome", decision.Outcome)
+	log.AddString("outcome", string(decision.Outcome))
 	log.AddString("reason", decision.Reason)
 	logAgent(log, agentOf(x.request.HTTP))
 	if decision.Cache != "" {

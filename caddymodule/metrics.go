@@ -7,6 +7,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"example.org/agentready/caddymodule/internal/site"
+	"example.org/agentready/negotiate"
 )
 
 const metricPrefix = "caddy_agent_ready_"
@@ -42,8 +43,9 @@ func newMetrics(registry prometheus.Registerer, sites func() []*servedSite) (*me
 
 // counted is the series of requests_total for one decision.
 type counted struct {
-	outcome, reason string
-	counter         prometheus.Counter
+	outcome negotiate.Outcome
+	reason  string
+	counter prometheus.Counter
 }
 
 func (m *metrics) record(served *servedSite, req *site.Request) {
@@ -51,7 +53,7 @@ func (m *metrics) record(served *servedSite, req *site.Request) {
 	// Most requests end as the last one did, and a lookup by labels costs a person's page half a percent.
 	last := served.lastCounted.Load()
 	if last == nil || last.outcome != decision.Outcome || last.reason != decision.Reason {
-		last = &counted{decision.Outcome, decision.Reason, m.requests.WithLabelValues(served.label, decision.Outcome, decision.Reason)}
+		last = &counted{decision.Outcome, decision.Reason, m.requests.WithLabelValues(served.label, string(decision.Outcome), decision.Reason)}
 		served.lastCounted.Store(last)
 	}
 	last.counter.Inc()

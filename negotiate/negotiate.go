@@ -98,9 +98,7 @@ type Request struct {
 
 // Decision says what became of a request, and why.
 type Decision struct {
-	// Outcome is "markdown", "html", "fallback" (HTML where Markdown was asked
-	// for), "not_found" or "passed".
-	Outcome string
+	Outcome Outcome
 	// Reason is one of a fixed set of words, fit for a metric's label.
 	Reason string
 	// Cache is "hit", "revalidated", "merged" or "miss", or "" if none was asked.
@@ -182,10 +180,10 @@ func (h *Handler) Serve(w http.ResponseWriter, req *Request) error {
 func isH2CUpgrade(r *http.Request) bool { return r.Header.Get("Upgrade") == "h2c" }
 
 func (req *Request) pass(w http.ResponseWriter, reason string) error {
-	req.decide(outcomePassed, reason)
+	req.decide(OutcomePassed, reason)
 	return req.Chain.Next(w)
 }
 
-func (req *Request) decide(outcome, reason string) {
+func (req *Request) decide(outcome Outcome, reason string) {
 	req.Decision.Outcome, req.Decision.Reason = outcome, reason
 }

@@ -27,7 +27,7 @@ func (h *Handler) servePage(w http.ResponseWriter, req *Request) error {
 // passPage readies a response for a client that did not ask for Markdown.
 func (h *Handler) passPage(req *Request, status int, header http.Header) {
 	if h.markPage(req, status, header) {
-		req.decide(outcomeHTML, reasonNotAsked)
+		req.decide(OutcomeHTML, reasonNotAsked)
 	} else {
 		req.passStatus(status)
 	}

@@ -11,12 +11,19 @@ import (
 	"example.org/agentready/internal/markdown"
 )
 
+// Outcome is what became of a request, in a word fit for a metric's label.
+type Outcome string
+
+// The outcomes of Handler.Serve.
 const (
-	outcomeMarkdown = "markdown"
-	outcomeHTML     = "html"
-	outcomeFallback = "fallback"
-	outcomeNotFound = "not_found"
-	outcomePassed   = "passed"
+	OutcomeMarkdown Outcome = "markdown"
+	OutcomeHTML     Outcome = "html"
+	// OutcomeFallback is HTML where Markdown was asked for.
+	OutcomeFallback Outcome = "fallback"
+	// OutcomeNotFound is a short Markdown note in place of the origin's error page.
+	OutcomeNotFound Outcome = "not_found"
+	// OutcomePassed is the origin's answer, untouched.
+	OutcomePassed Outcome = "passed"
 )
 
 // Reasons, by outcome. docs/monitoring.md explains each to operators.
@@ -67,7 +74,7 @@ var (
 // fallBack records that HTML goes out where Markdown was asked for.
 func (req *Request) fallBack(cause error) {
 	req.Decision.Err = cause
-	req.decide(outcomeFallback, fallbackReason(cause))
+	req.decide(OutcomeFallback, fallbackReason(cause))
 }
 
 func fallbackReason(cause error) string {
@@ -106,13 +113,13 @@ func (req *Request) passStatus(status int) {
 	case httpfield.IsRefusal(status):
 		reason = reasonRefused
 	}
-	req.decide(outcomePassed, reason)
+	req.decide(OutcomePassed, reason)
 }
 
 // passError leaves a response that was not sent to the server, with its error if it has one.
 func (req *Request) passError(res *capture.Response, err error) error {
 	if res.Status != 0 {
-		req.decide(outcomePassed, reasonIncomplete)
+		req.decide(OutcomePassed, reasonIncomplete)
 		return err
 	}
 	res.CommitHeader() // a challenge, for one, belongs to the error

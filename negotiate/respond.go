@@ -37,7 +37,7 @@ func (f *fetch) writeMarkdown(w http.ResponseWriter, doc *conversion, asked way)
 		reason = [...]string{byAccept: reasonAccept, byURL: reasonTwin}[asked]
 	}
 	decision := &f.req.Decision
-	f.req.decide(outcomeMarkdown, reason)
+	f.req.decide(OutcomeMarkdown, reason)
 	decision.Tokens, decision.OriginalTokens = estimateTokens(len(doc.markdown)), estimateTokens(doc.htmlSize)
 
 	header, path := w.Header(), f.url.EscapedPath()
@@ -86,7 +86,7 @@ func linksCanonical(header http.Header) bool {
 
 // writeMissing sends a short note in place of the origin's error page.
 func (f *fetch) writeMissing(w http.ResponseWriter, status int, asked way) {
-	f.req.decide(outcomeNotFound, reasonMissing)
+	f.req.decide(OutcomeNotFound, reasonMissing)
 	f.describe(w.Header(), asked)
 	note := "# " + strconv.Itoa(status) + " " + http.StatusText(status) + "\n\nThere is no page at this address.\n\n"
 	if index := f.indexURL(); index != "" {

@@ -87,7 +87,7 @@ func (h *Handler) askForFile(w http.ResponseWriter, req *Request) (*capture.Resp
 				return capture.Discard
 			case status < http.StatusMultipleChoices && !httpfield.IsHTML(header),
 				status == http.StatusNotModified, status == http.StatusRequestedRangeNotSatisfiable:
-				req.decide(outcomePassed, reasonOriginFile)
+				req.decide(OutcomePassed, reasonOriginFile)
 				return capture.Forward
 			case status == http.StatusOK && req.asked.Get(fetchDestination) == "document":
 				// A person gets the origin's page, be it a file in a code forge or an app's shell.

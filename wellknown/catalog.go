@@ -4,10 +4,13 @@ import (
 	"fmt"
 	"strings"
 
+	"example.org/agentready/internal/urlpath"
+
 	"example.org/agentready/wellknown/internal/format"
-	"example.org/agentready/wellknown/internal/llms"
 	"example.org/agentready/wellknown/internal/prose"
 )
+
+const apiCatalogLink = "<" + urlpath.APICatalog + `>; rel="api-catalog"`
 
 // linksetEntry is an element of a linkset (RFC 9264).
 type linksetEntry struct {
@@ -33,24 +36,24 @@ func (g *generator) addAPICatalog() {
 		entries = append(entries, entry)
 	}
 	var guide []linkTarget
-	if g.HasLLMsText && !g.Taken[llms.Path] { // only ours is known to explain the services
-		guide = []linkTarget{{Href: g.url(llms.Path), Type: "text/plain"}}
+	if g.HasLLMsText && !g.Taken[urlpath.LLMsText] { // only ours is known to explain the services
+		guide = []linkTarget{{Href: g.url(urlpath.LLMsText), Type: "text/plain"}}
 	}
 	if g.SearchAPI {
-		entries = append(entries, linksetEntry{Anchor: g.url(pagesPath), Description: []linkTarget{{Href: g.url(openAPIPath)}}, Docs: guide})
+		entries = append(entries, linksetEntry{Anchor: g.url(urlpath.Pages), Description: []linkTarget{{Href: g.url(urlpath.OpenAPI)}}, Docs: guide})
 	}
 	if g.MCP != nil {
-		card := linkTarget{Href: g.url(serverCardPath), Type: format.ServerCard}
+		card := linkTarget{Href: g.url(urlpath.ServerCard), Type: format.ServerCard}
 		entries = append(entries, linksetEntry{Anchor: g.mcpEndpoint(), Description: []linkTarget{card}, Docs: guide})
 	}
 	if len(entries) == 0 {
 		return
 	}
-	catalog := linksetEntry{Anchor: g.url(apiCatalogPath)}
+	catalog := linksetEntry{Anchor: g.url(urlpath.APICatalog)}
 	for _, entry := range entries {
 		catalog.Items = append(catalog.Items, linkTarget{Href: entry.Anchor})
 	}
-	g.addJSON(apiCatalogPath, format.Linkset, struct {
+	g.addJSON(urlpath.APICatalog, format.Linkset, struct {
 		Linkset []linksetEntry `json:"linkset"`
 	}{append(entries, catalog)})
 }
@@ -90,7 +93,7 @@ func (g *generator) addAICatalog(skills []Skill) {
 			queries = []string{"connect to " + name + " over MCP", "which tools does " + host + " offer"}
 		}
 		add("site:mcp", catalogEntry{
-			DisplayName: name + " MCP server", Type: format.ServerCard, URL: g.url(serverCardPath),
+			DisplayName: name + " MCP server", Type: format.ServerCard, URL: g.url(urlpath.ServerCard),
 			Description: strings.TrimSpace(g.mcpDescription() + " " + prose.Line(g.Description, maxDescription)), Queries: queries,
 		})
 	}
@@ -106,7 +109,7 @@ func (g *generator) addAICatalog(skills []Skill) {
 	}
 	if g.SearchAPI {
 		add("search:api", catalogEntry{
-			DisplayName: name + " search API", Type: "application/openapi+json", URL: g.url(openAPIPath),
+			DisplayName: name + " search API", Type: "application/openapi+json", URL: g.url(urlpath.OpenAPI),
 			Description: "Search and list the public pages of " + host + " as JSON.",
 			Queries:     []string{"search " + name + " over HTTP", "list the pages of " + host},
 		})
@@ -122,7 +125,7 @@ func (g *generator) addAICatalog(skills []Skill) {
 		})
 	}
 	if len(catalog.Entries) > 0 {
-		g.addJSON(aiCatalogPath, format.AICatalog, catalog)
-		g.addJSON(ardPath, format.JSON, catalog)
+		g.addJSON(urlpath.AICatalog, format.AICatalog, catalog)
+		g.addJSON(urlpath.ARD, format.JSON, catalog)
 	}
 }

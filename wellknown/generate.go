@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+
+	"example.org/agentready/internal/urlpath"
 )
 
 // maxHomeLinks is the bytes of Link header that the home page gains, since proxies limit headers.
@@ -68,7 +70,7 @@ func (g *generator) homeLinks() []string {
 		}
 	}
 	for _, catalog := range []struct{ path, rel string }{
-		{apiCatalogPath, "api-catalog"}, {aiCatalogPath, "ai-catalog"}, {ardPath, "ard"},
+		{urlpath.APICatalog, "api-catalog"}, {urlpath.AICatalog, "ai-catalog"}, {urlpath.ARD, "ard"},
 	} {
 		if g.Taken[catalog.path] || g.documents[catalog.path] != nil {
 			link(catalog.path, catalog.rel)
@@ -78,7 +80,7 @@ func (g *generator) homeLinks() []string {
 		link(g.url(api.OpenAPI), "service-desc")
 	}
 	if g.SearchAPI {
-		link(openAPIPath, "service-desc")
+		link(urlpath.OpenAPI, "service-desc")
 	}
 	return links
 }

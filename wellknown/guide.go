@@ -5,8 +5,9 @@ import (
 	"regexp"
 	"strings"
 
+	"example.org/agentready/internal/urlpath"
+
 	"example.org/agentready/wellknown/internal/format"
-	"example.org/agentready/wellknown/internal/llms"
 )
 
 // maxGuideAPIs is how many of the site's APIs a guide names; the catalogs list all.
@@ -30,8 +31,8 @@ func (s Site) howToFind() string {
 		l.item(true, "If you can use MCP, connect to `%s` (Streamable HTTP, no sign-in). Its tools are `search`, `read_page` and `list_pages`.", s.mcpEndpoint())
 	}
 	l.item(s.SearchAPI, "To search, get `%s?q=your+words`. To list pages, get `%s`. Both answer in JSON, as `%s` describes.",
-		s.url(searchPath), s.url(pagesPath), s.url(openAPIPath))
-	l.item(s.HasSitemap, "The sitemap is `%s`.", s.url(sitemapPath))
+		s.url(urlpath.Search), s.url(urlpath.Pages), s.url(urlpath.OpenAPI))
+	l.item(s.HasSitemap, "The sitemap is `%s`.", s.url(urlpath.Sitemap))
 	return l.String()
 }
 
@@ -54,7 +55,7 @@ func (s Site) howToAct() string {
 		}
 		l.item(true, "The API at `%s` is described in OpenAPI by `%s`%s.", s.url(api.Endpoint), s.url(api.OpenAPI), docs)
 	}
-	l.item(s.OAuth != nil, "Where a request is refused with 401, `%s` says how to sign in.", s.url(authGuidePath))
+	l.item(s.OAuth != nil, "Where a request is refused with 401, `%s` says how to sign in.", s.url(urlpath.AuthGuide))
 	return l.String()
 }
 
@@ -64,7 +65,7 @@ var notInSkillName = regexp.MustCompile(`[^a-z0-9]+`)
 // its HTML. Agents obey a skill, so it takes nothing from the site but its address.
 func (s Site) readingSkill() (Skill, bool) {
 	var contents list
-	contents.item(s.HasLLMsText, "For an overview, read `%s`.", s.url(llms.Path))
+	contents.item(s.HasLLMsText, "For an overview, read `%s`.", s.url(urlpath.LLMsText))
 	find, read := contents.String()+s.howToFind(), s.howToRead()
 	if find == "" && read == "" {
 		return Skill{}, false

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"example.org/agentready/internal/urlpath"
+
 	"example.org/agentready/wellknown/internal/format"
 )
 
@@ -50,7 +52,7 @@ func loadManifest(urlPath, file, mediaType string) (*Document, error) {
 // documentAt returns a manifest with the headers that its path calls for.
 func documentAt(urlPath, mediaType string, body []byte) *Document {
 	document := newDocument(mediaType, body, longLife)
-	if urlPath == apiCatalogPath {
+	if urlPath == urlpath.APICatalog {
 		document.link = apiCatalogLink // RFC 9727, section 2
 	}
 	return document

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"example.org/agentready/internal/urlpath"
+
 	"example.org/agentready/wellknown/internal/format"
 	"example.org/agentready/wellknown/internal/prose"
 )
@@ -59,16 +61,16 @@ func (g *generator) addSignIn() {
 	}
 	// Refresh tokens are no concern of a resource, and MCP asks that the scope be left out.
 	scopes := slices.DeleteFunc(slices.Clone(g.OAuth.Scopes), func(scope string) bool { return scope == "offline_access" })
-	g.addJSON(resourcePath, format.JSON, protectedResource{
+	g.addJSON(urlpath.ProtectedResource, format.JSON, protectedResource{
 		Resource: g.Origin, Servers: []string{g.OAuth.Issuer}, Scopes: scopes,
-		BearerMethods: []string{"header"}, Name: g.name(), Documentation: g.url(authGuidePath),
+		BearerMethods: []string{"header"}, Name: g.name(), Documentation: g.url(urlpath.AuthGuide),
 	})
 	scopeAdvice := "Ask for the scopes that a 401 or 403 answer names, if any."
 	if len(scopes) > 0 {
 		scopeAdvice = "Ask only for the scopes that you need, out of `" + strings.Join(scopes, "`, `") + "`."
 	}
-	guide := fmt.Sprintf(authGuide, g.host(), g.url(resourcePath), g.OAuth.Issuer, scopeAdvice, g.OAuth.metadataPlaces(), g.Origin)
-	g.add(authGuidePath, newDocument(format.Markdown, []byte(guide), longLife))
+	guide := fmt.Sprintf(authGuide, g.host(), g.url(urlpath.ProtectedResource), g.OAuth.Issuer, scopeAdvice, g.OAuth.metadataPlaces(), g.Origin)
+	g.add(urlpath.AuthGuide, newDocument(format.Markdown, []byte(guide), longLife))
 }
 
 // metadataPlaces lists where RFC 8414 and OpenID Connect Discovery put an issuer's metadata. It need not have both.
@@ -118,7 +120,7 @@ func (s Site) AddResourceMetadata(header http.Header) {
 	const name = "Www-Authenticate"
 	if lines := slices.Clone(header[name]); len(lines) > 0 {
 		for i, line := range lines {
-			lines[i] = withBearerParameter(line, "resource_metadata", s.url(resourcePath))
+			lines[i] = withBearerParameter(line, "resource_metadata", s.url(urlpath.ProtectedResource))
 		}
 		header[name] = lines
 	}

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"example.org/agentready/internal/urlpath"
+
 	"example.org/agentready/internal/twin"
 	"example.org/agentready/wellknown/internal/format"
 	"example.org/agentready/wellknown/internal/llms"
@@ -40,16 +42,16 @@ func (s Site) listable(pages []Page) []Page {
 // /_agent/sitemap/ of which it is then the index, by path.
 func (s Site) Sitemap(pages []Page) map[string]*Document {
 	if pages = s.listable(pages); len(pages) <= sitemapPartSize {
-		return map[string]*Document{sitemapPath: s.sitemapFile("urlset", "url", pages)}
+		return map[string]*Document{urlpath.Sitemap: s.sitemapFile("urlset", "url", pages)}
 	}
 	documents := map[string]*Document{}
 	var parts []Page
 	for listed := range slices.Chunk(pages, sitemapPartSize) {
-		part := Page{Path: fmt.Sprintf(sitemapPartPath, len(parts)+1)}
+		part := Page{Path: fmt.Sprintf("%s%d.xml", urlpath.SitemapFolder, len(parts)+1)}
 		documents[part.Path] = s.sitemapFile("urlset", "url", listed)
 		parts = append(parts, part)
 	}
-	documents[sitemapPath] = s.sitemapFile("sitemapindex", "sitemap", parts)
+	documents[urlpath.Sitemap] = s.sitemapFile("sitemapindex", "sitemap", parts)
 	return documents
 }
 

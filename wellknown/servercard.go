@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"example.org/agentready/internal/urlpath"
+
 	"example.org/agentready/wellknown/internal/format"
 	"example.org/agentready/wellknown/internal/prose"
 )
@@ -55,7 +57,7 @@ type olderServerCard struct {
 	Tools json.RawMessage `json:"tools,omitempty"`
 }
 
-func (s Site) mcpEndpoint() string { return s.url(cmp.Or(s.MCP.URL, mcpPath)) }
+func (s Site) mcpEndpoint() string { return s.url(cmp.Or(s.MCP.URL, urlpath.MCP)) }
 
 func (s Site) mcpDescription() string {
 	if s.MCP.URL != "" {
@@ -97,7 +99,7 @@ func (g *generator) addServerCards() {
 		WebsiteURL:  g.url("/"),
 		Remotes:     []remote{endpoint},
 	}
-	g.addJSON(serverCardPath, format.ServerCard, card)
+	g.addJSON(urlpath.ServerCard, format.ServerCard, card)
 
 	older := olderServerCard{serverCard: card, Tools: g.MCP.Tools}
 	older.Transport.Type, older.Transport.Endpoint = endpoint.Type, endpoint.URL
@@ -112,5 +114,5 @@ func (g *generator) addServerCards() {
 	if len(g.MCP.Tools) > 0 {
 		older.Capabilities.Tools = &struct{}{}
 	}
-	g.addJSON(olderServerCardPath, format.JSON, older)
+	g.addJSON(urlpath.OlderServerCard, format.JSON, older)
 }

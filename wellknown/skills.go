@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"example.org/agentready/internal/urlpath"
+
 	"example.org/agentready/wellknown/internal/format"
 	"example.org/agentready/wellknown/internal/skilldir"
 )
@@ -37,9 +39,9 @@ func LoadSkills(dir string) ([]Skill, error) {
 
 func (s Skill) path() string {
 	if s.archive {
-		return skillsFolder + s.name + ".tar.gz"
+		return urlpath.SkillsFolder + s.name + ".tar.gz"
 	}
-	return skillsFolder + s.name + "/SKILL.md"
+	return urlpath.SkillsFolder + s.name + "/SKILL.md"
 }
 
 type skillsIndex struct {
@@ -57,7 +59,7 @@ type skillEntry struct {
 
 // addSkills publishes the skills and their index, and returns those published.
 func (g *generator) addSkills() []Skill {
-	if g.Taken[skillsIndexPath] {
+	if g.Taken[urlpath.SkillsIndex] {
 		return nil
 	}
 	skills := slices.Clone(g.Skills)
@@ -79,7 +81,7 @@ func (g *generator) addSkills() []Skill {
 		g.add(skill.path(), skill.document)
 	}
 	if len(skills) > 0 {
-		g.addJSON(skillsIndexPath, format.JSON, index)
+		g.addJSON(urlpath.SkillsIndex, format.JSON, index)
 	}
 	return skills
 }

@@ -8,6 +8,8 @@ import (
 	"net/http"
 	"strconv"
 	"time"
+
+	"example.org/agentready/internal/urlpath"
 )
 
 func (s *Server) serveSearch(w http.ResponseWriter, r *http.Request) {
@@ -23,7 +25,7 @@ func (s *Server) serveSearch(w http.ResponseWriter, r *http.Request) {
 	}
 	query := cmp.Or(parameters.Get("q"), parameters.Get("query"))
 	if query == "" {
-		writeProblem(w, http.StatusBadRequest, "Give the words to search for in q, as in "+s.url(SearchPath)+"?q=pricing")
+		writeProblem(w, http.StatusBadRequest, "Give the words to search for in q, as in "+s.url(urlpath.Search)+"?q=pricing")
 		return
 	}
 	found, err := s.search(r.Context(), searchCall{Query: query, Limit: limit})

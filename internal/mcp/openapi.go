@@ -3,6 +3,8 @@ package mcp
 import (
 	"fmt"
 
+	"example.org/agentready/internal/urlpath"
+
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"example.org/agentready/internal/product"
@@ -81,13 +83,13 @@ func (s *Server) describeAPI(siteName string) []byte {
 		Servers:  []apiServer{{s.url("")}},
 		Security: []struct{}{},
 		Paths: map[string]pathItem{
-			SearchPath: {operation{
+			urlpath.Search: {operation{
 				ID: searchTool, Summary: "Search the site",
 				Description: "Finds pages by their full text, and gives each one's best section with a snippet.",
 				Parameters:  []parameter{inQuery("q", querySchema, true), inQuery("limit", limitSchema, false)},
 				Responses:   responses("The matching pages, if any.", schemaFor[searchAnswer]()),
 			}},
-			PagesPath: {operation{
+			urlpath.Pages: {operation{
 				ID: listTool, Summary: "List pages",
 				Description: fmt.Sprintf("Lists pages in order of path, %d at a time.", pagesPerList),
 				Parameters:  []parameter{inQuery("prefix", prefixSchema, false), inQuery("cursor", cursorSchema, false)},

@@ -15,18 +15,12 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"example.org/agentready/internal/urlpath"
+
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"example.org/agentready/internal/crawl"
 	"example.org/agentready/internal/product"
-)
-
-// The paths that a Server answers.
-const (
-	Path        = "/_agent/mcp"
-	SearchPath  = "/_agent/search"
-	PagesPath   = "/_agent/pages"
-	OpenAPIPath = "/_agent/openapi.json"
 )
 
 // Index is the site's pages. *crawl.Crawler is one.
@@ -156,11 +150,11 @@ func mustMarshal(value any) []byte {
 // ServeHTTP routes on r.URL.Path.
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	methods := "GET, HEAD, OPTIONS"
-	if r.URL.Path == Path {
+	if r.URL.Path == urlpath.MCP {
 		methods = "POST, OPTIONS"
 	}
 	header := w.Header()
-	if r.Method != http.MethodOptions && r.URL.Path != OpenAPIPath && !s.allowsOrigin(r) {
+	if r.Method != http.MethodOptions && r.URL.Path != urlpath.OpenAPI && !s.allowsOrigin(r) {
 		writeProblem(w, http.StatusForbidden, "Scripts of other sites may not call this from a private network.")
 		return
 	}
@@ -179,16 +173,16 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case !slices.Contains(strings.Split(methods, ", "), r.Method):
 		header.Set("Allow", methods)
 		writeProblem(w, http.StatusMethodNotAllowed, "This address takes "+methods+".")
-	case r.URL.Path == Path:
+	case r.URL.Path == urlpath.MCP:
 		s.serveMCP(w, r)
-	case r.URL.Path == SearchPath:
+	case r.URL.Path == urlpath.Search:
 		s.serveSearch(w, r)
-	case r.URL.Path == PagesPath:
+	case r.URL.Path == urlpath.Pages:
 		s.servePages(w, r)
-	case r.URL.Path == OpenAPIPath:
+	case r.URL.Path == urlpath.OpenAPI:
 		s.serveOpenAPI(w, r)
 	default:
-		writeProblem(w, http.StatusNotFound, "See "+s.url(OpenAPIPath)+" for what is here.")
+		writeProblem(w, http.StatusNotFound, "See "+s.url(urlpath.OpenAPI)+" for what is here.")
 	}
 }
 

@@ -18,6 +18,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	"example.org/agentready/internal/urlpath"
+
 	"github.com/google/jsonschema-go/jsonschema"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -129,7 +131,7 @@ func callMessage(tool, arguments string) string {
 // call calls a tool as the browser script does, with no handshake.
 func call(t *testing.T, s *Server, tool, arguments string) (text string, isError bool) {
 	t.Helper()
-	w := send(s, http.MethodPost, Path, callMessage(tool, arguments), "MCP-Protocol-Version: 2025-06-18", "Accept: application/json")
+	w := send(s, http.MethodPost, urlpath.MCP, callMessage(tool, arguments), "MCP-Protocol-Version: 2025-06-18", "Accept: application/json")
 	result := decode[struct{ Result *sdk.CallToolResult }](t, w.Body.Bytes()).Result
 	if result == nil || len(result.Content) != 1 {
 		t.Fatalf("status %d: %s", w.Code, w.Body)
@@ -153,7 +155,7 @@ func TestEveryAdvertisedRevisionSearchesAndReads(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				s := newServer(t)
 				session, err := sdk.NewClient(&sdk.Implementation{Name: "test"}, nil).Connect(t.Context(),
-					&sdk.StreamableClientTransport{Endpoint: origin.String() + Path, HTTPClient: &http.Client{Transport: inProcess(s.ServeHTTP)}},
+					&sdk.StreamableClientTransport{Endpoint: origin.String() + urlpath.MCP, HTTPClient: &http.Client{Transport: inProcess(s.ServeHTTP)}},
 					&sdk.ClientSessionOptions{ProtocolVersion: revision})
 				if err != nil {
 					t.Fatal(err)
@@ -275,7 +277,7 @@ func TestListPagesByCursor(t *testing.T) {
 
 		var titles []string
 		for query := "?prefix=/products/"; query != "?cursor="; {
-			answer := decode[listAnswer](t, send(s, http.MethodGet, PagesPath+query, "").Body.Bytes())
+			answer := decode[listAnswer](t, send(s, http.MethodGet, urlpath.Pages+query, "").Body.Bytes())
 			for _, p := range answer.Pages {
 				titles = append(titles, p.Title)
 			}
@@ -292,24 +294,24 @@ func TestListPagesByCursor(t *testing.T) {
 func TestAPIAnswersAsItsDescriptionSays(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := newServer(t)
-		w := send(s, http.MethodGet, OpenAPIPath, "")
+		w := send(s, http.MethodGet, urlpath.OpenAPI, "")
 		api := decode[openAPI](t, w.Body.Bytes())
-		if again := send(s, http.MethodGet, OpenAPIPath, "", "If-None-Match: "+w.Header().Get("ETag")); again.Code != http.StatusNotModified {
+		if again := send(s, http.MethodGet, urlpath.OpenAPI, "", "If-None-Match: "+w.Header().Get("ETag")); again.Code != http.StatusNotModified {
 			t.Errorf("revalidation gives %d", again.Code)
 		}
 		for _, tt := range []struct {
 			path, query   string
 			status, items int
 		}{
-			{SearchPath, "?q=kettle", 200, defaultResults},
-			{SearchPath, "?query=kettle&limit=2", 200, 2},
-			{SearchPath, "?q=kettle&limit=999", 200, maxResults},
-			{SearchPath, "?q=zebra", 200, 0},
-			{SearchPath, "", 400, 0},
-			{SearchPath, "?q=a&limit=many", 400, 0},
-			{PagesPath, "", 200, pagesPerList},
-			{PagesPath, "?prefix=/none", 200, 0},
-			{PagesPath, "?cursor=!", 400, 0},
+			{urlpath.Search, "?q=kettle", 200, defaultResults},
+			{urlpath.Search, "?query=kettle&limit=2", 200, 2},
+			{urlpath.Search, "?q=kettle&limit=999", 200, maxResults},
+			{urlpath.Search, "?q=zebra", 200, 0},
+			{urlpath.Search, "", 400, 0},
+			{urlpath.Search, "?q=a&limit=many", 400, 0},
+			{urlpath.Pages, "", 200, pagesPerList},
+			{urlpath.Pages, "?prefix=/none", 200, 0},
+			{urlpath.Pages, "?cursor=!", 400, 0},
 		} {
 			w := send(s, http.MethodGet, tt.path+tt.query, "")
 			schema := api.Paths[tt.path].Get.Responses[fmt.Sprint(w.Code)].Content[w.Header().Get("Content-Type")].Schema
@@ -330,7 +332,7 @@ func TestAPIAnswersAsItsDescriptionSays(t *testing.T) {
 func TestNoTwinsWhereThereAreNone(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := newServer(t, func(cfg *Config) { cfg.Twins = false })
-		for _, target := range []string{SearchPath + "?q=refund", PagesPath} {
+		for _, target := range []string{urlpath.Search + "?q=refund", urlpath.Pages} {
 			if body := send(s, http.MethodGet, target, "").Body.String(); strings.Contains(body, ".md") || !strings.Contains(body, "/help") {
 				t.Errorf("%s gives %.300s", target, body)
 			}
@@ -348,11 +350,11 @@ func TestNameChangesAndCallsAreReported(t *testing.T) {
 		})
 		for given, want := range map[string]string{"": "shop.example", "Kettle & Co": "Kettle & Co"} {
 			name.Store(given)
-			wantText(t, decode[openAPI](t, send(s, http.MethodGet, OpenAPIPath, "").Body.Bytes()).Info.Title, want)
+			wantText(t, decode[openAPI](t, send(s, http.MethodGet, urlpath.OpenAPI, "").Body.Bytes()).Info.Title, want)
 		}
 		call(t, s, "read_page", `{"url":"/"}`)
-		send(s, http.MethodPost, Path, callMessage("made_up", "{}"))
-		send(s, http.MethodGet, PagesPath, "")
+		send(s, http.MethodPost, urlpath.MCP, callMessage("made_up", "{}"))
+		send(s, http.MethodGet, urlpath.Pages, "")
 		if !slices.Equal(calls, []string{"read_page", "list_pages"}) {
 			t.Errorf("calls %q", calls)
 		}
@@ -367,14 +369,14 @@ func TestHTTPEdges(t *testing.T) {
 			name, method, path, body string
 			status                   int
 		}{
-			{"preflight", http.MethodOptions, Path, "", 204},
-			{"no stream", http.MethodGet, Path, "", 405},
-			{"read-only", http.MethodPost, SearchPath, "", 405},
-			{"HEAD", http.MethodHead, PagesPath, "", 200},
-			{"not JSON", http.MethodPost, Path, "{", 400},
-			{"too large", http.MethodPost, Path, ping + strings.Repeat(" ", maxRequestBytes), 413},
-			{"batch", http.MethodPost, Path, "[" + ping + "]", 200},
-			{"long batch", http.MethodPost, Path, " [" + strings.Repeat(ping+",", maxBatch) + ping + "]", 400},
+			{"preflight", http.MethodOptions, urlpath.MCP, "", 204},
+			{"no stream", http.MethodGet, urlpath.MCP, "", 405},
+			{"read-only", http.MethodPost, urlpath.Search, "", 405},
+			{"HEAD", http.MethodHead, urlpath.Pages, "", 200},
+			{"not JSON", http.MethodPost, urlpath.MCP, "{", 400},
+			{"too large", http.MethodPost, urlpath.MCP, ping + strings.Repeat(" ", maxRequestBytes), 413},
+			{"batch", http.MethodPost, urlpath.MCP, "[" + ping + "]", 200},
+			{"long batch", http.MethodPost, urlpath.MCP, " [" + strings.Repeat(ping+",", maxBatch) + ping + "]", 400},
 		} {
 			w := send(s, tt.method, tt.path, tt.body, "Origin: https://app.example")
 			if w.Code != tt.status || w.Header().Get("Access-Control-Allow-Origin") != "*" {
@@ -394,21 +396,21 @@ func TestRateLimitIsPerClient(t *testing.T) {
 		} {
 			client = netip.MustParseAddr(tt.greedy)
 			for range clientBurst {
-				if w := send(s, http.MethodGet, PagesPath+"?prefix=/none", ""); w.Code != http.StatusOK {
+				if w := send(s, http.MethodGet, urlpath.Pages+"?prefix=/none", ""); w.Code != http.StatusOK {
 					t.Fatalf("status %d within the burst", w.Code)
 				}
 			}
 			client = netip.MustParseAddr(tt.same)
-			for _, w := range []*httptest.ResponseRecorder{send(s, http.MethodGet, SearchPath, ""), send(s, http.MethodPost, Path, "{}")} {
+			for _, w := range []*httptest.ResponseRecorder{send(s, http.MethodGet, urlpath.Search, ""), send(s, http.MethodPost, urlpath.MCP, "{}")} {
 				if w.Code != http.StatusTooManyRequests || w.Header().Get("Retry-After") != "1" || !json.Valid(w.Body.Bytes()) {
 					t.Errorf("%s: status %d, headers %v", client, w.Code, w.Header())
 				}
 			}
-			if client = netip.MustParseAddr(tt.other); send(s, http.MethodGet, PagesPath, "").Code != http.StatusOK {
+			if client = netip.MustParseAddr(tt.other); send(s, http.MethodGet, urlpath.Pages, "").Code != http.StatusOK {
 				t.Errorf("%s is limited too", client)
 			}
 			time.Sleep(time.Second)
-			if client = netip.MustParseAddr(tt.greedy); send(s, http.MethodGet, PagesPath, "").Code != http.StatusOK {
+			if client = netip.MustParseAddr(tt.greedy); send(s, http.MethodGet, urlpath.Pages, "").Code != http.StatusOK {
 				t.Errorf("%s is limited after waiting", client)
 			}
 		}
@@ -443,7 +445,7 @@ func TestOutsidePagesCannotReadAnIntranet(t *testing.T) {
 			{"10.0.0.7", "User-Agent: curl", http.StatusOK},
 		} {
 			client = netip.MustParseAddr(tt.client)
-			if w := send(s, http.MethodGet, PagesPath, "", tt.header); w.Code != tt.status {
+			if w := send(s, http.MethodGet, urlpath.Pages, "", tt.header); w.Code != tt.status {
 				t.Errorf("%+v: status %d", tt, w.Code)
 			}
 		}

@@ -6,10 +6,9 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-)
 
-// endpointPath is what the script connects to.
-const endpointPath = "/_agent/mcp"
+	"example.org/agentready/internal/urlpath"
+)
 
 // maxNonces bounds the nonces tried against a page's policies. Real pages have one.
 const maxNonces = 8
@@ -80,7 +79,7 @@ func (p policy) admits(shown pass, site *url.URL) bool {
 	if flags := p["sandbox"]; flags != nil && (!hasKeyword(flags, "allow-scripts") || !hasKeyword(flags, "allow-same-origin")) {
 		return false
 	}
-	if sources := p.sources("connect-src", "default-src"); sources != nil && !listsURL(sources, site, endpointPath) {
+	if sources := p.sources("connect-src", "default-src"); sources != nil && !listsURL(sources, site, urlpath.MCP) {
 		return false
 	}
 	sources := p.scriptSources()
@@ -90,7 +89,7 @@ func (p policy) admits(shown pass, site *url.URL) bool {
 			return true
 		}
 	}
-	return sources == nil || !hasKeyword(sources, "'strict-dynamic'") && listsURL(sources, site, ScriptPath)
+	return sources == nil || !hasKeyword(sources, "'strict-dynamic'") && listsURL(sources, site, urlpath.WebMCP)
 }
 
 func hasKeyword(sources []string, keyword string) bool {

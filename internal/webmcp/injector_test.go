@@ -11,6 +11,8 @@ import (
 	"strings"
 	"testing"
 
+	"example.org/agentready/internal/urlpath"
+
 	"golang.org/x/net/html"
 	"golang.org/x/text/encoding/unicode"
 
@@ -137,7 +139,7 @@ func tree(t *testing.T, page string) (rendered string, inHead int) {
 	}
 	for _, node := range slices.Collect(root.Descendants()) {
 		ours := slices.ContainsFunc(node.Attr, func(a html.Attribute) bool {
-			return strings.HasSuffix(a.Val, "/ours.md") || strings.HasSuffix(a.Val, "/llms.txt") || strings.Contains(a.Val, webmcp.ScriptPath)
+			return strings.HasSuffix(a.Val, "/ours.md") || strings.HasSuffix(a.Val, "/llms.txt") || strings.Contains(a.Val, urlpath.WebMCP)
 		})
 		if ours && node.Parent.Data == "head" {
 			inHead++

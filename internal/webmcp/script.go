@@ -10,10 +10,9 @@ import (
 	"net/http"
 	"strings"
 	"time"
-)
 
-// ScriptPath is where ServeScript must be mounted.
-const ScriptPath = "/_agent/webmcp.js"
+	"example.org/agentready/internal/urlpath"
+)
 
 //go:embed webmcp.js
 var script string
@@ -23,7 +22,7 @@ var (
 	scriptIntegrity = "sha256-" + base64.StdEncoding.EncodeToString(scriptHash[:])
 	scriptVersion   = fmt.Sprintf("%x", scriptHash[:4])
 	// scriptURL changes with the script, so that a page never meets a cached copy that fails its integrity.
-	scriptURL = ScriptPath + "?v=" + scriptVersion
+	scriptURL = urlpath.WebMCP + "?v=" + scriptVersion
 )
 
 // ServeScript answers a request for the script.

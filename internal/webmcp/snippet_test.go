@@ -9,12 +9,14 @@ import (
 	"strings"
 	"testing"
 
+	"example.org/agentready/internal/urlpath"
+
 	"example.org/agentready/internal/webmcp"
 )
 
 func servedScript() *httptest.ResponseRecorder {
 	w := httptest.NewRecorder()
-	webmcp.ServeScript(w, httptest.NewRequest(http.MethodGet, webmcp.ScriptPath, nil))
+	webmcp.ServeScript(w, httptest.NewRequest(http.MethodGet, urlpath.WebMCP, nil))
 	return w
 }
 

@@ -8,6 +8,7 @@ import (
 	"example.org/agentready/caddymodule/internal/tally"
 	"example.org/agentready/internal/httpfield"
 	"example.org/agentready/internal/product"
+	"example.org/agentready/negotiate"
 )
 
 // callerKey carries the agent of a request into its tool calls.
@@ -20,12 +21,12 @@ func (s *Site) countToolCall(ctx context.Context, tool string) {
 
 func (s *Site) countAnswer(req *Request) {
 	switch decision := &req.Decision; decision.Outcome {
-	case outcomeMarkdown, outcomeRobots, outcomeManifest:
-		s.config.Tally.Request(req.agent, decision.Outcome, decision.OriginalTokens-decision.Tokens)
-	case outcomeHTML, outcomeFallback:
+	case negotiate.OutcomeMarkdown, outcomeRobots, outcomeManifest:
+		s.config.Tally.Request(req.agent, string(decision.Outcome), decision.OriginalTokens-decision.Tokens)
+	case negotiate.OutcomeHTML, negotiate.OutcomeFallback:
 		// Of the clients that take HTML without a name, most are people.
-		if req.agent.Name != tally.Other || req.agent.Verified || decision.Outcome == outcomeFallback {
-			s.config.Tally.Request(req.agent, outcomeHTML, 0)
+		if req.agent.Name != tally.Other || req.agent.Verified || decision.Outcome == negotiate.OutcomeFallback {
+			s.config.Tally.Request(req.agent, string(negotiate.OutcomeHTML), 0)
 		}
 	}
 }

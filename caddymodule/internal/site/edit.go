@@ -6,6 +6,9 @@ import (
 	"strconv"
 	"strings"
 
+	"example.org/agentready/internal/urlpath"
+	"example.org/agentready/negotiate"
+
 	"example.org/agentready/internal/httpfield"
 	"example.org/agentready/internal/product"
 	"example.org/agentready/internal/twin"
@@ -42,7 +45,7 @@ func (s *Site) additions(req *Request) (options webmcp.Options, wanted bool) {
 		options.Twin = s.pages.Twin(&req.URL)
 	}
 	if s.config.HTMLLinks && now.hasLLMsText {
-		options.LLMsText = llmsPath
+		options.LLMsText = urlpath.LLMsText
 	}
 	wanted = options != webmcp.Options{}
 	if s.own != nil && !req.Forwarded { // a page is cached for all, and must not load a script from where one client says
@@ -105,7 +108,7 @@ func (e *editor) WriteHeader(status int) {
 	case status == http.StatusNotModified && e.holdsEdited:
 		e.markTag(header)
 	case status != http.StatusOK:
-	case httpfield.IsPage(header) && !httpfield.NoTransform(header) && e.req.Decision.Outcome != outcomePassed:
+	case httpfield.IsPage(header) && !httpfield.NoTransform(header) && e.req.Decision.Outcome != negotiate.OutcomePassed:
 		e.markTag(header)
 		if e.edit(header) {
 			e.held = status

@@ -6,27 +6,18 @@ import (
 	"net/http"
 	"strings"
 
+	"example.org/agentready/internal/urlpath"
+	"example.org/agentready/negotiate"
+
 	"example.org/agentready/internal/capture"
 	"example.org/agentready/internal/httpfield"
-	"example.org/agentready/internal/mcp"
 	"example.org/agentready/internal/webmcp"
 	"example.org/agentready/wellknown"
 )
 
-const (
-	agentFolder     = "/_agent/"
-	badgePath       = agentFolder + "badge.svg"
-	llmsFolder      = agentFolder + "llms/"
-	sitemapFolder   = agentFolder + "sitemap/"
-	skillsFolder    = "/.well-known/agent-skills/"
-	skillsIndexPath = skillsFolder + "index.json"
-	resourcePath    = "/.well-known/oauth-protected-resource"
-	authGuidePath   = "/auth.md"
-
-	// maxPublicOrigins is for how many addresses documents are kept. Without
-	// url, a trusted proxy may give the site more than one.
-	maxPublicOrigins = 2
-)
+// maxPublicOrigins is for how many addresses documents are kept. Without
+// url, a trusted proxy may give the site more than one.
+const maxPublicOrigins = 2
 
 // documents are files by their paths.
 type documents = map[string]*wellknown.Document
@@ -47,7 +38,7 @@ func (s *Site) newGenerated() *generated {
 	}
 	all, _ := everything.Manifests() // the offer was checked at load
 	for path := range all.Documents {
-		if !strings.HasPrefix(path, agentFolder) && (path == skillsIndexPath || !strings.HasPrefix(path, skillsFolder)) {
+		if !strings.HasPrefix(path, urlpath.AgentFolder) && (path == urlpath.SkillsIndex || !strings.HasPrefix(path, urlpath.SkillsFolder)) {
 			g.contested[path] = true
 		}
 	}
@@ -56,17 +47,17 @@ func (s *Site) newGenerated() *generated {
 
 // mayHave reports whether a path could be one of ours, without asking the origin anything.
 func (g *generated) mayHave(path string) bool {
-	return g != nil && (path == llmsPath || path == sitemapPath || g.contested[path] ||
-		strings.HasPrefix(path, agentFolder) || strings.HasPrefix(path, skillsFolder) && g.contested[skillsIndexPath])
+	return g != nil && (path == urlpath.LLMsText || path == urlpath.Sitemap || g.contested[path] ||
+		strings.HasPrefix(path, urlpath.AgentFolder) || strings.HasPrefix(path, urlpath.SkillsFolder) && g.contested[urlpath.SkillsIndex])
 }
 
 // serveGenerated answers a path that may be ours. The origin's own file wins.
 func (s *Site) serveGenerated(w http.ResponseWriter, req *Request) error {
 	ctx, path := req.HTTP.Context(), req.URL.Path
-	signIn := path == resourcePath || path == authGuidePath
+	signIn := path == urlpath.ProtectedResource || path == urlpath.AuthGuide
 	now, err := s.standing.within(ctx, firstPagePatience+standingPatience)
 	switch {
-	case now.access == accessUnknown && strings.HasPrefix(path, agentFolder):
+	case now.access == accessUnknown && strings.HasPrefix(path, urlpath.AgentFolder):
 		return req.relayOutage(w, err)
 	case now.access == accessUnknown && !signIn:
 		return req.pass(w, reasonOriginStatus)
@@ -81,13 +72,13 @@ func (s *Site) serveGenerated(w http.ResponseWriter, req *Request) error {
 		}
 	}
 	switch {
-	case path == mcp.Path, path == mcp.SearchPath, path == mcp.PagesPath, path == mcp.OpenAPIPath:
+	case path == urlpath.MCP, path == urlpath.Search, path == urlpath.Pages, path == urlpath.OpenAPI:
 		return s.serveTools(w, req, now)
-	case path == webmcp.ScriptPath && s.config.WebMCP && req.reads():
+	case path == urlpath.WebMCP && s.config.WebMCP && req.reads():
 		req.decide(outcomeManifest, reasonGenerated)
 		webmcp.ServeScript(w, req.HTTP)
 		return nil
-	case path == badgePath && s.config.Badge != nil && req.reads():
+	case path == urlpath.Badge && s.config.Badge != nil && req.reads():
 		req.decide(outcomeManifest, reasonGenerated)
 		s.config.Badge.ServeHTTP(w, req.HTTP)
 		return nil
@@ -96,7 +87,7 @@ func (s *Site) serveGenerated(w http.ResponseWriter, req *Request) error {
 	}
 
 	var unsure error
-	if now.indexed && (path == llmsPath || path == sitemapPath) || s.generated.contested[path] {
+	if now.indexed && (path == urlpath.LLMsText || path == urlpath.Sitemap) || s.generated.contested[path] {
 		var has bool
 		if has, unsure = s.own.has(path).within(ctx, standingPatience); has {
 			return req.pass(w, reasonOriginFile)
@@ -122,7 +113,7 @@ func (req *Request) passUnlessMissing(w http.ResponseWriter) (answered bool, err
 	missing := func(status int) bool {
 		return status == 0 || httpfield.IsMissing(status) || httpfield.IsRefusal(status)
 	}
-	req.decide(outcomePassed, reasonOriginStatus)
+	req.decide(negotiate.OutcomePassed, reasonOriginStatus)
 	res, err := capture.Run(req.HTTP.Context(), w, capture.Policy{
 		Header: w.Header().Clone(),
 		Decide: func(status int, header http.Header) capture.Action {
@@ -138,8 +129,8 @@ func (req *Request) passUnlessMissing(w http.ResponseWriter) (answered bool, err
 // serveUngenerated answers a path of ours at which we have nothing now.
 func (s *Site) serveUngenerated(w http.ResponseWriter, req *Request, now standing) error {
 	path := req.URL.Path
-	ours := now.indexed && strings.HasPrefix(path, agentFolder)
-	if strings.HasPrefix(path, skillsFolder) && s.manifests(req, now)[skillsIndexPath] != nil {
+	ours := now.indexed && strings.HasPrefix(path, urlpath.AgentFolder)
+	if strings.HasPrefix(path, urlpath.SkillsFolder) && s.manifests(req, now)[urlpath.SkillsIndex] != nil {
 		// An unknown skill must be a 404, also where the origin answers 200 for any path.
 		ours = true
 	}
@@ -153,7 +144,7 @@ func (s *Site) serveUngenerated(w http.ResponseWriter, req *Request, now standin
 
 // relayOutage passes on the status that the origin gave when it was asked.
 func (req *Request) relayOutage(w http.ResponseWriter, cause error) error {
-	req.decide(outcomePassed, reasonOriginStatus)
+	req.decide(negotiate.OutcomePassed, reasonOriginStatus)
 	failure := &Error{Status: http.StatusBadGateway, Err: fmt.Errorf("asking the origin: %w", cause)}
 	if outage, ok := errors.AsType[*outageError](cause); ok {
 		failure.Status = outage.status

@@ -8,13 +8,15 @@ import (
 	"strings"
 	"time"
 
-	"example.org/agentready/internal/mcp"
+	"example.org/agentready/internal/urlpath"
+	"example.org/agentready/negotiate"
+
 	"example.org/agentready/wellknown"
 )
 
 // serveGuarded serves a configured file to whoever may see the home page.
 // Anyone else gets what the server would say without the module.
-func (s *Site) serveGuarded(w http.ResponseWriter, req *Request, document *wellknown.Document, outcome, reason string) error {
+func (s *Site) serveGuarded(w http.ResponseWriter, req *Request, document *wellknown.Document, outcome negotiate.Outcome, reason string) error {
 	if !explainsSignIn(req.URL.Path) {
 		ctx := req.HTTP.Context()
 		// Through an outage the last answer stands.
@@ -36,7 +38,7 @@ func (s *Site) serveGuarded(w http.ResponseWriter, req *Request, document *wellk
 
 // explainsSignIn reports whether a path is one that a refused client needs.
 func explainsSignIn(path string) bool {
-	return path == authGuidePath || strings.HasPrefix(path, resourcePath) ||
+	return path == urlpath.AuthGuide || strings.HasPrefix(path, urlpath.ProtectedResource) ||
 		strings.HasPrefix(path, "/.well-known/oauth-authorization-server") ||
 		strings.Contains(path, "/.well-known/openid-configuration")
 }
@@ -61,8 +63,8 @@ var userAgentSeed = maphash.MakeSeed()
 
 // tellsOfPages reports whether the answer at a path of ours is made from the site's pages.
 func tellsOfPages(path string) bool {
-	return path == mcp.Path || path == mcp.SearchPath || path == mcp.PagesPath || path == llmsPath || path == sitemapPath ||
-		strings.HasPrefix(path, llmsFolder) || strings.HasPrefix(path, sitemapFolder)
+	return path == urlpath.MCP || path == urlpath.Search || path == urlpath.Pages || path == urlpath.LLMsText || path == urlpath.Sitemap ||
+		strings.HasPrefix(path, urlpath.LLMsFolder) || strings.HasPrefix(path, urlpath.SitemapFolder)
 }
 
 // refusesClient reports whether the home page is closed to this client though

@@ -9,6 +9,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"example.org/agentready/internal/urlpath"
+
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"example.org/agentready/internal/crawl"
@@ -119,7 +121,7 @@ func (s *Site) crawlView() crawlView {
 	view := crawlView{pages: s.config.Crawl.Pages, configured: maps.Clone(s.config.Manifests), logger: s.config.Logger}
 	merged := s.config.Robots.Merge(s.configuredRobots(), wellknown.RobotsOptions{}).Document
 	if s.configuredRobots() != nil || !robots.Parse(merged.Bytes()).Allowed(product.Name, "/") {
-		view.configured[robotsPath] = merged
+		view.configured[urlpath.Robots] = merged
 	}
 	return view
 }

@@ -8,6 +8,8 @@ import (
 	"path"
 	"sync"
 
+	"example.org/agentready/internal/urlpath"
+
 	"example.org/agentready/internal/httpfield"
 	"example.org/agentready/wellknown"
 )
@@ -87,7 +89,7 @@ func (a *answer) isHTML() bool {
 func (o *origin) learnRobots(ctx context.Context) (originRobots, error) {
 	file := o.site.configuredRobots()
 	if file == nil {
-		got, err := o.get.follow(ctx, o.at(robotsPath), acceptRobots)
+		got, err := o.get.follow(ctx, o.at(urlpath.Robots), acceptRobots)
 		if err != nil {
 			return originRobots{}, err
 		}

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"sync"
 
+	"example.org/agentready/internal/urlpath"
+
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"example.org/agentready/wellknown"
@@ -37,14 +39,14 @@ func (r *renderings) get(from wellknown.Site, version uint64, render func() docu
 // generate returns our document for the request's path, or nil.
 func (s *Site) generate(req *Request, now standing) *wellknown.Document {
 	switch path := req.URL.Path; {
-	case path == llmsPath, strings.HasPrefix(path, llmsFolder):
+	case path == urlpath.LLMsText, strings.HasPrefix(path, urlpath.LLMsFolder):
 		if !now.indexed {
 			return nil
 		}
 		description := s.describeOpen(now, req.publicOrigin())
 		description.HasSitemap = s.hasSitemap(req.HTTP.Context(), now)
 		return s.listPages(&s.generated.llmsText, description, description.LLMsText)[path]
-	case path == sitemapPath, strings.HasPrefix(path, sitemapFolder):
+	case path == urlpath.Sitemap, strings.HasPrefix(path, urlpath.SitemapFolder):
 		if !s.makesSitemap(now) {
 			return nil
 		}

@@ -33,15 +33,11 @@ type Request struct {
 	agent tally.Agent
 }
 
-// Outcomes and reasons. The first four are package negotiate's too.
+// Outcomes and reasons, beyond those for pages.
 const (
-	outcomeMarkdown = "markdown"
-	outcomeHTML     = "html"
-	outcomeFallback = "fallback"
-	outcomePassed   = "passed"
-	outcomeRobots   = "robots"
-	outcomeManifest = "manifest"
-	outcomeTools    = "tools"
+	outcomeRobots   negotiate.Outcome = "robots"
+	outcomeManifest negotiate.Outcome = "manifest"
+	outcomeTools    negotiate.Outcome = "tools"
 
 	reasonMerged        = "merged"
 	reasonGenerated     = "generated"
@@ -58,12 +54,12 @@ const (
 	reasonTooLarge      = "too_large"
 )
 
-func (req *Request) decide(outcome, reason string) {
+func (req *Request) decide(outcome negotiate.Outcome, reason string) {
 	req.Decision.Outcome, req.Decision.Reason = outcome, reason
 }
 
 func (req *Request) pass(w http.ResponseWriter, reason string) error {
-	req.decide(outcomePassed, reason)
+	req.decide(negotiate.OutcomePassed, reason)
 	return req.Next(w)
 }
 

@@ -7,6 +7,9 @@ import (
 	"sync"
 	"time"
 
+	"example.org/agentready/internal/urlpath"
+	"example.org/agentready/negotiate"
+
 	"example.org/agentready/internal/capture"
 	"example.org/agentready/internal/httpfield"
 	"example.org/agentready/internal/robots"
@@ -14,7 +17,6 @@ import (
 )
 
 const (
-	robotsPath   = "/robots.txt"
 	acceptRobots = "text/plain, */*;q=0.8"
 
 	// signalPatience is how long a site's first Markdown waits to learn its signal.
@@ -34,7 +36,7 @@ func (s *Site) serveRobots(w http.ResponseWriter, req *Request) error {
 	case capture.Forward:
 		return err
 	case capture.Discard: // unmerged, it would lack what the operator disallowed
-		req.decide(outcomePassed, reasonBusy)
+		req.decide(negotiate.OutcomePassed, reasonBusy)
 		return &Error{Status: http.StatusServiceUnavailable, Err: capture.ErrBusy}
 	}
 	got := heldAnswer(res)
@@ -47,7 +49,7 @@ func (s *Site) serveRobots(w http.ResponseWriter, req *Request) error {
 	}
 	file, reason := s.readRobots(req, client, got)
 	if reason == "" {
-		req.decide(outcomePassed, reasonOriginStatus)
+		req.decide(negotiate.OutcomePassed, reasonOriginStatus)
 		switch {
 		case res.Status == 0:
 			res.CommitHeader()
@@ -80,7 +82,7 @@ func (req *Request) askForRobots(w http.ResponseWriter) (*capture.Response, erro
 			if !errors.Is(cause, capture.ErrTooLarge) {
 				return capture.Discard
 			}
-			req.decide(outcomePassed, reasonTooLarge)
+			req.decide(negotiate.OutcomePassed, reasonTooLarge)
 			return capture.Forward
 		},
 	}, req.Next)
@@ -92,7 +94,7 @@ func (s *Site) readRobots(req *Request, client getter, got *answer) (file []byte
 	ctx := req.HTTP.Context()
 	if next := got.location(); next != nil {
 		// A change of host or scheme leads to another site's rules, which bind this one too.
-		if next.Host != req.URL.Host || next.Scheme != req.URL.Scheme && next.Path == robotsPath {
+		if next.Host != req.URL.Host || next.Scheme != req.URL.Scheme && next.Path == urlpath.Robots {
 			return nil, ""
 		}
 		var err error
@@ -126,7 +128,7 @@ func (a *answer) robotsFile() []byte {
 }
 
 func (s *Site) configuredRobots() []byte {
-	if document := s.config.Manifests[robotsPath]; document != nil {
+	if document := s.config.Manifests[urlpath.Robots]; document != nil {
 		return document.Bytes()
 	}
 	return nil

@@ -4,6 +4,9 @@ import (
 	"errors"
 	"net/http"
 
+	"example.org/agentready/internal/urlpath"
+	"example.org/agentready/negotiate"
+
 	"example.org/agentready/caddymodule/internal/tally"
 	"example.org/agentready/internal/botauth"
 	"example.org/agentready/internal/capture"
@@ -41,7 +44,7 @@ func (s *Site) routeWatched(w http.ResponseWriter, req *Request) error {
 		if s.challenges() && header["Www-Authenticate"] != nil {
 			wellknown.Site{Origin: req.publicOrigin(), OAuth: s.config.Offer.OAuth}.AddResourceMetadata(header)
 		}
-		if outcome := req.Decision.Outcome; req.Forwarded && outcome != outcomePassed && outcome != outcomeHTML && outcome != outcomeFallback {
+		if outcome := req.Decision.Outcome; req.Forwarded && outcome != negotiate.OutcomePassed && outcome != negotiate.OutcomeHTML && outcome != negotiate.OutcomeFallback {
 			httpfield.MakePrivate(header)
 		}
 		if req.looksUp() {
@@ -66,7 +69,7 @@ func (s *Site) challenges() bool { return s.own != nil && s.config.Offer.OAuth !
 func (s *Site) route(w http.ResponseWriter, req *Request) error {
 	path := req.URL.Path
 	switch document := s.config.Manifests[path]; {
-	case path == robotsPath && req.reads():
+	case path == urlpath.Robots && req.reads():
 		return s.serveRobots(w, req)
 	case document != nil && (req.reads() || req.HTTP.Method == http.MethodOptions):
 		return s.serveGuarded(w, req, document, outcomeManifest, reasonConfigured)

@@ -3,6 +3,8 @@ package site
 import (
 	"context"
 
+	"example.org/agentready/internal/urlpath"
+
 	"example.org/agentready/internal/robots"
 )
 
@@ -16,8 +18,8 @@ func (s *Site) hasSitemap(ctx context.Context, now standing) bool {
 	if !now.reach.any() {
 		return false
 	}
-	return s.makesSitemap(now) || s.config.Manifests[sitemapPath] != nil && now.reach.sitemap ||
-		s.own.has(sitemapPath).soon(ctx, standingPatience)
+	return s.makesSitemap(now) || s.config.Manifests[urlpath.Sitemap] != nil && now.reach.sitemap ||
+		s.own.has(urlpath.Sitemap).soon(ctx, standingPatience)
 }
 
 // sitemapToList returns the address to add to a robots.txt, or "".
@@ -29,5 +31,5 @@ func (s *Site) sitemapToList(req *Request, file []byte) string {
 	if !s.makesSitemap(now) && len(robots.Parse(file).Sitemaps) > 0 || !s.hasSitemap(req.HTTP.Context(), now) {
 		return ""
 	}
-	return req.publicOrigin() + sitemapPath
+	return req.publicOrigin() + urlpath.Sitemap
 }

@@ -6,20 +6,11 @@ import (
 	"strings"
 	"time"
 
-	"example.org/agentready/internal/mcp"
+	"example.org/agentready/internal/urlpath"
 )
 
-const (
-	llmsPath    = "/llms.txt"
-	sitemapPath = "/sitemap.xml"
-
-	apiCatalogPath = "/.well-known/api-catalog"
-	aiCatalogPath  = "/.well-known/ai-catalog.json"
-	ardPath        = "/.well-known/ard.json"
-
-	// standingPatience is how long the first clients after a start wait to learn what the site has.
-	standingPatience = 3 * time.Second
-)
+// standingPatience is how long the first clients after a start wait to learn what the site has.
+const standingPatience = 3 * time.Second
 
 // standing is what the site publishes now. Pages advertise nothing else.
 type standing struct {
@@ -57,17 +48,17 @@ func (s *Site) learnStanding(ctx context.Context) (now standing, err error) {
 	}
 	if s.index != nil {
 		if now.reach.agent && s.standing.state.Load().value.access != accessOpen {
-			for _, path := range append([]string{llmsPath}, catalogPaths...) {
+			for _, path := range append([]string{urlpath.LLMsText}, catalogPaths...) {
 				s.own.has(path).peek() // all at once, and while the first page is crawled
 			}
 		}
 		now.indexed, now.filling = s.index.follow(ctx, now.access == accessOpen && now.reach.agent)
 	}
-	now.hasLLMsText = now.indexed && now.reach.llmsText && s.resolves(ctx, llmsPath) || s.exists(ctx, now, llmsPath)
+	now.hasLLMsText = now.indexed && now.reach.llmsText && s.resolves(ctx, urlpath.LLMsText) || s.exists(ctx, now, urlpath.LLMsText)
 
 	links := slices.Clone(s.config.Links)
 	if now.hasLLMsText {
-		links = appendNew(links, "<"+llmsPath+`>; rel="describedby"`)
+		links = appendNew(links, "<"+urlpath.LLMsText+`>; rel="describedby"`)
 	}
 	now.pageLinks = strings.Join(links, ", ")
 	now.homeLinks = strings.Join(appendNew(links, s.catalogLinks(ctx, now)...), ", ")
@@ -80,7 +71,7 @@ func (s *Site) learnReach(ctx context.Context) (reach, error) {
 	if s.reach == nil {
 		var found reach
 		for path, reached := range map[string]*bool{
-			llmsPath: &found.llmsText, sitemapPath: &found.sitemap, ardPath: &found.wellKnown, mcp.Path: &found.agent,
+			urlpath.LLMsText: &found.llmsText, urlpath.Sitemap: &found.sitemap, urlpath.ARD: &found.wellKnown, urlpath.MCP: &found.agent,
 		} {
 			var err error
 			if *reached, err = s.config.Reaches(ctx, path); err != nil {
@@ -95,7 +86,7 @@ func (s *Site) learnReach(ctx context.Context) (reach, error) {
 // exists reports whether a file that we do not generate can be advertised.
 func (s *Site) exists(ctx context.Context, now standing, path string) bool {
 	reached := now.reach.wellKnown
-	if path == llmsPath {
+	if path == urlpath.LLMsText {
 		reached = now.reach.llmsText
 	}
 	if s.config.Manifests[path] != nil && reached {
@@ -129,7 +120,7 @@ func (s *Site) catalogLinks(ctx context.Context, now standing) []string {
 	})
 }
 
-var catalogPaths = []string{apiCatalogPath, aiCatalogPath, ardPath}
+var catalogPaths = []string{urlpath.APICatalog, urlpath.AICatalog, urlpath.ARD}
 
 // resolves reports whether a document that we generate can be advertised. An
 // origin that answers 500 for any unknown path would have that relayed instead.
@@ -180,7 +171,7 @@ func (req *Request) Links(path string) string {
 // page's Markdown and ETag are the same then as a moment later.
 func (req *Request) Index() string {
 	if req.site.standing.soon(req.HTTP.Context(), standingPatience).hasLLMsText {
-		return llmsPath
+		return urlpath.LLMsText
 	}
 	return ""
 }

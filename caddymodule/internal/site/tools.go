@@ -8,6 +8,8 @@ import (
 	"net/url"
 	"strings"
 
+	"example.org/agentready/internal/urlpath"
+
 	"example.org/agentready/internal/crawl"
 	"example.org/agentready/internal/mcp"
 	"example.org/agentready/wellknown"
@@ -77,7 +79,7 @@ func (r readdressed) Read(ctx context.Context, address string) (*crawl.Reading, 
 // serveTools hands a request to the MCP server or the JSON API.
 func (s *Site) serveTools(w http.ResponseWriter, req *Request, now standing) error {
 	reason := reasonAPI
-	if req.URL.Path == mcp.Path {
+	if req.URL.Path == urlpath.MCP {
 		reason = reasonMCP
 	}
 	if !now.indexed || reason == reasonMCP && !s.config.BuiltInMCP {

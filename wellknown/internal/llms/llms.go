@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"example.org/agentready/internal/urlpath"
+
 	"example.org/agentready/wellknown/internal/prose"
 )
 
@@ -18,10 +20,6 @@ const (
 	minOverview, maxOverview = 10, 60
 	// A link to a further file names up to maxLabels of its headings, each in maxLabel characters.
 	maxLabels, maxLabel = 12, 40
-
-	// Path is where the top file is served.
-	Path     = "/llms.txt"
-	partPath = "/_agent/llms/%d.txt"
 )
 
 // Site is what heads the files. Name and Summary are single lines of text; Guide is Markdown.
@@ -40,7 +38,7 @@ func Files(site Site, pages []Page) map[string]string {
 	head := fmt.Sprintf("# %s\n\n> %s\n\n%s", prose.Block(site.Name), prose.Block(site.Summary), site.Guide)
 	sections := sectionsOf(entriesOf(site, pages))
 	if len(head)+size(sections...) <= maxFile {
-		return map[string]string{Path: render(head, sections)}
+		return map[string]string{urlpath.LLMsText: render(head, sections)}
 	}
 	overview := overviewOf(sections)
 	w := writer{site: site, files: map[string]string{}, labels: maxLabels}
@@ -61,7 +59,7 @@ func Files(site Site, pages []Page) map[string]string {
 	for len(overview.entries) > 0 && len(head)+size(overview, parts) > maxFile {
 		overview.entries = overview.entries[:len(overview.entries)-1]
 	}
-	w.files[Path] = render(head, []section{overview, parts})
+	w.files[urlpath.LLMsText] = render(head, []section{overview, parts})
 	return w.files
 }
 
@@ -95,11 +93,11 @@ type writer struct {
 
 // writeParts spreads sections over further files and returns a section that links to them.
 func (w *writer) writeParts(sections []section, unit string) section {
-	head := fmt.Sprintf("# %s\n\n> Part of the table of contents that starts at %s%s\n", prose.Block(w.site.Name), w.site.Origin, Path)
+	head := fmt.Sprintf("# %s\n\n> Part of the table of contents that starts at %s%s\n", prose.Block(w.site.Name), w.site.Origin, urlpath.LLMsText)
 	links := section{heading: "All pages"}
 	for _, part := range pack(sections, maxFile-len(head)) {
 		number := len(w.files) + 1
-		path := fmt.Sprintf(partPath, number)
+		path := fmt.Sprintf("%s%d.txt", urlpath.LLMsFolder, number)
 		w.files[path] = render(head, part)
 		links.entries = append(links.entries, entry{title: fmt.Sprint("Part ", number), url: w.site.Origin + path, notes: w.describe(part, unit)})
 	}
