@@ -112,6 +112,25 @@ func TestVaryIsOnEveryVariantOfAPageAndNothingElse(t *testing.T) {
 	s.get("/avatar", "Accept: image/avif,*/*;q=0.8", `If-None-Match: "i1"`).want(http.StatusNotModified, "").variesOnAccept(0)
 }
 
+func TestNotModifiedKeepsTheVaryThatTheOriginLeavesOut(t *testing.T) {
+	t.Parallel()
+	s := startSite(t, startOrigin(t, routes{
+		"/account": serveHTML(guide, "Vary: Cookie"),
+		"/guide": func(w http.ResponseWriter, r *http.Request) {
+			if r.Header.Get("If-None-Match") != "" {
+				w.WriteHeader(http.StatusNotModified)
+				return
+			}
+			serveHTML(guide, "Vary: Accept-Encoding, Accept-Language", `ETag: "v7"`)(w, r)
+		},
+	}), proxied(""))
+
+	const all = "Accept-Encoding, Accept-Language, Accept"
+	s.get("/account", asBrowser).fieldIs("Vary", "Cookie, Accept")
+	s.get("/guide", asBrowser).fieldIs("Vary", all)
+	s.get("/guide", asBrowser, `If-None-Match: "v7"`).want(http.StatusNotModified, "").fieldIs("Vary", all)
+}
+
 func TestOriginThatNegotiatesIsAskedForHTML(t *testing.T) {
 	t.Parallel()
 	behind := startOrigin(t, routes{"/guide": func(w http.ResponseWriter, r *http.Request) {

@@ -120,7 +120,9 @@ type Handler struct {
 	// epoch owns the origin's validators that this handler learns. Another
 	// configuration may have another origin, whose ETags mean something else.
 	epoch epoch
-	vary  []string
+	// vary is what we add to Vary.
+	vary       []string
+	originVary originVary
 }
 
 // New returns a Handler, or an error that names the option at fault.

@@ -63,6 +63,11 @@ func (h *Handler) markPage(req *Request, status int, header http.Header) bool {
 		return false
 	}
 	if !h.options.NoNegotiation {
+		if status == http.StatusNotModified {
+			h.originVary.restore(header)
+		} else {
+			h.originVary.learn(header)
+		}
 		httpfield.AddVary(header, h.vary...)
 	}
 	if linked {
