@@ -1,10 +1,12 @@
 package e2e
 
 import (
+	"io"
 	"net/http"
 	"regexp"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"testing"
 )
 
@@ -203,6 +205,23 @@ func TestWhatIsNoWholePageIsNotEdited(t *testing.T) {
 			s.get(path, accept, `If-None-Match: "v7"`).want(http.StatusNotModified, "").fieldIs("Etag", `"v7"`)
 		}
 	}
+}
+
+func TestRevalidatedDownloadIsNotPulledFromTheOrigin(t *testing.T) {
+	t.Parallel()
+	var cutOff atomic.Bool
+	s := startSite(t, startOrigin(t, routes{"/download": func(w http.ResponseWriter, _ *http.Request) {
+		defer cutOff.Store(true)
+		w.Header().Set("Content-Type", "application/zip")
+		w.Header().Set("Etag", `"v7"`)
+		for err := error(nil); err == nil; {
+			_, err = io.WriteString(w, longPage)
+		}
+	}}), proxied(editOptions))
+	s.awaitCrawl(t)
+
+	s.get("/download", asBrowser, `If-None-Match: "v7"`).want(http.StatusNotModified, "").fieldIs("Etag", `"v7"`)
+	eventually(t, "the endless body to be cut off", cutOff.Load)
 }
 
 func TestScriptThatAPolicyWouldBlockIsLeftOutAndExplained(t *testing.T) {

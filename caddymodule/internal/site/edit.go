@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"example.org/agentready/internal/capture"
 	"example.org/agentready/internal/urlpath"
 	"example.org/agentready/negotiate"
 
@@ -25,9 +26,13 @@ func (s *Site) servePage(w http.ResponseWriter, req *Request) error {
 	e := &editor{ResponseWriter: w, req: req, additions: additions, tagSuffix: tagSuffix(additions)}
 	asked := httpfield.Override(req.HTTP.Header, e.askUnedited())
 	defer httpfield.Override(req.HTTP.Header, asked)
-	err := s.pages.Serve(e, &req.Request)
-	if e.injector != nil {
-		_ = e.injector.Close() // a client that has gone is no error of the handler's
+	if e.withheld == "" {
+		return e.serve(e)
+	}
+	res, err := capture.Run(req.HTTP.Context(), e, capture.Policy{Decide: e.discardIfClientHas}, e.serve)
+	if res.Action == capture.Discard {
+		delete(w.Header(), "Content-Length")
+		w.WriteHeader(http.StatusNotModified)
 	}
 	return err
 }
@@ -74,12 +79,19 @@ type editor struct {
 	holdsEdited bool
 	// withheld are the client's tags that the origin was not shown.
 	withheld string
-	// confirmed says that the client was sent a 304 in place of the origin's answer.
-	confirmed bool
-	decided   bool
-	injector  *webmcp.Injector
+	decided  bool
+	injector *webmcp.Injector
 	// held is the status that waits for the page's new length, or 0.
 	held int
+}
+
+// serve writes the answer to w, which leads to e.
+func (e *editor) serve(w http.ResponseWriter) error {
+	err := e.req.site.pages.Serve(w, &e.req.Request)
+	if e.injector != nil {
+		_ = e.injector.Close() // a client that has gone is no error of the handler's
+	}
+	return err
 }
 
 // askUnedited returns the overrides that put the client's request in the origin's terms.
@@ -107,19 +119,26 @@ func (e *editor) WriteHeader(status int) {
 	switch {
 	case status == http.StatusNotModified && e.holdsEdited:
 		e.markTag(header)
-	case status != http.StatusOK:
-	case httpfield.IsPage(header) && !httpfield.NoTransform(header) && e.req.Decision.Outcome != negotiate.OutcomePassed:
+	case status == http.StatusOK && e.concerns(header):
 		e.markTag(header)
 		if e.edit(header) {
 			e.held = status
 			return
 		}
-	case e.clientHas(header.Get("Etag")):
-		// It was nothing to edit, so the origin would have confirmed the client's copy.
-		e.confirmed, status = true, http.StatusNotModified
-		delete(header, "Content-Length")
 	}
 	e.ResponseWriter.WriteHeader(status)
+}
+
+func (e *editor) concerns(header http.Header) bool {
+	return httpfield.IsPage(header) && !httpfield.NoTransform(header) && e.req.Decision.Outcome != negotiate.OutcomePassed
+}
+
+// discardIfClientHas cuts off what is nothing to edit, where the origin would have confirmed the client's copy.
+func (e *editor) discardIfClientHas(status int, header http.Header) capture.Action {
+	if status == http.StatusOK && !e.concerns(header) && e.clientHas(header.Get("Etag")) {
+		return capture.Discard
+	}
+	return capture.Forward
 }
 
 // clientHas compares a tag with those withheld, weakly (RFC 9110, section 13.1.2).
@@ -182,14 +201,10 @@ func (e *editor) sendHeader(added int, known bool) {
 
 func (e *editor) Write(p []byte) (int, error) {
 	e.WriteHeader(http.StatusOK)
-	switch {
-	case e.confirmed:
-		return len(p), nil
-	case e.injector != nil:
+	if e.injector != nil {
 		return e.injector.Write(p)
-	default:
-		return e.ResponseWriter.Write(p)
 	}
+	return e.ResponseWriter.Write(p)
 }
 
 // FlushError is what http.ResponseController calls.
