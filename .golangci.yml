@@ -39,6 +39,11 @@ linters:
               desc: only caddymodule, cmd/caddy and e2e import Caddy
             - pkg: example.org/agentready/caddymodule$
               desc: only the root package and e2e import the module
+        the-command-knows-only-the-root:
+          files:
+            - "${base-path}/cmd/**"
+          deny:
+            - pkg: example.org/agentready/
         internal-is-the-ground-floor:
           files:
             - "${base-path}/internal/**"
@@ -47,11 +52,17 @@ linters:
           deny:
             - pkg: example.org/agentready
           list-mode: lax
-        libraries-stand-side-by-side:
+        negotiate-stands-alone:
           files:
             - "${base-path}/negotiate/**"
+          deny:
+            - pkg: example.org/agentready/selfcheck
+            - pkg: example.org/agentready/wellknown
+        wellknown-stands-alone:
+          files:
             - "${base-path}/wellknown/**"
           deny:
+            - pkg: example.org/agentready/negotiate
             - pkg: example.org/agentready/selfcheck
         the-converter-knows-no-http:
           files:
@@ -69,6 +80,7 @@ linters:
             - pkg: example.org/agentready/internal/markdown
             - pkg: example.org/agentready/internal/mcp
             - pkg: example.org/agentready/internal/search
+            - pkg: example.org/agentready/internal/urlpath
             - pkg: example.org/agentready/internal/webmcp
   exclusions:
     presets:
