@@ -60,6 +60,9 @@ func TestInstallFromAnArchive(t *testing.T) {
 			t.Errorf("the archive lacks %s", file)
 		}
 	}
+	if licenses := readText(t, filepath.Join(dir, "THIRD-PARTY-LICENSES.txt")); !strings.Contains(licenses, "== github.com/caddyserver/caddy/v2@") {
+		t.Error("the archive lacks Caddy's license")
+	}
 	runExample(t, "./caddy", dir).get("/_agent/openapi.json").has(`"` + version + `"`)
 }
 
