@@ -221,9 +221,9 @@ func TestFaults(t *testing.T) {
 			t.Log(s.admin.get("/debug/pprof/goroutine?debug=1").body)
 		}
 	}()
-	// The heap keeps the cache, the index and the timers of closed connections.
+	// The heap keeps the cache and the index, and for about a minute the configurations that were replaced.
 	const goroutineSlack, heapSlack = 8, 8e6
-	eventually(t, "goroutines and memory to return", func() bool {
+	within(t, 3*patience, "goroutines and memory to return", func() bool {
 		listener.CloseClientConnections() // each idle one is two goroutines of the proxy's
 		goroutines, heap = s.settledUse()
 		return goroutines <= startGoroutines+goroutineSlack && heap <= startHeap+heapSlack
