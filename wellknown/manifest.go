@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"example.org/agentready/internal/urlpath"
-
 	"example.org/agentready/wellknown/internal/format"
 )
 

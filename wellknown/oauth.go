@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"example.org/agentready/internal/urlpath"
-
 	"example.org/agentready/wellknown/internal/format"
 	"example.org/agentready/wellknown/internal/prose"
 )

@@ -9,9 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"example.org/agentready/internal/urlpath"
-
 	"example.org/agentready/internal/twin"
+	"example.org/agentready/internal/urlpath"
 	"example.org/agentready/wellknown/internal/format"
 	"example.org/agentready/wellknown/internal/llms"
 	"example.org/agentready/wellknown/internal/prose"

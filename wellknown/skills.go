@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"example.org/agentready/internal/urlpath"
-
 	"example.org/agentready/wellknown/internal/format"
 	"example.org/agentready/wellknown/internal/skilldir"
 )

@@ -10,7 +10,6 @@ import (
 	"testing"
 
 	"example.org/agentready/internal/urlpath"
-
 	"example.org/agentready/internal/webmcp"
 )
 

@@ -7,13 +7,12 @@ import (
 	"strings"
 
 	"example.org/agentready/internal/capture"
-	"example.org/agentready/internal/urlpath"
-	"example.org/agentready/negotiate"
-
 	"example.org/agentready/internal/httpfield"
 	"example.org/agentready/internal/product"
 	"example.org/agentready/internal/twin"
+	"example.org/agentready/internal/urlpath"
 	"example.org/agentready/internal/webmcp"
+	"example.org/agentready/negotiate"
 )
 
 // servePage answers any path that is no document of ours. Only the webmcp and

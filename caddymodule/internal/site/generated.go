@@ -6,12 +6,11 @@ import (
 	"net/http"
 	"strings"
 
-	"example.org/agentready/internal/urlpath"
-	"example.org/agentready/negotiate"
-
 	"example.org/agentready/internal/capture"
 	"example.org/agentready/internal/httpfield"
+	"example.org/agentready/internal/urlpath"
 	"example.org/agentready/internal/webmcp"
+	"example.org/agentready/negotiate"
 	"example.org/agentready/wellknown"
 )
 

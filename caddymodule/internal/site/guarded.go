@@ -10,7 +10,6 @@ import (
 
 	"example.org/agentready/internal/urlpath"
 	"example.org/agentready/negotiate"
-
 	"example.org/agentready/wellknown"
 )
 

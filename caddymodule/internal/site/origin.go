@@ -8,9 +8,8 @@ import (
 	"path"
 	"sync"
 
-	"example.org/agentready/internal/urlpath"
-
 	"example.org/agentready/internal/httpfield"
+	"example.org/agentready/internal/urlpath"
 	"example.org/agentready/wellknown"
 )
 

@@ -7,12 +7,11 @@ import (
 	"sync"
 	"time"
 
-	"example.org/agentready/internal/urlpath"
-	"example.org/agentready/negotiate"
-
 	"example.org/agentready/internal/capture"
 	"example.org/agentready/internal/httpfield"
 	"example.org/agentready/internal/robots"
+	"example.org/agentready/internal/urlpath"
+	"example.org/agentready/negotiate"
 	"example.org/agentready/wellknown"
 )
 

@@ -4,13 +4,12 @@ import (
 	"errors"
 	"net/http"
 
-	"example.org/agentready/internal/urlpath"
-	"example.org/agentready/negotiate"
-
 	"example.org/agentready/caddymodule/internal/tally"
 	"example.org/agentready/internal/botauth"
 	"example.org/agentready/internal/capture"
 	"example.org/agentready/internal/httpfield"
+	"example.org/agentready/internal/urlpath"
+	"example.org/agentready/negotiate"
 	"example.org/agentready/wellknown"
 )
 

@@ -3,9 +3,8 @@ package site
 import (
 	"context"
 
-	"example.org/agentready/internal/urlpath"
-
 	"example.org/agentready/internal/robots"
+	"example.org/agentready/internal/urlpath"
 )
 
 // makesSitemap is false if the origin has a sitemap, at whatever address.

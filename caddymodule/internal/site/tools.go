@@ -8,10 +8,9 @@ import (
 	"net/url"
 	"strings"
 
-	"example.org/agentready/internal/urlpath"
-
 	"example.org/agentready/internal/crawl"
 	"example.org/agentready/internal/mcp"
+	"example.org/agentready/internal/urlpath"
 	"example.org/agentready/wellknown"
 )
 

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"example.org/agentready/internal/urlpath"
-
 	"example.org/agentready/wellknown/internal/prose"
 )
 
