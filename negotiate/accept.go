@@ -2,6 +2,7 @@ package negotiate
 
 import (
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -40,6 +41,13 @@ func parseAccept(header http.Header) acceptance {
 		html = anything
 	}
 	return acceptance{markdown: markdown, html: html}
+}
+
+// mayNameMarkdown spares browsers the parsing: no type that they list has a k.
+func mayNameMarkdown(header http.Header) bool {
+	return slices.ContainsFunc(header["Accept"], func(line string) bool {
+		return strings.Contains(line, "k") || strings.Contains(line, "K")
+	})
 }
 
 // weight returns the q parameter. A range whose weight cannot be read is ignored.
