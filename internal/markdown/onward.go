@@ -31,13 +31,15 @@ func pageNumber(address *url.URL) (series string, number int) {
 func nextPageTest(page, base *url.URL) func(*dom.Node) bool {
 	series, number := pageNumber(page)
 	next := strconv.Itoa(number + 1)
+	// padding allows for a no-break space on each side of a number.
+	const padding = 4
 	return func(a *dom.Node) bool {
 		href := a.Attr("href")
 		if !strings.Contains(href, "="+next) && !strings.HasSuffix(strings.TrimSuffix(href, "/"), next) {
 			return false
 		}
 		// A bare number may be an item's, unless the link shows it too.
-		if !strings.Contains(href, "page") && a.Text() != next {
+		if !strings.Contains(href, "page") && (int(a.Size.Text) > len(next)+padding || a.Text() != next) {
 			return false
 		}
 		target, err := base.Parse(href)

@@ -8,9 +8,6 @@ import (
 	"golang.org/x/net/html/atom"
 )
 
-// serialKey names the one attribute that the parser sees: the serial of the real ones.
-const serialKey = "x"
-
 // maxAttributes bounds the search for one of an element's attributes. Later ones are ignored.
 const maxAttributes = 128
 
@@ -59,6 +56,9 @@ func (s *scanner) value(name string) []byte {
 // intern returns the serial of the attributes of the tag just read. Pages
 // repeat their tags, so most cost one look-up.
 func (s *scanner) intern(t tag) int {
+	if len(s.written) == 0 {
+		return 0
+	}
 	// An image's list of sizes is long, and needed only in place of its source.
 	sourced := t.atom == atom.Img && (hasPrefix(s.value("src"), "http") || hasPrefix(s.value("src"), "/"))
 	kept := s.written[:0]
@@ -70,9 +70,9 @@ func (s *scanner) intern(t tag) int {
 		}
 		// The spelling is each name and value after a NUL, which can be in neither.
 		start := len(s.spelling) + 1
-		s.spelling = appendWithoutNUL(append(s.spelling, 0), name)
+		s.spell(name)
 		nameEnd := len(s.spelling)
-		s.spelling = appendWithoutNUL(append(s.spelling, 0), s.src[a.valueStart:a.valueEnd])
+		s.spell(s.src[a.valueStart:a.valueEnd])
 		kept = append(kept, attribute{start: start, nameEnd: nameEnd, valueStart: nameEnd + 1, valueEnd: len(s.spelling)})
 	}
 	if len(kept) == 0 {
@@ -105,11 +105,12 @@ func (s *scanner) intern(t tag) int {
 	return set.Serial
 }
 
-func appendWithoutNUL(to, text []byte) []byte {
-	if bytes.IndexByte(text, 0) >= 0 {
+// spell adds a name or a value to the spelling.
+func (s *scanner) spell(text []byte) {
+	if !s.plain {
 		text = bytes.ReplaceAll(text, []byte{0}, []byte("\uFFFD"))
 	}
-	return append(to, text...)
+	s.spelling = append(append(s.spelling, 0), text...)
 }
 
 // decodeValue resolves character references. In an attribute, one that lacks

@@ -2,6 +2,7 @@ package dom
 
 import (
 	"bytes"
+	"slices"
 
 	"golang.org/x/net/html/atom"
 )
@@ -40,9 +41,7 @@ func (s *scanner) readTag(i int) (t tag) {
 		i++
 	}
 	t.name = src[start:i]
-	if t.atom = atom.Lookup(t.name); t.atom == 0 {
-		t.atom = atom.Lookup(s.lower(t.name))
-	}
+	t.atom = s.atomOf(t.name)
 	s.written = s.written[:0]
 	for ; i < len(src); i++ {
 		if src[i] == '>' {
@@ -58,6 +57,23 @@ func (s *scanner) readTag(i int) (t tag) {
 	}
 	t.cut, t.end = true, len(src)
 	return t
+}
+
+func (s *scanner) atomOf(name []byte) atom.Atom {
+	// These are three quarters of a page's tags.
+	switch string(name) {
+	case "div":
+		return atom.Div
+	case "span":
+		return atom.Span
+	case "a":
+		return atom.A
+	case "li":
+		return atom.Li
+	case "p":
+		return atom.P
+	}
+	return atom.Lookup(s.lower(name))
 }
 
 func readAttribute(src []byte, i int) attribute {
@@ -83,9 +99,12 @@ func readAttribute(src []byte, i int) attribute {
 
 // lower returns name in ASCII lower case, valid until the next call.
 func (s *scanner) lower(name []byte) []byte {
+	if !slices.ContainsFunc(name, isUpper) {
+		return name
+	}
 	s.lowered = append(s.lowered[:0], name...)
 	for i, c := range s.lowered {
-		if c >= 'A' && c <= 'Z' {
+		if isUpper(c) {
 			s.lowered[i] = c | 0x20
 		}
 	}

@@ -275,6 +275,9 @@ func (n *Node) FirstText() *Node {
 
 // Text returns the text below n on one line.
 func (n *Node) Text() string {
+	if n.First != nil && n.First == n.Last && n.First.IsText() {
+		return OneLine(n.First.Data)
+	}
 	var text strings.Builder
 	for d := range n.Descendants() {
 		if d.IsBlock() || d.Tag == atom.Br || d.Prev != nil && d.Prev.IsBlock() {

@@ -52,7 +52,8 @@ func Parse(src []byte, selectors Selectors, skim bool) (*Document, error) {
 	s := scanners.Get().(*scanner)
 	doc := &Document{scanner: s}
 	s.progress = progress{src: src, doc: doc, faithful: selectors.Select != nil || selectors.Drop != nil}
-	s.skimming = skim && !s.faithful && bytes.Contains(src, []byte("</main>"))
+	s.skimming = skim && !s.faithful && bytes.Contains(src, []byte("<main"))
+	s.plain = bytes.IndexByte(src, mark[0]) < 0 && bytes.IndexByte(src, 0) < 0
 	s.sets = append(s.sets, noAttrs)
 	if err := s.scan(); err != nil {
 		return nil, err
@@ -61,6 +62,7 @@ func Parse(src []byte, selectors Selectors, skim bool) (*Document, error) {
 	if err != nil {
 		return nil, fmt.Errorf("parsing: %w", err)
 	}
+	s.bypassed = string(s.bypass.text)
 	root := tree.LastChild
 	for root.Type != html.ElementNode {
 		root = root.PrevSibling
@@ -84,22 +86,25 @@ func (d *Document) Release() {
 	clear(s.sets)
 	clear(s.attributes)
 	s.out, s.sets, s.attributes = s.out[:0], s.sets[:0], s.attributes[:0]
+	s.bypass.reset()
 	s.nodes.reset()
 	s.attrs.reset()
 	scanners.Put(s)
 }
 
-// adopt copies the parser's tree, giving each element its attributes back.
+// adopt copies the parser's tree, with attributes and text in place of their numbers.
 func (s *scanner) adopt(from *html.Node) *Node {
 	n := s.nodes.next()
 	n.Attrs = noAttrs
 	switch from.Type {
 	case html.TextNode:
+		// Selectors read the parser's tree.
+		from.Data = s.bypass.restore(from.Data, s.bypassed)
 		n.Name, n.Data = TextName, from.Data
 	case html.ElementNode:
 		n.Name, n.Tag = from.Data, from.DataAtom
-		for _, a := range from.Attr {
-			if serial, err := strconv.Atoi(a.Val); a.Key == serialKey && err == nil && uint(serial) < uint(len(s.sets)) {
+		if len(from.Attr) > 0 {
+			if serial, err := strconv.Atoi(from.Attr[0].Key); err == nil && uint(serial) < uint(len(s.sets)) {
 				n.Attrs = s.sets[serial]
 			}
 		}

@@ -65,7 +65,7 @@ func plain(n *Node) *html.Node {
 }
 
 var (
-	indentation = regexp.MustCompile(`>[\r\n]\s*(<|$)`)
+	indentation = regexp.MustCompile(`>\s+(<|$)`)
 	formatting  = regexp.MustCompile(`(?i)<(a|b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u)\b`)
 )
 
@@ -105,7 +105,7 @@ func compareWithParser(t *testing.T, source []byte) {
 }
 
 var pieces = []string{
-	"a", " ", "\n", "\r", "<", ">", "</", "/", "=", `"`, "'", "&", "amp", "&copy", ";", "-", "!", "\x00",
+	" a run long enough to be bypassed ", "1", "a", " ", "\n", "\r", "<", ">", "</", "/", "=", `"`, "'", "&", "amp", "&copy", ";", "-", "!", "\x00",
 	"<!--", "-->", "--!>", "<!-->", "<!--$-->", "<?", "<!doctype html>", "<![CDATA[", "]]>",
 	"<p", "<p>", "</p>", "<B class=x>", "</b>", "<a href=", "</a>", " id=", "<br/>", "<pre>", "<li>", "<table>", "<td>", "</table>", "<select>", "<template>",
 	"<script>", "<SCRIPT ", "</script>", "</script ", "<style>", "</style>", "<title>", "</title>", "<textarea>", "</textarea>",
@@ -142,6 +142,7 @@ func TestWhatIsCutLeavesTheRest(t *testing.T) {
 		`a<noscript><iframe src=x /></noscript>b`:              "ab",
 		`a<<script></script>b>`:                                "a<b>",
 		`&am<style></style>p;`:                                 "&amp;",
+		"<p>a run long enough to be bypassed</p>\xff0\xff":     "a run long enough to be bypassed \ufffd0\ufffd",
 		"<b>a</b>\n  <b>b</b>":                                 "a b",
 	} {
 		doc, err := Parse([]byte(source), Selectors{}, false)

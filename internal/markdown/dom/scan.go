@@ -27,11 +27,12 @@ const filler = "<!>"
 
 // A scanner rewrites a page so that the parser, which costs far more per byte,
 // sees less of it: no scripts, styles, drawings, comments or indentation, and
-// one short attribute in place of each tag's many.
+// a number in place of each tag's attributes and of each long run of text.
 type scanner struct {
 	progress
 	out []byte
 
+	bypass     bypass
 	written    []attribute
 	lowered    []byte
 	spelling   []byte
@@ -48,6 +49,9 @@ type progress struct {
 	doc *Document
 	// faithful keeps every element and attribute, since a selector may name any.
 	faithful bool
+	// plain is set if the page has no NUL and no mark. Only then is the bypass used, and bypassed is the text that took it.
+	plain    bool
+	bypassed string
 	// skimming allows skim where none of the main elements is open, past unskimmable.
 	skimming           bool
 	mains, unskimmable int
@@ -100,8 +104,8 @@ func (s *scanner) text(text []byte, beforeBlock bool) {
 		return
 	}
 	newline := text[0] == '\n' || text[0] == '\r'
-	if s.preformatted == 0 && newline && skipSpace(text, 0) == len(text) {
-		if beforeBlock || s.afterBlock {
+	if s.preformatted == 0 && skipSpace(text, 0) == len(text) {
+		if beforeBlock && s.afterBlock || newline && (beforeBlock || s.afterBlock) {
 			return
 		}
 		text = text[:1]
@@ -116,7 +120,11 @@ func (s *scanner) text(text []byte, beforeBlock bool) {
 		s.out, s.runs = append(s.out, filler...), 0
 	}
 	s.afterBlock = false
-	s.out = append(s.out, text...)
+	if s.plain && (s.preformatted == 0 || !newline) && s.bypass.takes(text) {
+		s.out = s.bypass.appendNumber(s.out, text)
+	} else {
+		s.out = append(s.out, text...)
+	}
 }
 
 func (s *scanner) comment(comment []byte) {
@@ -266,7 +274,7 @@ func (s *scanner) writeStart(t tag) (attributed bool) {
 	s.out = append(append(s.out, '<'), t.name...)
 	serial := s.intern(t)
 	if serial != 0 {
-		s.out = strconv.AppendInt(append(s.out, " "+serialKey+"="...), int64(serial), 10)
+		s.out = strconv.AppendInt(append(s.out, ' '), int64(serial), 10)
 	}
 	if t.selfClosing && t.atom != atom.Svg {
 		s.out = append(s.out, " /"...)
@@ -349,7 +357,14 @@ func (s *scanner) findMoves(code []byte) {
 // drawing writes an svg element with its title as its only content.
 func (s *scanner) drawing(svg tag) int {
 	s.writeStart(svg)
-	defer s.writeEnd(svg)
+	opened := len(s.out)
+	defer func() {
+		if len(s.out) > opened {
+			s.writeEnd(svg)
+		} else {
+			s.out = append(s.out[:opened-1], " />"...)
+		}
+	}()
 	src, i := s.src, svg.end
 	titled, embedded := false, 0
 	for depth := 1; depth > 0 && !svg.selfClosing; {

@@ -27,6 +27,8 @@ func OneLine(text string) string {
 	space := false
 	for _, r := range text {
 		switch {
+		case r > ' ' && r < 0x7f && !space:
+			line.WriteByte(byte(r))
 		case unicode.IsSpace(r):
 			space = line.Len() > 0
 		case !Unseen(r):
@@ -56,3 +58,5 @@ func isSpace(c byte) bool {
 }
 
 func isLetter(c byte) bool { return c|0x20 >= 'a' && c|0x20 <= 'z' }
+
+func isUpper(c byte) bool { return c >= 'A' && c <= 'Z' }

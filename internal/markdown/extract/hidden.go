@@ -62,31 +62,23 @@ func attributeFlags(a *dom.Attrs) (flags hintFlags) {
 	return flags
 }
 
-// classFlags reads the well-known classes that hide an element.
-func classFlags(classes string) (flags hintFlags) {
-	hidden, shownWide := false, false
-	for class := range strings.FieldsSeq(classes) {
-		switch class {
-		case "hidden", "hide", "d-none", "is-hidden", "u-hidden", "invisible", "display-none", "w-condition-invisible", "aok-hidden",
-			"tw-hidden", "uk-hidden", "!hidden":
-			hidden = true
-		case "sr-only", "visually-hidden", "visuallyhidden", "screen-reader-text", "screen-reader-only", "u-visually-hidden",
-			"element-invisible", "show-for-sr", "is-sr-only", "u-sr-only", "a-offscreen", "offscreen", "u-srOnly", "hidden-visually", "assistive-text",
-			"govuk-visually-hidden", "usa-sr-only", "tw-sr-only", "elementor-screen-only":
-			flags |= forScreenReaders
-		case "md:hidden", "lg:hidden", "d-md-none", "d-lg-none", "elementor-hidden-desktop":
-			flags |= forPhones
-		default:
-			shownWide = shownWide || showsOnWideScreens(class)
-		}
+// classFlags reads a well-known class that hides or shows an element.
+func classFlags(class string) hintFlags {
+	switch class {
+	case "hidden", "hide", "d-none", "is-hidden", "u-hidden", "invisible", "display-none", "w-condition-invisible", "aok-hidden",
+		"tw-hidden", "uk-hidden", "!hidden":
+		return hiddenByClass
+	case "sr-only", "visually-hidden", "visuallyhidden", "screen-reader-text", "screen-reader-only", "u-visually-hidden",
+		"element-invisible", "show-for-sr", "is-sr-only", "u-sr-only", "a-offscreen", "offscreen", "u-srOnly", "hidden-visually", "assistive-text",
+		"govuk-visually-hidden", "usa-sr-only", "tw-sr-only", "elementor-screen-only":
+		return forScreenReaders
+	case "md:hidden", "lg:hidden", "d-md-none", "d-lg-none", "elementor-hidden-desktop":
+		return forPhones
 	}
-	if shownWide {
-		return flags &^ (forScreenReaders | forPhones)
+	if showsOnWideScreens(class) {
+		return shownWide
 	}
-	if hidden {
-		flags |= hiddenByClass
-	}
-	return flags
+	return 0
 }
 
 // showsOnWideScreens reports whether a class of Tailwind or Bootstrap undoes "hidden" from some width on.

@@ -23,6 +23,8 @@ const (
 	hiddenByClass
 	forScreenReaders
 	forPhones
+	// shownWide undoes the three before it.
+	shownWide
 	collapsible
 	panel
 	articleBody
@@ -100,9 +102,13 @@ func (e *extractor) hint(n *dom.Node) *hint {
 func (e *extractor) classHint(classes string) hint {
 	h, ok := e.classHints[classes]
 	if !ok {
-		h.flags = classFlags(classes)
+		var visibility hintFlags
 		for class := range strings.FieldsSeq(classes) {
 			h.read(class)
+			visibility |= classFlags(class)
+		}
+		if visibility&shownWide == 0 {
+			h.flags |= visibility
 		}
 		e.classHints[classes] = h
 	}

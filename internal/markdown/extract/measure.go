@@ -61,15 +61,19 @@ func measureBlock(n *dom.Node, inLink bool) (loose int32) {
 	return loose
 }
 
-// ink counts and hashes the bytes of text that are not white space, with the prime of FNV.
+// ink counts and hashes the bytes of text that are not white space. The loop compiles without a branch, which spaces would mislead.
 func ink(text string) (count int32, hash uint64) {
 	for i := range len(text) {
-		if text[i] > ' ' {
-			count++
-			hash = (hash ^ uint64(text[i])) * 1099511628211
+		c, grown := uint64(text[i]), count+1
+		next := hash*257 + c
+		if c > ' ' {
+			count, hash = grown, next
 		}
 	}
-	return count, hash
+	// The hashes of runs are added up, so they must not be linear in the text.
+	const fnvPrime = 1099511628211
+	hash *= fnvPrime
+	return count, (hash ^ hash>>32) * fnvPrime
 }
 
 // share returns part as a fraction of whole.

@@ -117,15 +117,16 @@ func (w *writer) add(tag string) *html.Node {
 	return n
 }
 
-// paragraph adds a block whose Markdown is ready.
-func (w *writer) paragraph(markdown string) { w.leaf("p", markdown) }
-
-func (w *writer) leaf(tag, markdown string) {
-	if markdown == "" {
-		return
+// paragraph adds a block whose Markdown is ready. It goes in as text: see joinParagraphs.
+func (w *writer) paragraph(markdown string) {
+	if markdown != "" {
+		w.leaf(w.parent, markdown)
 	}
+}
+
+func (w *writer) leaf(parent *html.Node, markdown string) {
 	w.room -= len(markdown) + 4*w.nesting*strings.Count(markdown, "\n")
-	w.add(tag).AppendChild(&html.Node{Type: html.TextNode, Data: markdown})
+	parent.AppendChild(&html.Node{Type: html.TextNode, Data: markdown})
 }
 
 // within puts what write produces in a new container, and returns that unless it is empty.
@@ -203,7 +204,7 @@ func (w *writer) heading(n *dom.Node, level int) {
 	if open := strings.TrimRight(markdown, "#"); open != markdown && (open == "" || strings.HasSuffix(open, " ")) {
 		markdown = open + `\` + markdown[len(open):]
 	}
-	w.leaf("h"+strconv.Itoa(level), markdown+string(guard))
+	w.leaf(w.add("h"+strconv.Itoa(level)), markdown+string(guard))
 	w.headings = append(w.headings, Heading{Level: level, Text: plain, Anchor: anchor(n)})
 }
 

@@ -38,7 +38,7 @@ func (w *writer) codeBlock(n *dom.Node) {
 	}
 	name := language(n)
 	// The badge that shows the language above the code says nothing more.
-	if last := w.parent.LastChild; last != nil && last.Data == "p" && strings.EqualFold(last.FirstChild.Data, name) {
+	if last := w.parent.LastChild; isParagraph(last) && strings.EqualFold(last.Data, name) {
 		w.parent.RemoveChild(last)
 	}
 	const newline = string(guard) + "\n"

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"strings"
 
 	"github.com/JohannesKaufmann/html-to-markdown/v2/converter"
 	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/commonmark"
@@ -48,12 +49,30 @@ func Markdown(root *dom.Node, base *url.URL, limit int) ([]byte, []Heading, erro
 	if w.room < 0 {
 		return nil, nil, ErrTooLarge
 	}
+	joinParagraphs(tree)
 	body, err := layout.ConvertNode(tree)
 	if err != nil {
 		return nil, nil, fmt.Errorf("laying out blocks: %w", err)
 	}
 	return body, w.headings, nil
 }
+
+// joinParagraphs makes one text of each series of paragraphs, since the library walks its tree a dozen times.
+func joinParagraphs(n *html.Node) {
+	var series []string
+	for child := n.FirstChild; child != nil; child = child.NextSibling {
+		joinParagraphs(child)
+		if !isParagraph(child) || !isParagraph(child.NextSibling) {
+			continue
+		}
+		for series = append(series[:0], child.Data); isParagraph(child.NextSibling); n.RemoveChild(child.NextSibling) {
+			series = append(series, child.NextSibling.Data)
+		}
+		child.Data = strings.Join(series, "\n\n")
+	}
+}
+
+func isParagraph(n *html.Node) bool { return n != nil && n.Type == html.TextNode }
 
 // tidyPlugin stands in for the library's base plugin, whose work on white
 // space and escapes is already done.
