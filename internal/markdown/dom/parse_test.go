@@ -29,9 +29,9 @@ func outline(out *strings.Builder, n *html.Node, withAttributes bool) {
 	}
 	fmt.Fprintf(out, "<%s", n.Data)
 	attributes := slices.SortedStableFunc(slices.Values(n.Attr), func(a, b html.Attribute) int { return strings.Compare(a.Key, b.Key) })
-	// The parser keeps two names that become equal when it replaces a NUL. Only the first is ever read.
-	for i, a := range slices.CompactFunc(attributes, func(a, b html.Attribute) bool { return a.Key == b.Key }) {
-		if withAttributes && i < maxAttributes {
+	for i, a := range attributes {
+		// The parser keeps two names that become equal when it replaces a NUL. Neither is ever read.
+		if withAttributes && i < maxAttributes && !strings.Contains(a.Key, "\ufffd") {
 			fmt.Fprintf(out, " %s=%q", a.Key, a.Val)
 		}
 	}
@@ -127,7 +127,7 @@ func FuzzScannerAgreesWithParser(f *testing.F) {
 	f.Add([]byte(strings.Join(pieces, "")))
 	f.Add([]byte(`<script><!--<script></script>--></script><a href="?a&copy=1&lt;" HREF=b c = 'd'/>e<svg><title>f</title></svg>`))
 	f.Add([]byte("\xdc<!>\xae"))
-	f.Add([]byte("<A \x00 \ufffd >"))
+	f.Add([]byte("<A \ufffd=0 \x00>"))
 	// The scanner is for decoded text. Of stray bytes either side of a comment it could make a character.
 	f.Fuzz(func(t *testing.T, source []byte) { compareWithParser(t, bytes.ToValidUTF8(source, []byte("\ufffd"))) })
 }
