@@ -3,30 +3,23 @@
 package fetch
 
 import (
-	"compress/gzip"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/url"
-	"strings"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/andybalholm/brotli"
-	"github.com/klauspost/compress/zstd"
-
+	"example.org/agentready/internal/httpfield"
 	"example.org/agentready/selfcheck/internal/once"
 )
 
-const (
-	// maxRedirects is what the hosted scanners follow.
-	maxRedirects = 3
-	// maxZstdWindow is the most that HTTP allows (RFC 9659).
-	maxZstdWindow = 8 << 20
-)
+// maxRedirects is what the hosted scanners follow.
+const maxRedirects = 3
 
 var (
 	// ErrRedirect marks a redirect that leads nowhere a client would follow.
@@ -153,7 +146,7 @@ func readBody(ctx context.Context, in *http.Response, budget *Budget, resp *Resp
 	defer context.AfterFunc(ctx, func() { in.Body.Close() })()
 
 	wire := &errorRecorder{Reader: in.Body}
-	err := decode(wire, in.Header.Get("Content-Encoding"), budget, resp)
+	err := decode(wire, in.Header, budget, resp)
 	switch {
 	case wire.err != nil:
 		return wire.err
@@ -164,24 +157,13 @@ func readBody(ctx context.Context, in *http.Response, budget *Budget, resp *Resp
 }
 
 // decode also reads the codings that were not asked for, since some origins
-// send them regardless.
-func decode(body io.Reader, coding string, budget *Budget, resp *Response) error {
-	switch strings.ToLower(strings.TrimSpace(coding)) {
-	case "gzip", "x-gzip":
-		inflated, err := gzip.NewReader(body)
-		if err != nil {
-			return err
-		}
-		body = inflated
-	case "br":
-		body = brotli.NewReader(body)
-	case "zstd":
-		inflated, err := zstd.NewReader(body, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))
-		if err != nil {
-			return err
-		}
-		defer inflated.Close()
-		body = inflated
+// send them regardless. Like a browser, it ignores a label such as "UTF-8".
+func decode(body io.Reader, header http.Header, budget *Budget, resp *Response) error {
+	body, err := httpfield.Decoder(body, slices.DeleteFunc(httpfield.Codings(header), func(label string) bool {
+		return !slices.Contains([]string{"gzip", "x-gzip", "deflate", "br", "zstd"}, label)
+	}))
+	if err != nil {
+		return err
 	}
 	chunk := make([]byte, 32<<10)
 	for {

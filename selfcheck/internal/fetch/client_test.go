@@ -2,6 +2,7 @@ package fetch
 
 import (
 	"compress/gzip"
+	"compress/zlib"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -18,8 +19,10 @@ import (
 func TestBodiesAreDecodedAndCapped(t *testing.T) {
 	body := strings.Repeat("text ", 200)
 	for coding, compress := range map[string]func(io.Writer) io.WriteCloser{
-		"GZIP": func(w io.Writer) io.WriteCloser { return gzip.NewWriter(w) },
-		"br":   func(w io.Writer) io.WriteCloser { return brotli.NewWriter(w) },
+		"GZIP":        func(w io.Writer) io.WriteCloser { return gzip.NewWriter(w) },
+		"deflate":     func(w io.Writer) io.WriteCloser { return zlib.NewWriter(w) },
+		"UTF-8, gzip": func(w io.Writer) io.WriteCloser { return gzip.NewWriter(w) },
+		"br":          func(w io.Writer) io.WriteCloser { return brotli.NewWriter(w) },
 		"zstd": func(w io.Writer) io.WriteCloser {
 			encoder, _ := zstd.NewWriter(w)
 			return encoder
