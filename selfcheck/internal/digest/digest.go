@@ -10,11 +10,17 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 )
 
-// hashBytes is ample for telling one answer from the one before.
-const hashBytes = 8
+const (
+	// hashBytes is ample for telling one answer from the one before.
+	hashBytes = 8
+	// clockReach allows for an answer that was cached, or that says when it expires.
+	clockReach = time.Hour
+)
 
 var (
 	// passingName matches the members whose value belongs to one answer.
@@ -25,9 +31,14 @@ var (
 	passingText = regexp.MustCompile(`\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:[.,]\d+)?)?(?:Z| ?[-+]\d\d:?\d\d)?` +
 		`|(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? [\w ]{6,12} \d\d:\d\d:\d\d` +
 		`|\b\d\d:\d\d:\d\d(?:\.\d+)?` +
-		`|\b(?:1[6-9]|2[01])\d{8}(?:\d{3}){0,3}(?:\.\d+)?\b` + // Unix time, from seconds to nanoseconds
 		`|(?i:\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b)` +
 		`|(?i:(?:nonce|csrf[-_]?token|(?:request|trace)[-_ ]?id)["']?(?: content| value)? ?[=:>] ?["']?[\w+/=-]+)`)
+	// unixLike matches what could be a Unix time, from seconds to nanoseconds, and the word before it.
+	unixLike = regexp.MustCompile(`((?:[A-Za-z][\w-]*)?)\W{0,4}\b((?:1[6-9]|2[01])\d{8})(?:\d{3}){0,3}(?:\.\d+)?\b`)
+	// timeName matches a name that ends in a word of time, or in one and a unit.
+	timeName = regexp.MustCompile(`(?:(?i:time|stamp|date|epoch|unix|since|until|expir(?:y|es|ation)|reset|seen|built|sync` +
+		`|(?:creat|updat|modifi|generat|publish|start|check|deploy|issu|refresh|sync)ed|(?:^|[-_])(?:at|ts))|[a-z](?:At|Ts))` +
+		`(?i:[-_]?(?:on|utc|[mun]?s|secs?|seconds|millis))?$`)
 )
 
 // Bytes hashes data as it is.
@@ -42,12 +53,12 @@ func Answer(text []byte) (hash, shape string) {
 	value, ok := decode(text)
 	if !ok {
 		lines := bytes.ReplaceAll(bytes.TrimSpace(text), []byte("\r\n"), []byte("\n"))
-		return Bytes(passingText.ReplaceAll(lines, nil)), ""
+		return Bytes([]byte(steadyText("", string(lines)))), ""
 	}
 	if names := outline(value); names != nil {
 		shape = encoded(names)
 	}
-	return encoded(steady(value)), shape
+	return encoded(steady("", value)), shape
 }
 
 // Schema hashes a JSON Schema without the prose that is only for its readers.
@@ -69,16 +80,30 @@ func encoded(value any) string {
 	return Bytes(text)
 }
 
-// steady blanks what passes, in place.
-func steady(value any) any {
+// steadyText blanks what passes in a text, which may be the value of a named
+// member. An ID, a count or a price can look like a Unix time, so a number is
+// taken for one only if it is called a time or is near the present.
+func steadyText(name, text string) string {
+	return unixLike.ReplaceAllStringFunc(passingText.ReplaceAllString(text, ""), func(match string) string {
+		parts := unixLike.FindStringSubmatch(match)
+		seconds, _ := strconv.ParseInt(parts[2], 10, 64) // ten digits
+		if timeName.MatchString(name) || timeName.MatchString(parts[1]) || time.Since(time.Unix(seconds, 0)).Abs() < clockReach {
+			return parts[1]
+		}
+		return match
+	})
+}
+
+// steady blanks what passes in the value of a member, in place.
+func steady(name string, value any) any {
 	switch v := value.(type) {
 	case string:
-		return passingText.ReplaceAllString(v, "")
+		return steadyText(name, v)
 	case json.Number:
-		return []string{passingText.ReplaceAllString(string(v), "")}
+		return []string{steadyText(name, string(v))}
 	case []any:
 		for i := range v {
-			v[i] = steady(v[i])
+			v[i] = steady(name, v[i])
 		}
 	case map[string]any:
 		for name, member := range v {
@@ -88,7 +113,7 @@ func steady(value any) any {
 					member = nil
 				}
 			}
-			v[name] = steady(member)
+			v[name] = steady(name, member)
 		}
 		sortSets(v)
 	}
@@ -134,7 +159,7 @@ func withoutProse(value any) any {
 		// Only these may hold the time of day. A bound that looks like one is still a bound.
 		for _, name := range []string{"default", "example", "examples"} {
 			if member, ok := v[name]; ok {
-				v[name] = steady(member)
+				v[name] = steady(name, member)
 			}
 		}
 		sortSets(v)

@@ -1,15 +1,27 @@
 package digest
 
-import "testing"
+import (
+	"fmt"
+	"testing"
+	"time"
+)
 
 func TestAnswer(t *testing.T) {
+	now, soon := time.Now().Unix(), time.Now().Add(5*time.Minute).UnixMilli()
 	for name, c := range map[string]struct {
 		a, b             string
 		differs, reshape bool
 	}{
 		"key order and spaces":   {a: `{"a":1,"b":{"c":2,"d":3}}`, b: "{ \"b\": {\"d\":3, \"c\":2},\n\"a\": 1}"},
 		"a time":                 {a: `{"built":"2026-12-25T10:00:00.1Z"}`, b: `{"built":"2026-12-26T11:05:09+01:00"}`},
-		"a Unix time":            {a: `{"t":1798207953.9}`, b: `{"t":1798208253123}`},
+		"the present":            {a: fmt.Sprintf(`{"t":%d.9}`, now), b: fmt.Sprintf(`{"t":%d}`, soon)},
+		"the present in a text":  {a: fmt.Sprint("ok ", now), b: fmt.Sprint("ok ", soon)},
+		"a time by its name":     {a: `{"created":1700000000,"lastSyncMs":["1700000000000"]}`, b: `{"created":1710000000,"lastSyncMs":["1710000000000"]}`},
+		"a time by its label":    {a: "# Generated at: 1700000000", b: "# Generated at: 1710000000"},
+		"an ID like a time":      {a: `{"last_id":1700000000}`, b: `{"last_id":1700000001}`, differs: true},
+		"a price like a time":    {a: `{"cents":1700000000}`, b: `{"cents":1710000000}`, differs: true},
+		"a string like a time":   {a: `{"sku":"1700000000123"}`, b: `{"sku":"1700000000124"}`, differs: true},
+		"a count in a text":      {a: "hits 1700000000", b: "hits 1700000001", differs: true},
 		"a nonce":                {a: `{"meta":{"Nonce":"abc"}}`, b: `{"meta":{"Nonce":"xyz"}}`},
 		"a request ID":           {a: `{"requestId":"req_1","uptime":5}`, b: `{"requestId":"req_2","uptime":305}`},
 		"a UUID":                 {a: `{"id":"0b7c6f0e-1111-4222-8333-444455556666"}`, b: `{"id":"1b7c6f0e-aaaa-4222-8333-444455556666"}`},
@@ -38,7 +50,7 @@ func TestSchemaKeepsBoundsThatLookLikeTimes(t *testing.T) {
 	if Schema([]byte(`{"maximum":1600000000}`)) == Schema([]byte(`{"maximum":2100000000}`)) {
 		t.Error("a changed bound was missed")
 	}
-	if Schema([]byte(`{"default":1798207953}`)) != Schema([]byte(`{"default":1798208253}`)) {
+	if now := time.Now().Unix(); Schema(fmt.Appendf(nil, `{"default":%d}`, now)) != Schema(fmt.Appendf(nil, `{"default":%d}`, now-300)) {
 		t.Error("a default of the present time is a change")
 	}
 }
