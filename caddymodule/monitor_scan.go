@@ -72,7 +72,7 @@ func (s *schedule) scan(ctx context.Context, wasPublic bool) (report *selfcheck.
 // trust, it scans the server itself. After that, silence is an outage.
 func (s *schedule) scanSite(ctx context.Context, wasPublic bool) (scanner *selfcheck.Scanner, report *selfcheck.Report, public bool) {
 	served := s.target.served
-	served.site.Settle(ctx)
+	home := served.settledHome(ctx)
 	var publicErr error
 	if served.address != nil {
 		scanner = s.scanner(ctx, viaPublic)
@@ -84,6 +84,7 @@ func (s *schedule) scanSite(ctx context.Context, wasPublic bool) (scanner *selfc
 		s.Logger.Warn("the public address has never answered this server, so the scheduled scan asks the server itself", "error", publicErr)
 	}
 	scanner = s.scanner(ctx, viaLocal)
+	scanner.Transport = followingStranger{served, home, viewSite}
 	report, err := scanner.Scan(ctx, s.target.name())
 	if err != nil {
 		report = scanner.Unscored(s.target.name(), err)
@@ -93,13 +94,7 @@ func (s *schedule) scanSite(ctx context.Context, wasPublic bool) (scanner *selfc
 
 func (s *schedule) scanner(ctx context.Context, way via) *selfcheck.Scanner {
 	served := s.target.served
-	scanner := &selfcheck.Scanner{
-		Via: string(way), Resolver: served.handler.settings.selfcheck.Resolver, Proxied: true, MissingURL: served.address == nil,
-		CountedOnly: true, WithMCP: true,
-	}
-	if way == viaLocal {
-		scanner.Transport = stranger{served, viewSite}
-	}
+	scanner := &selfcheck.Scanner{Via: string(way), Resolver: served.handler.settings.selfcheck.Resolver, CountedOnly: true, WithMCP: true}
 	served.signScan(ctx, scanner)
 	return scanner
 }

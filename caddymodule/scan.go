@@ -4,12 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"net/url"
 	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
 
+	"example.org/agentready/internal/botauth"
 	"example.org/agentready/selfcheck"
 )
 
@@ -119,13 +121,13 @@ func (a *App) runScan(target scanTarget, way via) (*selfcheck.Report, error) {
 	if target.url == nil {
 		return scanner.Unscored(target.name(), errors.New("a wildcard has no one address; name a host with the site parameter")), nil
 	}
-	served.site.Settle(ctx)
-	scanner.IndexFix = indexFix(settledStatus(ctx, served.site))
+	home := served.settledHome(ctx)
+	scanner.IndexFix = indexFix(settledStatus(ctx, home.site))
 	switch way {
 	case viaLocal:
-		scanner.Transport = stranger{served, viewSite}
+		scanner.Transport = followingStranger{served, home, viewSite}
 	case viaOrigin:
-		scanner.Transport, scanner.Proxied = stranger{served, viewOrigin}, false
+		scanner.Transport, scanner.Proxied = followingStranger{served, home, viewOrigin}, false
 	case viaPublic:
 	}
 	served.signScan(ctx, &scanner)
@@ -143,4 +145,39 @@ func (a *App) runScan(target scanTarget, way via) (*selfcheck.Report, error) {
 		report.Compare(withModule)
 	}
 	return report, nil
+}
+
+// settledHome waits until the site is ready to be scanned, and returns the one
+// that has its pages: itself or, if it only redirects, the same with or without www.
+func (s *servedSite) settledHome(ctx context.Context) *servedSite {
+	s.site.Settle(ctx)
+	if s.address == nil || s.site.Status().Access != "moved" {
+		return s
+	}
+	host, hadWWW := strings.CutPrefix(s.address.Host, "www.")
+	if !hadWWW {
+		host = "www." + host
+	}
+	home := s.handler.app.siteAt(botauth.Origin{Scheme: s.address.Scheme, Host: host})
+	if home == nil {
+		return s
+	}
+	home.site.Settle(ctx)
+	return home
+}
+
+// followingStranger lets a scan in process follow the home page, as a public one does.
+type followingStranger struct {
+	asked, home *servedSite
+	view        view
+}
+
+// RoundTrip implements http.RoundTripper.
+func (f followingStranger) RoundTrip(req *http.Request) (*http.Response, error) {
+	for _, served := range []*servedSite{f.asked, f.home} {
+		if _, ours := served.localHost(req.URL); ours {
+			return stranger{served, f.view}.RoundTrip(req)
+		}
+	}
+	return nil, fmt.Errorf("%s has no agent_ready on this server", req.URL.Host)
 }

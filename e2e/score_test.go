@@ -81,6 +81,20 @@ func TestScoreOfSeveralSites(t *testing.T) {
 	}
 }
 
+func TestScoreFollowsTheHomePageToWWW(t *testing.T) {
+	t.Parallel()
+	const both = "http://shop.localhost:$PORT, http://www.shop.localhost:$PORT {\n"
+	directives := proxied("selfcheck {\nresolver "+startResolver(t)+"\n}") + "@bare not host www.*.localhost\n" +
+		"handle @bare {\nredir http://www.{hostport}{uri} 301\n}\n}\n"
+	s := startCaddy(t, setup{origin: startOrigin(t, nil), caddyfile: both + directives + "http://lone.localhost:$PORT {\n" + directives})
+	www := "http://www.shop.localhost:" + s.port
+	wantScore(t, s.score(t, "site=shop.localhost").Sites[0], www, 10, 14)
+	wantScore(t, s.score(t, "site=shop.localhost&via=origin").Sites[0], www, 0, 14)
+	if lone := s.score(t, "site=lone.localhost").Sites[0]; !strings.Contains(lone.Reason, "www.lone.localhost:"+s.port+" has no agent_ready") {
+		t.Errorf("with www elsewhere the reason is %q", lone.Reason)
+	}
+}
+
 func TestScoreOfAWildcardNeedsAHost(t *testing.T) {
 	t.Parallel()
 	s := startCaddy(t, setup{

@@ -62,12 +62,20 @@ func challenge(resp *fetch.Response) string {
 // unreadableHome says why the home page cannot be read, or returns "".
 func unreadableHome(home *fetch.Response, p *page.Page) string {
 	if home.Err == nil && home.IsRedirect() {
-		return fmt.Sprintf("The home page redirects to another site, %s. If that is the site, scan it instead.", clip(home.Header.Get("Location")))
+		to := clip(home.Header.Get("Location"))
+		if next := fetch.Resolve(home.URL, to); next != nil && strings.EqualFold(next.Hostname(), home.URL.Hostname()) {
+			return fmt.Sprintf("The home page redirects to another port or protocol, %s. Scan that address instead.", to)
+		}
+		return fmt.Sprintf("The home page redirects to another site, %s. If that is the site, scan it instead.", to)
 	}
 	if endsAtLogin(home, p) {
 		return fmt.Sprintf("The home page redirects to a login, %s, and a scan does not sign in.", Redact(home.URL.String()))
 	}
-	f, _ := arrived("The home page", home)
+	name := "The home page"
+	if at := fetch.Origin(home.URL); at != fetch.Origin(home.Asked) {
+		name += ", which redirects to " + clip(at) + ","
+	}
+	f, _ := arrived(name, home)
 	return f.summary
 }
 

@@ -63,7 +63,7 @@ type scan struct {
 func (s *Scanner) open(ctx context.Context, homes []*url.URL, requestTimeout time.Duration) (*scan, error) {
 	transport := s.newRouter(homes[0])
 	client := fetch.NewClient(transport, parallelRequests, requestTimeout)
-	home := client.Once(ctx, fetch.Request{URL: homes[0], Accept: acceptHTML, Budget: fetch.Limit(maxPageBytes), Follow: transport.isSameSite})
+	home := client.Once(ctx, fetch.Request{URL: homes[0], Accept: acceptHTML, Budget: fetch.Limit(maxPageBytes), Follow: transport.followHome})
 	if home.Status == 0 {
 		transport.close()
 		if len(homes) > 1 && lacksTLS(home.Err) {
@@ -127,7 +127,7 @@ func (s *scan) notes(via string) []string {
 	if asked := fetch.Origin(s.home.Asked); asked != s.site.origin() {
 		notes = append(notes, fmt.Sprintf("%s redirects to %s, which was scanned instead.", asked, s.site.origin()))
 	}
-	if via != "public" || s.options.Connect != "" {
+	if via != "public" {
 		notes = append(notes, "The server was asked directly, so a CDN in front of it was not seen.")
 	}
 	return append(notes,

@@ -32,7 +32,8 @@ const (
 // A Scanner scans sites. The zero value is ready to use, and one Scanner may
 // run several scans at once.
 type Scanner struct {
-	// Transport carries the requests for the target's own origin. If nil, they
+	// Transport carries the requests for the target's own origin, and for the
+	// same with or without www if the home page redirects there. If nil, they
 	// go over the network. Any other address that the site supplies is fetched
 	// over the network, and only if it is public.
 	Transport http.RoundTripper
@@ -51,7 +52,7 @@ type Scanner struct {
 	Resolver string
 
 	// Via says in the report which way the site was reached: "local", "origin"
-	// or, if empty, "public".
+	// or "public". If empty, it is "local" with Connect and otherwise "public".
 	Via string
 
 	// Proxied says that the site runs the agent_ready directive, so that fixes
@@ -145,10 +146,14 @@ func (s *Scanner) Unscored(target string, err error) *Report {
 }
 
 func (s *Scanner) newReport(address string, at time.Time) *Report {
+	via := "public"
+	if s.Connect != "" {
+		via = "local"
+	}
 	return &Report{
 		Version:   ReportVersion,
 		URL:       address,
-		Via:       cmp.Or(s.Via, "public"),
+		Via:       cmp.Or(s.Via, via),
 		ScannedAt: at.UTC().Truncate(time.Second),
 	}
 }

@@ -96,6 +96,8 @@ func TestTooLittleSeenGivesNoScore(t *testing.T) {
 		"a challenge at 200":  {site: site{"*": html(`<!doctype html><script id="anubis_challenge">{}</script><p>Wait.</p>`)}, reason: "bot challenge (Anubis)"},
 		"a redirect loop":     {site: site{"/": redirect("/")}, reason: "more than 3"},
 		"an outside login":    {site: site{"/": redirect("https://login.example/start")}, reason: "another site, https://login.example/start"},
+		"another protocol":    {site: site{"/": redirect("https://site.example/")}, reason: "another port or protocol, https://site.example/"},
+		"www is broken":       {site: site{"/": redirect("http://www.site.example/home"), "/home": hangUp}, reason: "which redirects to http://www.site.example, could not"},
 		"a login":             {site: site{"/": redirect("/login?next=/"), "/login": html(homeHTML)}, reason: "a login, " + origin + "/login?next=…"},
 		"a login by its form": {site: site{"/": redirect("/konto?ziel=/"), "/konto": html(homeHTML + "<input type=Password>")}, reason: "a login"},
 		"too few checks ran":  {site: ready().with(site{robotsPath: hangUp, catalogPath: hangUp, skillsPath: hangUp, aiCatalogPath: hangUp}), reason: "Only 9"},
@@ -106,6 +108,20 @@ func TestTooLittleSeenGivesNoScore(t *testing.T) {
 				t.Errorf("got score %d, reason %q; want none, %q", scoreOf(r), r.Reason, tc.reason)
 			}
 		})
+	}
+}
+
+func TestHomePageIsFollowedToWWW(t *testing.T) {
+	const www = "http://www.site.example"
+	report := scan(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Host == "site.example" {
+			redirect(www+r.RequestURI)(w, r)
+		} else {
+			bare().with(site{robotsPath: text(openRobots)}).ServeHTTP(w, r)
+		}
+	}), selfcheck.Scanner{})
+	if report.URL != www || report.Via != "local" || report.Check("robots-txt").Status != selfcheck.Pass || !strings.Contains(report.Notes[0], "redirects to "+www) {
+		t.Errorf("got %+v", report)
 	}
 }
 

@@ -62,7 +62,9 @@ type router struct {
 	target *url.URL
 	// pinned is set when the target is not reached by its name, so that no
 	// other origin can be taken for it.
-	pinned  bool
+	pinned bool
+	// moved is the one exception: its origin with or without www, once the home page has led there.
+	moved   string
 	own     http.RoundTripper
 	network *http.Transport // own, if the router made it
 	guarded *http.Transport
@@ -105,8 +107,17 @@ func (r *router) RoundTrip(req *http.Request) (*http.Response, error) {
 
 // isOwn allows the step from HTTP to HTTPS on the standard ports.
 func (r *router) isOwn(u *url.URL) bool {
-	return fetch.Origin(u) == fetch.Origin(r.target) ||
+	return fetch.Origin(u) == fetch.Origin(r.target) || fetch.Origin(u) == r.moved ||
 		!r.pinned && u.Port() == "" && r.target.Port() == "" && strings.EqualFold(u.Hostname(), r.target.Hostname())
+}
+
+// followHome decides on a redirect of the home page, before any other request is made.
+func (r *router) followHome(u *url.URL) bool {
+	withoutWWW := func(u *url.URL) string { return strings.Replace(fetch.Origin(u), "://www.", "://", 1) }
+	if r.pinned && !r.isOwn(u) && withoutWWW(u) == withoutWWW(r.target) {
+		r.moved = fetch.Origin(u)
+	}
+	return r.isSameSite(u)
 }
 
 // isSameSite reports whether the home page may move to u and still be the site

@@ -20,12 +20,15 @@ func TestWhereTheHomePageMayLead(t *testing.T) {
 		{target: "https://a.github.io", next: "https://b.github.io"},
 		{target: "http://127.0.0.1:8080", next: "http://127.0.0.1:2019"},
 		{target: "https://example.com", next: "https://example.com:443/a", pinned: true, own: true, sameSite: true},
-		{target: "https://example.com", next: "https://www.example.com", pinned: true},
+		{target: "https://example.com", next: "https://www.example.com", pinned: true, own: true, sameSite: true},
+		{target: "http://www.example.com:8080", next: "http://example.com:8080", pinned: true, own: true, sameSite: true},
+		{target: "https://example.com", next: "https://www.example.com:2019", pinned: true},
+		{target: "https://example.com", next: "https://shop.example.com", pinned: true},
 	} {
 		target, _ := url.Parse(tc.target)
 		next, _ := url.Parse(tc.next)
 		r := router{target: target, pinned: tc.pinned}
-		if own, sameSite := r.isOwn(next), r.isSameSite(next); own != tc.own || sameSite != tc.sameSite {
+		if sameSite, own := r.followHome(next), r.isOwn(next); own != tc.own || sameSite != tc.sameSite {
 			t.Errorf("%+v: got own=%v, sameSite=%v", tc, own, sameSite)
 		}
 	}
