@@ -26,9 +26,11 @@ var discoveryLinks = rule{
 }
 
 type discoveryEvidence struct {
-	tried  []document
-	skills []skillFile
-	robots robotsFile
+	// manifests are those whose links are tried.
+	manifests []document
+	tried     []document
+	skills    []skillFile
+	robots    robotsFile
 	// variants are the home page's, whose headers may carry a signal.
 	variants []*fetch.Response
 }
@@ -63,6 +65,7 @@ func gatherDiscovery(s *scan) discoveryEvidence {
 	for _, artifact := range cataloguedIn(s.document(aiCatalogPath)) {
 		advertised = append(advertised, artifact.url)
 	}
+	e.manifests = s.documents(slices.Concat([]string{apiCatalogPath, aiCatalogPath}, skillsPaths)...)
 	e.skills = s.skillFiles()
 	e.tried = s.try(advertised)
 	for i, doc := range e.tried {
@@ -117,9 +120,11 @@ func judgeDiscoveryLinks(_ site, e discoveryEvidence) finding {
 		faults = append(faults, conflicts...)
 		f = f.from(e.robots.Response).from(e.variants...)
 	}
-	switch {
+	switch trouble, unknown := unseen(e.manifests); {
 	case len(faults) > 0:
 		f.status, f.cause, f.summary = Fail, Malformed, strings.Join(first(faults, maxListed), " ")
+	case unknown:
+		return trouble
 	case len(tried) == 0:
 		return notApplicable("Nothing on this origin is advertised to agents.")
 	default:

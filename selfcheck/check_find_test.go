@@ -134,7 +134,8 @@ func TestDiscoveryLinks(t *testing.T) {
 	testCheck(t, "discovery-links", map[string]fixture{
 		"all true":             {want: passes, says: "4 tried"},
 		"behind a login":       {changes: site{"/api.json": answer(401, "")}, want: passes},
-		"a slow target":        {changes: site{"/api.json": answer(504, "")}, want: passes, warns: "504"},
+		"a slow target":        {changes: site{"/api.json": answer(504, "")}, want: passes, says: "not all", warns: "504"},
+		"an unread catalog":    {changes: site{catalogPath: answer(504, "")}, want: couldNotRun},
 		"a dead Link":          {changes: site{"/llms.txt": nil}, want: malformed, says: "/llms.txt (404)"},
 		"a catch-all":          {changes: site{"/api.json": nil, "*": html(homeHTML)}, want: malformed, says: "catch-all"},
 		"a page for data":      {changes: site{"/api.json": html(homeHTML)}, want: malformed, says: "a page, not the file"},

@@ -169,11 +169,11 @@ func judgeMarkdownPages(s site, e pagesEvidence) finding {
 			return fail(Malformed, "%s is refused with %d, but anyone can read it at %s.", path, p.html.Status, clip(p.leak.Asked.RequestURI())).
 				from(p.html, p.leak).fixedBy(fixLeak(s))
 		}
-		if p.markdown == nil {
+		if trouble, _ := arrived(path, cmp.Or(p.markdown, p.html)); trouble.status == CouldNotRun {
+			f.warn("%s", trouble.summary)
 			continue
 		}
-		if trouble, _ := arrived(path, p.markdown); trouble.status == CouldNotRun {
-			f.warn("%s", trouble.summary)
+		if p.markdown == nil {
 			continue
 		}
 		if p.weighted != nil && p.markdown.IsRedirect() {
@@ -195,6 +195,8 @@ func judgeMarkdownPages(s site, e pagesEvidence) finding {
 	switch {
 	case judged == 0 && len(f.warnings) > 0:
 		verdict = couldNotRun("None of the sampled pages could be fetched as Markdown.")
+	case judged == 0 && len(e.pages) > 0:
+		verdict = notApplicable("No sampled address gives an anonymous visitor an HTML page.")
 	case judged == 0:
 		verdict = notApplicable("No other page was found to sample.")
 	case converted == 0 && !e.negotiates:

@@ -22,13 +22,15 @@ var mcpLive = rule{
 // mcpEvidence has a card without an endpoint if the site has none.
 type mcpEvidence struct {
 	card serverCard
+	// searched are then the documents that might have named one.
+	searched []document
 	handshake.Result
 }
 
 func (s *scan) gatherMCP() mcpEvidence {
 	card, ok := s.anyServerCard()
 	if !ok {
-		return mcpEvidence{}
+		return mcpEvidence{searched: slices.Concat(s.cards(), s.documents(aiCatalogPath), s.linkedCards())}
 	}
 	result := shakeHands(s.ctx, s.transport, card.endpoint.String(), card.sse, s.requestTimeout)
 	s.mcpProbe = new(mcpProbe(card.endpoint.String(), result))
@@ -54,6 +56,9 @@ func (s *scan) anyServerCard() (serverCard, bool) {
 
 func judgeMCPLive(_ site, e mcpEvidence) finding {
 	if e.card.endpoint == nil {
+		if f, ok := unseen(e.searched); ok {
+			return f
+		}
 		return notApplicable("No card names an MCP server.")
 	}
 	endpoint := clip(e.card.endpoint.String())

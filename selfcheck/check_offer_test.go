@@ -59,14 +59,16 @@ func TestMCPServerCard(t *testing.T) {
 		jsonFile(`{"name": "api", "version": "1.0", "url": "`+r.URL.Path+`", "error": "not found"}`)(w, r)
 	}
 	testCheck(t, "mcp-server-card", map[string]fixture{
-		"the plainest form":       {changes: jsonAt(cardPath, plain), want: passes},
-		"a JSON catch-all":        {changes: site{cardPath: nil, "*": echo}, want: absent, says: "catch-all"},
-		"beside a catch-all":      {changes: site{cardPath: jsonFile(plain), "*": echo}, want: passes},
-		"the older format":        {changes: jsonAt(cardPath, older), want: passes, says: "bikes 2 at " + origin + "/mcp"},
-		"a list at an older path": {changes: site{cardPath: nil, "/.well-known/mcp.json": jsonFile(`{"servers": [{}, ` + card + `]}`)}, want: passes, warns: "older address"},
-		"no endpoint":             {changes: jsonAt(cardPath, `{"name": "bikes", "version": "1"}`), want: malformed, says: "lacks an endpoint"},
-		"a numeric version":       {changes: jsonAt(cardPath, `{"name": "bikes", "version": 1, "url": "/mcp"}`), want: malformed, says: "lacks a version"},
-		"broken at an older path": {changes: site{cardPath: nil, "/.well-known/mcp/server-cards.json": jsonFile(`{}`)}, want: malformed, says: "server-cards.json"},
+		"unread, beside another format": {changes: site{cardPath: answer(504, ""), "/.well-known/mcp.json": jsonFile(`{"mcpServers": {}}`)}, want: couldNotRun},
+		"no route":                      {changes: site{cardPath: answer(200, "")}, want: absent, says: "catch-all"},
+		"the plainest form":             {changes: jsonAt(cardPath, plain), want: passes},
+		"a JSON catch-all":              {changes: site{cardPath: nil, "*": echo}, want: absent, says: "catch-all"},
+		"beside a catch-all":            {changes: site{cardPath: jsonFile(plain), "*": echo}, want: passes},
+		"the older format":              {changes: jsonAt(cardPath, older), want: passes, says: "bikes 2 at " + origin + "/mcp"},
+		"a list at an older path":       {changes: site{cardPath: nil, "/.well-known/mcp.json": jsonFile(`{"servers": [{}, ` + card + `]}`)}, want: passes, warns: "older address"},
+		"no endpoint":                   {changes: jsonAt(cardPath, `{"name": "bikes", "version": "1"}`), want: malformed, says: "lacks an endpoint"},
+		"a numeric version":             {changes: jsonAt(cardPath, `{"name": "bikes", "version": 1, "url": "/mcp"}`), want: malformed, says: "lacks a version"},
+		"broken at an older path":       {changes: site{cardPath: nil, "/.well-known/mcp/server-cards.json": jsonFile(`{}`)}, want: malformed, says: "server-cards.json"},
 	})
 }
 
@@ -139,6 +141,7 @@ func TestMCPLive(t *testing.T) {
 		"with sessions":       {changes: site{"/mcp": stateful.ServeHTTP}, want: passes, says: "rent"},
 		"the old transport":   {changes: site{"/mcp": sse.ServeHTTP, cardPath: jsonFile(strings.Replace(card, "streamable-http", "sse", 1))}, want: passes, says: "rent"},
 		"found by catalog":    {changes: site{cardPath: nil}, want: passes},
+		"a card out of reach": {changes: site{cardPath: answer(504, ""), aiCatalogPath: nil}, want: couldNotRun},
 		"no card":             {changes: site{cardPath: nil, aiCatalogPath: nil}, want: notApplicable},
 		"behind a login":      {changes: site{"/mcp": header("WWW-Authenticate", `Basic realm="a, b", Bearer scope="read"`, answer(401, ""))}, want: notApplicable, says: "token"},
 		"another version":     {changes: site{"/mcp": mcpServer("example.site/bikes", "2.0.0")}, want: malformed, says: "2.0.0"},
@@ -175,6 +178,8 @@ func TestOpenAPI(t *testing.T) {
 		"YAML":                {changes: content.with(site{"/openapi.yaml": text("---\nopenapi: '3.0.3'\npaths: {}\n")}), want: passes, says: "3.0.3"},
 		"Swagger":             {changes: content.with(jsonAt("/swagger.json", `{"swagger": "2.0"}`)), want: passes},
 		"very large":          {changes: site{"/api.json": endless("application/json", `{"openapi": "3.1.0",`, `"a": 1,`)}, want: passes},
+		"an unread catalog":   {changes: site{catalogPath: answer(504, "")}, want: couldNotRun},
+		"an unread card":      {changes: content.with(site{cardPath: answer(504, "")}), want: couldNotRun},
 		"a content site":      {changes: content, want: notApplicable, says: "Optional"},
 		"a link to API docs":  {changes: content.with(site{"/": html(homeHTML + `<a href="/dev">API reference</a>`)}), want: absent},
 		"another description": {changes: jsonAt("/api.json", `{"asyncapi": "3.0.0"}`), want: absent},

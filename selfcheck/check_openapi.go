@@ -30,17 +30,24 @@ type openAPIEvidence struct {
 	usual, listed []document
 	// hasAPI is false on a pure content site.
 	hasAPI bool
+	// searched might have named a description, or shown an API.
+	searched []document
 }
 
 func (s *scan) gatherOpenAPI() openAPIEvidence {
 	catalog := s.document(apiCatalogPath)
 	descriptions := slices.DeleteFunc(catalogLinks(catalog, "service-desc"), func(u *url.URL) bool { return strings.HasSuffix(u.Path, cardSuffix) })
 	_, hasCard := s.serverCard()
-	return openAPIEvidence{
-		usual:  s.documents(openAPIPaths...),
-		listed: each(first(descriptions, maxDescriptions), s.documentAt),
-		hasAPI: hasCard || judgeAPICatalog(s.site, catalog).status == Pass || s.hasOAuthMetadata() || slices.ContainsFunc(s.page.Anchors, s.site.isAPIDocs),
+	e := openAPIEvidence{
+		searched: []document{catalog},
+		usual:    s.documents(openAPIPaths...),
+		listed:   each(first(descriptions, maxDescriptions), s.documentAt),
+		hasAPI:   hasCard || judgeAPICatalog(s.site, catalog).status == Pass || s.hasOAuthMetadata() || slices.ContainsFunc(s.page.Anchors, s.site.isAPIDocs),
 	}
+	if !e.hasAPI {
+		e.searched = append(e.searched, s.cards()...)
+	}
+	return e
 }
 
 var (
@@ -90,9 +97,11 @@ func judgeOpenAPI(_ site, e openAPIEvidence) finding {
 		}
 	}
 	f := best(findings)
-	switch {
+	switch trouble, unknown := unseen(e.searched); {
 	case f.status != Fail || f.cause == Malformed:
 		return f
+	case unknown:
+		return trouble
 	case !e.hasAPI:
 		return notApplicable("Optional: this looks like a content site, with no API to describe.").from(f.responses...)
 	}

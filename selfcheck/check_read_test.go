@@ -40,20 +40,21 @@ func TestMarkdownPages(t *testing.T) {
 	index := text(`<sitemapindex><sitemap><loc>` + origin + `/a.xml</loc></sitemap></sitemapindex>`)
 	plain := site{"/": html(homeHTML), "/guide": html(homeHTML)}
 	testCheck(t, "markdown-pages", map[string]fixture{
-		"intact":             {want: passes, says: "1 page"},
-		"through an index":   {changes: site{"/sitemap.xml": index, "/a.xml": text(urlset), "/": negotiated("<html>", "# Hi")}, want: passes},
-		"through links":      {changes: site{"/sitemap.xml": nil}, want: passes},
-		"twins only":         {changes: plain.with(site{"/guide.md": text(prose)}), want: passes},
-		"a little lost":      {changes: guide(strings.TrimSuffix(prose, "all year round.")), want: passes, warns: "loses 11%"},
-		"long":               {changes: guide(strings.Repeat(prose, 400)), want: passes, warns: "some agents cut"},
-		"too long":           {changes: guide(strings.Repeat(prose, 800)), want: malformed, says: "most agents cut"},
-		"much lost":          {changes: guide("We rent bicycles."), want: malformed, says: "loses 89%"},
-		"the home page only": {changes: site{"/guide": html(homeHTML)}, want: malformed, says: "/guide has no Markdown"},
-		"weights ignored":    {changes: site{"/guide": ignoresWeights}, want: malformed, says: "q-values"},
-		"an open twin":       {changes: site{"/guide": answer(401, ""), "/guide.md": text(prose)}, want: malformed, says: "anyone can read it at /guide.md"},
-		"a closed twin":      {changes: site{"/guide": answer(401, ""), "/guide.md": answer(401, "")}, want: notApplicable},
-		"no Markdown":        {changes: plain, want: notApplicable},
-		"closed to robots":   {changes: site{robotsPath: text("User-agent: *\nDisallow: /guide\n")}, want: notApplicable},
+		"intact":              {want: passes, says: "1 page"},
+		"through an index":    {changes: site{"/sitemap.xml": index, "/a.xml": text(urlset), "/": negotiated("<html>", "# Hi")}, want: passes},
+		"through links":       {changes: site{"/sitemap.xml": nil}, want: passes},
+		"twins only":          {changes: plain.with(site{"/guide.md": text(prose)}), want: passes},
+		"a little lost":       {changes: guide(strings.TrimSuffix(prose, "all year round.")), want: passes, warns: "loses 11%"},
+		"long":                {changes: guide(strings.Repeat(prose, 400)), want: passes, warns: "some agents cut"},
+		"too long":            {changes: guide(strings.Repeat(prose, 800)), want: malformed, says: "most agents cut"},
+		"much lost":           {changes: guide("We rent bicycles."), want: malformed, says: "loses 89%"},
+		"the home page only":  {changes: site{"/guide": html(homeHTML)}, want: malformed, says: "/guide has no Markdown"},
+		"weights ignored":     {changes: site{"/guide": ignoresWeights}, want: malformed, says: "q-values"},
+		"an open twin":        {changes: site{"/guide": answer(401, ""), "/guide.md": text(prose)}, want: malformed, says: "anyone can read it at /guide.md"},
+		"a closed twin":       {changes: site{"/guide": answer(401, ""), "/guide.md": answer(401, "")}, want: notApplicable, says: "anonymous"},
+		"a page out of reach": {changes: site{"/guide": answer(504, "")}, want: couldNotRun, warns: "504"},
+		"no Markdown":         {changes: plain, want: notApplicable},
+		"closed to robots":    {changes: site{robotsPath: text("User-agent: *\nDisallow: /guide\n")}, want: notApplicable},
 	})
 }
 

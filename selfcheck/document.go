@@ -20,7 +20,8 @@ import (
 // A document is the answer to a request for a file that is not a page.
 type document struct {
 	*fetch.Response
-	// catchAll says that the site gives the same answer for the home page or a made-up path.
+	// catchAll says that the site gives the same answer for the home page or a
+	// made-up path, or the bare 200 of a server that has no route for the request.
 	catchAll bool
 	// ownPage says that the answer is HTML, and not what a made-up path gets.
 	ownPage bool
@@ -41,6 +42,17 @@ func (d document) exists() (finding, bool) {
 		return fail(Absent, "%s answers with a page, not the file, as a catch-all would.", d.name()).from(d.Response), false
 	}
 	return f, ok
+}
+
+// unseen returns the finding for the first of the documents that could not be
+// asked for. What it might have named is then unknown, not absent.
+func unseen(docs []document) (finding, bool) {
+	for _, doc := range docs {
+		if f, _ := doc.exists(); f.status == CouldNotRun {
+			return f, true
+		}
+	}
+	return finding{}, false
 }
 
 // arrived reports whether a response is a 200. If not, the finding tells a

@@ -68,9 +68,21 @@ func TestTextLeadsWithWhatToDo(t *testing.T) {
 			t.Fatalf("%q is missing or out of order in:\n%s", part, out)
 		}
 	}
+}
+
+func TestOutlookClaimsATopOnlyWhenItIsOne(t *testing.T) {
 	noLogin := ready().with(site{issuerPath: nil, resourcePath: nil, "/auth.md": nil})
-	if out := written(t, scan(t, noLogin, selfcheck.Scanner{}), selfcheck.Text); strings.Contains(out, "To fix") || !strings.Contains(out, "top for a site without a login") {
-		t.Errorf("a site without a login is told to fix something:\n%s", out)
+	for want, s := range map[string]site{
+		"That is the top for a site without a login.":                       noLogin,
+		"Fix agent-skills to reach 80, the top for a site without a login.": noLogin.with(site{skillsPath: nil}),
+		"Fix agent-skills to reach 79.":                                     noLogin.with(site{skillsPath: nil, catalogPath: hangUp}),
+		"Only sign-in checks are left to fix.":                              noLogin.with(site{issuerPath: ready()[issuerPath]}),
+		"Every counted check passes.":                                       ready(),
+	} {
+		out := written(t, scan(t, s, selfcheck.Scanner{}), selfcheck.Text)
+		if !strings.Contains(out, want) || strings.Contains(out, "To fix") != strings.HasPrefix(want, "Fix") {
+			t.Errorf("want %q in:\n%s", want, out)
+		}
 	}
 }
 

@@ -75,7 +75,11 @@ func isFile(u *url.URL) bool {
 		u.Path == apiCatalogPath || strings.HasSuffix(u.Path, cardSuffix)
 }
 
+// triedSummary is for links of which none is broken.
 func triedSummary(tried []document) string {
+	if _, unknown := unseen(tried); unknown {
+		return "not all those tried could be fetched, and none is known to be broken."
+	}
 	switch len(tried) {
 	case 0:
 		return "none is on this site, so none was tried."

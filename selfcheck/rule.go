@@ -180,11 +180,11 @@ func (f finding) cacheHit() string {
 	return clip(cdn.Hit(f.responses[0].Header))
 }
 
-// best picks among the findings for each address of one thing: a pass, else a
-// broken document, else an address that could not be asked, else the first.
+// best picks among the findings for each address of one thing: a pass, else
+// the first that is broken or could not be asked, else the first.
 func best(findings []finding) finding {
 	rank := func(f finding) int {
-		return slices.Index([]bool{f.status == Pass, f.cause == Malformed, f.status == CouldNotRun, true}, true)
+		return slices.Index([]bool{f.status == Pass, f.cause == Malformed || f.status == CouldNotRun, true}, true)
 	}
 	chosen := slices.MinFunc(findings, func(a, b finding) int { return rank(a) - rank(b) })
 	if chosen.status != Pass {

@@ -153,7 +153,10 @@ func (s *scan) documentAt(u *url.URL) document {
 		accept = cardType + ", */*;q=0.8"
 	}
 	resp := s.client.Once(s.ctx, fetch.Request{URL: u, Accept: accept, Budget: fetch.Limit(maxDocumentBytes)})
-	doc := document{Response: resp, catchAll: u.Path != "/" && len(resp.Body) > 0 && bytes.Equal(resp.Body, s.home.Body)}
+	doc := document{Response: resp, catchAll: u.Path != "/" && bytes.Equal(resp.Body, s.home.Body)}
+	if len(resp.Body) == 0 {
+		doc.catchAll = resp.OK() && resp.MediaType() == ""
+	}
 	s.fetched.Store(resp, doc)
 	return doc
 }

@@ -98,24 +98,29 @@ func (v view) Changes() []string {
 // Outlook says what the score could become.
 func (v view) Outlook() string {
 	switch {
-	case v.Score == nil:
+	case v.Score == nil || v.Counted == 0:
 		return v.Reason
 	case v.WithModule != nil && v.WithModule.Score != nil:
 		return v.comparison()
 	case v.Next != nil:
 		return fmt.Sprintf("Fix %s to reach %d, %q.", listAll(v.Next.Checks), v.Next.Score, v.Next.Band)
-	case v.Passed >= v.Counted:
-		return "Every counted check passes."
 	}
 	ids := mapped(v.toFix(), func(c Check) string { return c.ID })
-	if len(ids) == 0 {
-		return "That is the top for a site without a login."
-	}
 	top := percent(v.Passed+len(ids), v.Counted)
-	if top < 100 {
+	// The top is known only if every check ran, and is 100 for a site with a login.
+	ceiling := top < 100 && v.passing(oauthDiscovery.id, oauthProtectedResource.id, authMD.id) == 0 &&
+		!slices.ContainsFunc(countedRules, func(r rule) bool { return v.Check(r.id).Status == CouldNotRun })
+	switch {
+	case len(ids) > 0 && ceiling:
 		return fmt.Sprintf("Fix %s to reach %d, the top for a site without a login.", listAll(ids), top)
+	case len(ids) > 0:
+		return fmt.Sprintf("Fix %s to reach %d.", listAll(ids), top)
+	case ceiling:
+		return "That is the top for a site without a login."
+	case top < 100:
+		return "Only sign-in checks are left to fix."
 	}
-	return fmt.Sprintf("Fix %s to reach 100.", listAll(ids))
+	return "Every counted check passes."
 }
 
 func (v view) comparison() string {
