@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"example.org/agentready/caddymodule/internal/monitor"
 	"example.org/agentready/internal/botauth"
 	"example.org/agentready/selfcheck"
 )
@@ -94,7 +95,7 @@ func (f *scanFlags) run(cmd *cobra.Command, target string) error {
 		return err
 	}
 	if baseline != nil {
-		report.CompareWithBaseline(baseline)
+		report.Baseline = monitor.Compare(baseline, report)
 	}
 	if err := report.Write(cmd.OutOrStdout(), format); err != nil {
 		return err

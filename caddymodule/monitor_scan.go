@@ -94,7 +94,7 @@ func (s *schedule) scanSite(ctx context.Context, wasPublic bool) (scanner *selfc
 
 func (s *schedule) scanner(ctx context.Context, way via) *selfcheck.Scanner {
 	served := s.target.served
-	scanner := &selfcheck.Scanner{Via: string(way), Resolver: served.handler.settings.selfcheck.Resolver, CountedOnly: true, WithMCP: true}
+	scanner := &selfcheck.Scanner{Via: string(way), Resolver: served.handler.settings.selfcheck.Resolver, Brief: true}
 	served.signScan(ctx, scanner)
 	return scanner
 }

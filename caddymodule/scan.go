@@ -142,9 +142,28 @@ func (a *App) runScan(target scanTarget, way via) (*selfcheck.Report, error) {
 		if err != nil {
 			return nil, err
 		}
-		report.Compare(withModule)
+		compare(report, withModule)
 	}
 	return report, nil
+}
+
+// compare records in r, a report on a site without the module, how the report
+// on the same site with it differs.
+func compare(r, withModule *selfcheck.Report) {
+	r.WithModule = &selfcheck.Comparison{Score: withModule.Score, Added: []string{}, Lost: []string{}}
+	for i, before := range r.Checks {
+		switch after := withModule.Check(before.ID); {
+		case before.Status != selfcheck.Pass && after.Status == selfcheck.Pass:
+			r.WithModule.Added = append(r.WithModule.Added, before.ID)
+			if before.Status == selfcheck.Fail {
+				r.Checks[i].Fix = "Nothing to do: it passes with agent_ready."
+			}
+		case before.Status == selfcheck.Pass && after.Status == selfcheck.Fail:
+			r.WithModule.Lost = append(r.WithModule.Lost, before.ID)
+		case before.Status == selfcheck.Fail && after.Status == selfcheck.Fail:
+			r.Checks[i].Fix, r.Checks[i].Effort = after.Fix, after.Effort
+		}
+	}
 }
 
 // settledHome waits until the site is ready to be scanned, and returns the one

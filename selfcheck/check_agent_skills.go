@@ -39,7 +39,7 @@ type skillsEvidence struct{ indexes, vendorFiles []document }
 
 func gatherSkills(s *scan) skillsEvidence {
 	e := skillsEvidence{indexes: s.documents(skillsPaths...)}
-	if !s.options.CountedOnly {
+	if !s.options.Brief {
 		e.vendorFiles = s.documents(vendorPaths...)
 	}
 	return e

@@ -89,7 +89,7 @@ func TestDNSAID(t *testing.T) {
 		"SERVFAIL":        {zone: dnsaidtest.Zone{Broken: true}, fixture: fixture{want: couldNotRun, says: "SERVFAIL"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			report := scan(t, ready().with(tc.changes), selfcheck.Scanner{Resolver: tc.zone.Serve(t), CountedOnly: true})
+			report := scan(t, ready().with(tc.changes), selfcheck.Scanner{Resolver: tc.zone.Serve(t), Brief: true})
 			tc.verify(t, report.Check("dns-aid"))
 		})
 	}

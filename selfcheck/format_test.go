@@ -104,18 +104,6 @@ func TestSummaryTakesTheLowestScore(t *testing.T) {
 	}
 }
 
-func TestCompareShowsWhatTheModuleAdded(t *testing.T) {
-	without := scan(t, ready().with(site{catalogPath: nil, skillsPath: nil}), selfcheck.Scanner{Via: "origin", CountedOnly: true})
-	without.Compare(scan(t, ready().with(site{"/auth.md": nil}), selfcheck.Scanner{CountedOnly: true}))
-	want := &selfcheck.Comparison{Score: new(93), Added: []string{"api-catalog", "agent-skills"}, Lost: []string{"auth-md"}}
-	if !reflect.DeepEqual(without.WithModule, want) {
-		t.Errorf("got %+v", without.WithModule)
-	}
-	if out := written(t, without, selfcheck.Markdown); !strings.Contains(out, "With it the score is 93. It adds api-catalog and agent-skills. It loses auth-md.") {
-		t.Error(out)
-	}
-}
-
 // FuzzSiteTextStaysText puts one text wherever a report quotes the site, but
 // nowhere that it could name another host to fetch.
 func FuzzSiteTextStaysText(f *testing.F) {

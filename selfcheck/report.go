@@ -33,9 +33,9 @@ type Report struct {
 	Next       *NextBand   `json:"next,omitempty"`
 	Level      *Level      `json:"level,omitempty"`
 	Capability *Capability `json:"capability,omitempty"`
-	// WithModule is set by Compare.
+	// WithModule is set in a report whose Via is "origin".
 	WithModule *Comparison `json:"with_module,omitempty"`
-	// Baseline is set by CompareWithBaseline.
+	// Baseline is set by the scan command, when it is given an earlier report.
 	Baseline *Difference `json:"baseline,omitempty"`
 
 	Checks []Check `json:"checks"`
@@ -115,23 +115,25 @@ type Comparison struct {
 	Lost  []string `json:"lost"`  // checks that pass without it and fail with it
 }
 
-// Compare records in r, a report on a site without the module, how the report
-// on the same site with it differs.
-func (r *Report) Compare(withModule *Report) {
-	r.WithModule = &Comparison{Score: withModule.Score, Added: []string{}, Lost: []string{}}
-	for i, before := range r.Checks {
-		switch after := withModule.Check(before.ID); {
-		case before.Status != Pass && after.Status == Pass:
-			r.WithModule.Added = append(r.WithModule.Added, before.ID)
-			if before.Status == Fail {
-				r.Checks[i].Fix = "Nothing to do: it passes with agent_ready."
-			}
-		case before.Status == Pass && after.Status == Fail:
-			r.WithModule.Lost = append(r.WithModule.Lost, before.ID)
-		case before.Status == Fail && after.Status == Fail:
-			r.Checks[i].Fix, r.Checks[i].Effort = after.Fix, after.Effort
-		}
-	}
+// A Change is one difference between two scans.
+type Change struct {
+	// Kind is a word for programs, such as "outage" or "tool_vanished". Later versions may add kinds.
+	Kind string `json:"kind"`
+	// Subject is a check's ID, an address or a tool's name.
+	Subject string `json:"subject"`
+	// Regression says that something which worked for agents may have stopped.
+	Regression bool `json:"regression"`
+	// Summary says it in a sentence or two.
+	Summary string `json:"summary"`
+}
+
+// A Difference is what changed since an earlier report.
+type Difference struct {
+	// URL, ScannedAt and Score are the earlier report's.
+	URL       string    `json:"url"`
+	ScannedAt time.Time `json:"scanned_at"`
+	Score     *int      `json:"score"`
+	Changes   []Change  `json:"changes"`
 }
 
 // A Summary holds the reports on several sites.

@@ -89,20 +89,19 @@ func (s *Scanner) open(ctx context.Context, homes []*url.URL, requestTimeout tim
 // fill runs the checks. Those that are only shown wait for the counted ones,
 // so that their requests cannot trip a rate limit that would move the score.
 func (s *scan) fill(report *Report) {
-	stages := [][]rule{countedRules}
-	total := len(countedRules)
-	full := !s.options.CountedOnly && s.site.unreadable == ""
-	if full {
-		stages = append(stages, shownRules)
-		total += len(shownRules)
-	} else if s.options.WithMCP && s.site.unreadable == "" {
-		stages = append(stages, []rule{mcpLive})
-		total++
+	var shown []rule
+	switch {
+	case s.site.unreadable != "":
+	case s.options.Brief:
+		shown = []rule{mcpLive}
+	default:
+		shown = shownRules
 	}
+	total := len(countedRules) + len(shown)
 
 	var mu sync.Mutex
 	done := 0
-	for _, rules := range stages {
+	for _, rules := range [][]rule{countedRules, shown} {
 		report.Checks = append(report.Checks, each(rules, func(r rule) Check {
 			check := r.check(s)
 			mu.Lock()
@@ -115,7 +114,7 @@ func (s *scan) fill(report *Report) {
 	}
 
 	report.score(s.site.unreadable)
-	if full && report.Score != nil {
+	if !s.options.Brief && report.Score != nil {
 		report.Capability = capabilityOf(report, s.login.Load())
 	}
 	report.Probes, report.Notes = s.probes(), s.notes(report.Via)

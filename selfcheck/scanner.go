@@ -67,11 +67,9 @@ type Scanner struct {
 	// is then the fix for each missing file that is made from the index.
 	IndexFix string
 
-	// CountedOnly leaves out the checks that never move the score.
-	CountedOnly bool
-
-	// WithMCP keeps the mcp-live check in spite of CountedOnly.
-	WithMCP bool
+	// Brief leaves out the checks that never move the score, apart from
+	// mcp-live, and the capability points. It suits a scan that is repeated.
+	Brief bool
 
 	// Pages is how many pages to sample, up to 50. If zero, five.
 	Pages int

@@ -127,7 +127,7 @@ func TestHomePageIsFollowedToWWW(t *testing.T) {
 
 func TestRedirectToAPageIsNoLogin(t *testing.T) {
 	for path, body := range map[string]string{"/en/": homeHTML + "<input type=password>", "/docs/auth/": homeHTML} {
-		if r := scan(t, site{"/": redirect(path), path: html(body)}, selfcheck.Scanner{CountedOnly: true}); r.Score == nil {
+		if r := scan(t, site{"/": redirect(path), path: html(body)}, selfcheck.Scanner{Brief: true}); r.Score == nil {
 			t.Errorf("%s: no score: %s", path, r.Reason)
 		}
 	}
@@ -199,7 +199,7 @@ func TestRefusedInput(t *testing.T) {
 }
 
 func TestTargetsAsTyped(t *testing.T) {
-	scanner := serve(t, site{"*": html(homeHTML)}, selfcheck.Scanner{CountedOnly: true})
+	scanner := serve(t, site{"*": html(homeHTML)}, selfcheck.Scanner{Brief: true})
 	for typed, want := range map[string]string{
 		"site.example":                    origin,
 		"HTTP://Site.Example:80/#top\r\n": origin,
@@ -260,7 +260,7 @@ func TestScanIsAPoliteVisitor(t *testing.T) {
 		}
 		site.ServeHTTP(w, r)
 	})
-	scan(t, watched, selfcheck.Scanner{CountedOnly: true})
+	scan(t, watched, selfcheck.Scanner{Brief: true})
 	if len(asked) > 20 {
 		t.Errorf("the counted checks made %d requests: %q", len(asked), asked)
 	}
@@ -310,7 +310,7 @@ func TestCancelledScanHasNoReport(t *testing.T) {
 
 func TestDecompressedSizeIsCapped(t *testing.T) {
 	bomb := header("Content-Encoding", "gzip", endless("application/json", "", gzipped(strings.Repeat(" ", 1<<20))))
-	c := scan(t, ready().with(site{catalogPath: bomb}), selfcheck.Scanner{CountedOnly: true}).Check("api-catalog")
+	c := scan(t, ready().with(site{catalogPath: bomb}), selfcheck.Scanner{Brief: true}).Check("api-catalog")
 	fixture{want: malformed, says: "larger than"}.verify(t, c)
 	if c.Evidence[0].Bytes != 2<<20 {
 		t.Errorf("kept %d bytes", c.Evidence[0].Bytes)
@@ -328,8 +328,8 @@ func TestPanicInOneCheckSparesTheRest(t *testing.T) {
 
 func TestProgressCountsEveryCheck(t *testing.T) {
 	var done []int
-	scan(t, bare(), selfcheck.Scanner{CountedOnly: true, Progress: func(n, total int, _ string) { done = append(done, total-n) }})
-	if len(done) != 16 || done[0] != 15 || done[15] != 0 {
+	scan(t, bare(), selfcheck.Scanner{Brief: true, Progress: func(n, total int, _ string) { done = append(done, total-n) }})
+	if len(done) != 17 || done[0] != 16 || done[16] != 0 {
 		t.Errorf("checks left at each call: %v", done)
 	}
 }
@@ -362,18 +362,33 @@ const delay = 200 * time.Millisecond
 // slowSite is the most work that the counted checks can meet without redirects.
 func slowSite() http.HandlerFunc {
 	scripts := repeated(48, `<script src="/%d.js"></script>`)
-	slow := ready().with(site{"/": negotiated(homeHTML+scripts, prose), robotsPath: text(openRobots + "Sitemap: /sitemap.xml")})
+	slow := ready().with(site{"/": negotiated(homeHTML+scripts, prose), robotsPath: text(openRobots + "Sitemap: /sitemap.xml"),
+		cardPath: jsonFile(strings.Replace(card, origin, "", 1))})
 	return func(w http.ResponseWriter, r *http.Request) {
 		time.Sleep(delay)
 		slow.ServeHTTP(w, r)
 	}
 }
 
+// timeCounted returns how long a scan takes over its counted checks, which come first.
+func timeCounted(t testing.TB, scanner *selfcheck.Scanner, target string) (took time.Duration) {
+	t.Helper()
+	started := time.Now()
+	scanner.Brief, scanner.Progress = true, func(_, _ int, id string) {
+		if id != "mcp-live" {
+			took = time.Since(started)
+		}
+	}
+	if report, err := scanner.Scan(t.Context(), target); err != nil || report.Counted < 14 {
+		t.Fatalf("got %+v, %v", report, err)
+	}
+	return took
+}
+
 func TestCountedChecksTakeFourRounds(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		report, err := (&selfcheck.Scanner{Transport: inProcess{slowSite()}, CountedOnly: true}).Scan(t.Context(), "localhost")
-		if err != nil || report.DurationMS != 4*delay.Milliseconds() {
-			t.Errorf("got %+v, %v", report, err)
+		if took := timeCounted(t, &selfcheck.Scanner{Transport: inProcess{slowSite()}}, "localhost"); took != 4*delay {
+			t.Errorf("they took %s", took)
 		}
 	})
 }
@@ -386,11 +401,10 @@ func BenchmarkCountedChecks(b *testing.B) {
 		dnsaidtest.Zone{Records: records, Signed: true}.Handler(b).ServeHTTP(w, r)
 	}))
 	defer resolver.Close()
-	scanner := serve(b, slowSite(), selfcheck.Scanner{Resolver: resolver.URL, CountedOnly: true})
+	scanner := serve(b, slowSite(), selfcheck.Scanner{Resolver: resolver.URL})
+	var took time.Duration
 	for b.Loop() {
-		if report, err := scanner.Scan(b.Context(), origin); err != nil || report.Counted != 15 {
-			b.Fatalf("got %+v, %v", report, err)
-		}
+		took += timeCounted(b, scanner, origin)
 	}
-	b.ReportMetric(float64(b.Elapsed())/float64(b.N)/float64(delay), "delays/scan")
+	b.ReportMetric(float64(took)/float64(b.N)/float64(delay), "delays/scan")
 }

@@ -36,9 +36,9 @@ type History struct {
 	// Count is of all runs ever made.
 	Count uint `json:"count"`
 	// Runs and Changes have the newest first.
-	Runs     []Run              `json:"runs"`
-	Changes  []Change           `json:"changes"`
-	Baseline selfcheck.Baseline `json:"baseline"`
+	Runs     []Run    `json:"runs"`
+	Changes  []Change `json:"changes"`
+	Baseline baseline `json:"baseline"`
 }
 
 // Run is one scheduled scan. It holds nothing of any page.
@@ -97,7 +97,7 @@ func (h History) with(run Run, report *selfcheck.Report) (History, []selfcheck.C
 	for _, check := range report.Checks {
 		run.Checks[check.ID] = check.Status
 	}
-	found := h.Baseline.Update(report)
+	found := h.Baseline.update(report)
 	dated := make([]Change, len(found))
 	for i, change := range found {
 		dated[i] = Change{At: run.At, Change: change}

@@ -31,8 +31,8 @@ func TestVersionOneIsReadAndWritten(t *testing.T) {
 		{Kind: selfcheck.APIProbe, URL: "/health", Watched: true, Status: 200},
 	}
 	_, changes := h.with(Run{}, report)
-	kinds := []selfcheck.ChangeKind{selfcheck.CheckFlipped, selfcheck.ToolVanished, selfcheck.Recovery}
-	if !slices.EqualFunc(changes, kinds, func(c selfcheck.Change, kind selfcheck.ChangeKind) bool { return c.Kind == kind }) {
+	kinds := []string{checkFlipped, toolVanished, recovery}
+	if !slices.EqualFunc(changes, kinds, func(c selfcheck.Change, kind string) bool { return c.Kind == kind }) {
 		t.Errorf("the next run finds %+v, want %v", changes, kinds)
 	}
 	if !bytes.Equal(encode(h), want.Bytes()) {

@@ -123,7 +123,7 @@ func (m *Monitor) round(ctx context.Context) (err error) {
 			level = slog.LevelWarn
 		}
 		m.Logger.Log(ctx, level, "a scheduled scan found a change", "change", change.Summary,
-			"kind", string(change.Kind), "subject", change.Subject, "regression", change.Regression)
+			"kind", change.Kind, "subject", change.Subject, "regression", change.Regression)
 	}
 	if len(changes) > 0 {
 		m.Changed(run, changes)

@@ -1,8 +1,9 @@
-package selfcheck_test
+package monitor
 
 import (
 	"encoding/json"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -33,34 +34,43 @@ type step struct {
 	want   []string
 }
 
-func at(path string, special http.HandlerFunc) http.HandlerFunc {
-	return func(w http.ResponseWriter, r *http.Request) {
-		switch r.URL.Path {
-		case path:
-			special(w, r)
-		case "/":
-			html(homeHTML)(w, r)
-		case robotsPath:
-			text("User-agent: *\n")(w, r)
-		default:
-			http.NotFound(w, r)
+func answer(status int, body string, header ...string) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) {
+		if header != nil {
+			w.Header().Set(header[0], header[1])
 		}
+		w.WriteHeader(status)
+		_, _ = io.WriteString(w, body)
 	}
 }
 
+func hangUp(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }
+
+// robots is a site with a home page and this robots.txt.
+func robots(status int, text string) http.HandlerFunc {
+	mux := http.NewServeMux()
+	mux.Handle("/{$}", answer(200, "<!doctype html><h1>Bikes</h1>"))
+	mux.Handle("/robots.txt", answer(status, text))
+	return mux.ServeHTTP
+}
+
 func TestBaselineOfASite(t *testing.T) {
-	robots := func(handler http.HandlerFunc) http.HandlerFunc { return at(robotsPath, handler) }
-	var known selfcheck.Baseline
+	var known baseline
 	for _, s := range []step{
-		{answer: robots(text("# 2026-12-25T10:00:00Z\nUser-agent: *\n"))},
-		{answer: robots(text("# 2026-12-25T10:05:00Z\nUser-agent: *\n"))},
-		{answer: robots(answer(503, ""))},
-		{answer: robots(text("User-agent: *\nContent-Signal: search=yes\n")), want: []string{"content-signal check now passes", "/robots.txt changed"}},
+		{answer: robots(200, "# 2026-12-25T10:00:00Z\nUser-agent: *\n")},
+		{answer: robots(200, "# 2026-12-25T10:05:00Z\nUser-agent: *\n")},
+		{answer: robots(503, "")},
+		{answer: robots(200, "User-agent: *\nContent-Signal: search=yes\n"), want: []string{"content-signal check now passes", "/robots.txt changed"}},
 		{answer: answer(502, ""), want: []string{"!could not be scored. The home page answers 502"}},
 		{answer: answer(404, "")},
-		{answer: robots(text("User-agent: *\n")), want: []string{"can be scored again", "!content-signal check no longer passes", "/robots.txt changed"}},
+		{answer: robots(200, "User-agent: *\n"), want: []string{"can be scored again", "!content-signal check no longer passes", "/robots.txt changed"}},
 	} {
-		wantChanges(t, known.Update(scan(t, s.answer, selfcheck.Scanner{CountedOnly: true, WithMCP: true})), s.want...)
+		site := httptest.NewServer(s.answer)
+		report, err := (&selfcheck.Scanner{Brief: true}).Scan(t.Context(), site.URL)
+		if site.Close(); err != nil {
+			t.Fatal(err)
+		}
+		wantChanges(t, known.update(report), s.want...)
 		stored, _ := json.Marshal(known)
 		if err := json.Unmarshal(stored, &known); err != nil {
 			t.Fatal(err)
@@ -83,20 +93,20 @@ func follow(t *testing.T, path string, steps ...step) (requests int) {
 	defer server.Close()
 	endpoint, _ := url.Parse(server.URL + path)
 	endpoint.User, endpoint.RawQuery = url.UserPassword("me", "sesame"), "key=sesame"
-	var known selfcheck.Baseline
+	var known baseline
 	for _, s := range steps {
 		current.Store(&s)
 		probe := new(selfcheck.Scanner).Probe(t.Context(), endpoint)
 		if kept, _ := json.Marshal(probe); strings.Contains(string(kept), "sesame") {
 			t.Errorf("the probe has a credential: %s", kept)
 		}
-		wantChanges(t, known.Update(&selfcheck.Report{Probes: []selfcheck.Probe{probe}}), s.want...)
+		wantChanges(t, known.update(&selfcheck.Report{Probes: []selfcheck.Probe{probe}}), s.want...)
 	}
 	return int(count.Load())
 }
 
 func TestBaselineOfAnAPI(t *testing.T) {
-	count := func(n int) http.HandlerFunc { return jsonFile(fmt.Sprintf(`{"orders":%d}`, n)) }
+	count := func(n int) http.HandlerFunc { return answer(200, fmt.Sprintf(`{"orders":%d}`, n)) }
 	steps := []step{
 		{answer: count(1)},
 		{answer: hangUp, want: []string{"!is down"}},
@@ -106,9 +116,9 @@ func TestBaselineOfAnAPI(t *testing.T) {
 		{answer: count(3), want: []string{"changed its answer"}},
 		{answer: count(4), want: []string{"differently on every run"}},
 		{answer: count(5)},
-		{answer: jsonFile(`{"total":5}`), want: []string{"changed the structure"}},
-		{answer: redirect("/elsewhere"), want: []string{"!now answers 302 Found instead of 200 OK"}},
-		{answer: header("Allow", "POST", answer(405, "")), want: []string{"!405"}},
+		{answer: answer(200, `{"total":5}`), want: []string{"changed the structure"}},
+		{answer: answer(302, "", "Location", "/elsewhere"), want: []string{"!now answers 302 Found instead of 200 OK"}},
+		{answer: answer(405, "", "Allow", "POST"), want: []string{"!405"}},
 		{answer: count(5), want: []string{"200 OK instead of 405"}},
 	}
 	if requests := follow(t, "/orders", steps...); requests != len(steps) {
@@ -160,9 +170,9 @@ func TestBaselineOfAnMCPServer(t *testing.T) {
 		step{answer(404, "no such key: sesame"), []string{"!is down: it answers 404"}},
 		step{answer: hangUp},
 		step{tools(t, rent), []string{"is up again"}},
-		step{header("WWW-Authenticate", "Bearer", answer(401, "")), []string{"!now answers 401"}},
+		step{answer(401, "", "WWW-Authenticate", "Bearer"), []string{"!now answers 401"}},
 		step{tools(t, sell), []string{"now answers 200", "sell appeared", "!rent vanished"}},
-		step{header("Location", "/moved", answer(307, "")), []string{"!follows no redirect"}},
+		step{answer(307, "", "Location", "/moved"), []string{"!follows no redirect"}},
 	)
 
 	refusingGET := func(next http.HandlerFunc) http.HandlerFunc {
@@ -175,22 +185,7 @@ func TestBaselineOfAnMCPServer(t *testing.T) {
 		}
 	}
 	follow(t, "/rpc", step{answer: refusingGET(tools(t, rent))}, step{refusingGET(tools(t, rent, sell)), []string{"sell appeared"}})
-	if requests := follow(t, "/mcp#api", step{answer: jsonFile("{}")}); requests != 1 {
+	if requests := follow(t, "/mcp#api", step{answer: answer(200, "{}")}); requests != 1 {
 		t.Errorf("an API called mcp got %d requests", requests)
-	}
-}
-
-func TestRedact(t *testing.T) {
-	for address, want := range map[string]string{
-		"https://me:p@ss@example.com/a?key=1&token&b=#mcp": "https://example.com/a?key=…&…&b=…",
-		"me:secret@example.com/@ann":                       "example.com/@ann",
-		"https://example.com/@ann":                         "https://example.com/@ann",
-		"https://example.com?to=ann@secret":                "https://example.com?to=…",
-		"/health?next=//ann@secret":                        "/health?next=…",
-		"{env.URL}":                                        "{env.URL}",
-	} {
-		if got := selfcheck.Redact(address); got != want {
-			t.Errorf("Redact(%q) = %q, want %q", address, got, want)
-		}
 	}
 }

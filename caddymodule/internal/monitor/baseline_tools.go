@@ -1,17 +1,19 @@
-package selfcheck
+package monitor
 
 import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"example.org/agentready/selfcheck"
 )
 
-func serverChanges(endpoint string, before, now *Server) (changes []Change) {
+func serverChanges(endpoint string, before, now *selfcheck.Server) (changes []selfcheck.Change) {
 	if before.Name != now.Name || before.Version != now.Version {
-		changes = append(changes, change(ServerChanged, endpoint, false,
+		changes = append(changes, change(serverChanged, endpoint, false,
 			"The server at %s is now %s %s, and was %s %s.", endpoint, now.Name, now.Version, before.Name, before.Version))
 	}
-	gone := make(map[string]Tool, len(before.Tools))
+	gone := make(map[string]selfcheck.Tool, len(before.Tools))
 	for _, tool := range before.Tools {
 		gone[tool.Name] = tool
 	}
@@ -19,20 +21,20 @@ func serverChanges(endpoint string, before, now *Server) (changes []Change) {
 		old, existed := gone[tool.Name]
 		delete(gone, tool.Name)
 		if !existed {
-			changes = append(changes, change(ToolAppeared, tool.Name, false, "The tool %s appeared at %s.", tool.Name, endpoint))
+			changes = append(changes, change(toolAppeared, tool.Name, false, "The tool %s appeared at %s.", tool.Name, endpoint))
 		} else if old.Hash != tool.Hash {
 			changes = append(changes, toolChange(endpoint, old, tool))
 		}
 	}
 	for _, tool := range before.Tools {
 		if _, vanished := gone[tool.Name]; vanished {
-			changes = append(changes, change(ToolVanished, tool.Name, true, "The tool %s vanished from %s.", tool.Name, endpoint))
+			changes = append(changes, change(toolVanished, tool.Name, true, "The tool %s vanished from %s.", tool.Name, endpoint))
 		}
 	}
 	return changes
 }
 
-func toolChange(endpoint string, before, now Tool) Change {
+func toolChange(endpoint string, before, now selfcheck.Tool) selfcheck.Change {
 	var diff schemaDiff
 	diff.compare(before.Input, now.Input, true)
 	if before.Output.Rest == "" && now.Output.Rest != "" {
@@ -41,9 +43,9 @@ func toolChange(endpoint string, before, now Tool) Change {
 		diff.compare(before.Output, now.Output, false)
 	}
 	if len(diff.notes) == 0 {
-		return change(ToolChanged, now.Name, false, "The tool %s at %s changed its description or annotations.", now.Name, endpoint)
+		return change(toolChanged, now.Name, false, "The tool %s at %s changed its description or annotations.", now.Name, endpoint)
 	}
-	return change(ToolChanged, now.Name, diff.breaks, "The tool %s at %s changed its schema: %s.", now.Name, endpoint, strings.Join(diff.notes, "; "))
+	return change(toolChanged, now.Name, diff.breaks, "The tool %s at %s changed its schema: %s.", now.Name, endpoint, strings.Join(diff.notes, "; "))
 }
 
 // A schemaDiff counts as breaking whatever it cannot show to be harmless.
@@ -57,13 +59,13 @@ func (d *schemaDiff) note(breaks bool, format string, args ...any) {
 }
 
 // compare knows that callers are hurt by more required input, and by less required output.
-func (d *schemaDiff) compare(before, now Schema, input bool) {
+func (d *schemaDiff) compare(before, now selfcheck.Schema, input bool) {
 	noun := "result field"
 	if input {
 		noun = "parameter"
 	}
 	for _, field := range now.Fields {
-		old, existed := before.field(field.Name)
+		old, existed := fieldOf(before, field.Name)
 		switch {
 		case !existed && field.Required && input:
 			d.note(true, "the new %s %s is required", noun, field.Name)
@@ -80,7 +82,7 @@ func (d *schemaDiff) compare(before, now Schema, input bool) {
 		}
 	}
 	for _, old := range before.Fields {
-		if _, remains := now.field(old.Name); !remains {
+		if _, remains := fieldOf(now, old.Name); !remains {
 			d.note(true, "the %s %s is gone", noun, old.Name)
 		}
 	}
@@ -89,9 +91,9 @@ func (d *schemaDiff) compare(before, now Schema, input bool) {
 	}
 }
 
-func (s Schema) field(name string) (Field, bool) {
-	if i := slices.IndexFunc(s.Fields, func(f Field) bool { return f.Name == name }); i >= 0 {
+func fieldOf(s selfcheck.Schema, name string) (selfcheck.Field, bool) {
+	if i := slices.IndexFunc(s.Fields, func(f selfcheck.Field) bool { return f.Name == name }); i >= 0 {
 		return s.Fields[i], true
 	}
-	return Field{}, false
+	return selfcheck.Field{}, false
 }

@@ -24,3 +24,18 @@ func TestEchoedRequestIsNotRecorded(t *testing.T) {
 		}
 	}
 }
+
+func TestRedact(t *testing.T) {
+	for address, want := range map[string]string{
+		"https://me:p@ss@example.com/a?key=1&token&b=#mcp": "https://example.com/a?key=…&…&b=…",
+		"me:secret@example.com/@ann":                       "example.com/@ann",
+		"https://example.com/@ann":                         "https://example.com/@ann",
+		"https://example.com?to=ann@secret":                "https://example.com?to=…",
+		"/health?next=//ann@secret":                        "/health?next=…",
+		"{env.URL}":                                        "{env.URL}",
+	} {
+		if got := Redact(address); got != want {
+			t.Errorf("Redact(%q) = %q, want %q", address, got, want)
+		}
+	}
+}
