@@ -104,14 +104,17 @@ func TestSummaryTakesTheLowestScore(t *testing.T) {
 	}
 }
 
-// FuzzSiteTextStaysText puts one text wherever a report quotes the site, but
-// nowhere that it could name another host to fetch.
-func FuzzSiteTextStaysText(f *testing.F) {
-	f.Add("\x1b]0;title\a \x1b[2J \u009b31m \u202e")
-	f.Add("</code><img src=x onerror=go()><script>go()</script>")
-	f.Add("[go](http://other.example) ![i](/i) www.other.example a@other.example **b** ~~s~~ a|b `")
-	f.Add("\n```\n# Heading\n```x\r\n\\|\\`<b>")
-	f.Fuzz(func(t *testing.T, hostile string) {
+var hostileTexts = []string{
+	"\x1b]0;title\a \x1b[2J \u009b31m \u202e",
+	"</code><img src=x onerror=go()><script>go()</script>",
+	"[go](http://other.example) ![i](/i) www.other.example a@other.example **b** ~~s~~ a|b `",
+	"\n```\n# Heading\n```x\r\n\\|\\`<b>",
+}
+
+// The text is put wherever a report quotes the site, but nowhere that it could
+// name another host to fetch.
+func TestSiteTextStaysText(t *testing.T) {
+	for _, hostile := range hostileTexts {
 		quoted, _ := json.Marshal(hostile)
 		fill := func(format string) string { return strings.ReplaceAll(format, "Q", string(quoted)) }
 		scanner := selfcheck.Scanner{Proxied: true, Transport: inProcess{site{
@@ -134,24 +137,58 @@ func FuzzSiteTextStaysText(f *testing.F) {
 			}
 		}
 		for _, format := range formats {
-			out := written(t, report, format)
-			if i := strings.IndexFunc(out, func(r rune) bool {
-				return r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r))
-			}); i >= 0 {
-				t.Errorf("%s has a control character: %q", format, out[i:min(len(out), i+20)])
-			}
+			assertInert(t, report, format)
 		}
-		var rendered bytes.Buffer
-		forge := goldmark.New(goldmark.WithExtensions(extension.GFM), goldmark.WithRendererOptions(goldmarkhtml.WithUnsafe()))
-		if err := forge.Convert([]byte(written(t, report, selfcheck.Markdown)), &rendered); err != nil {
-			t.Fatal(err)
+	}
+}
+
+// FuzzReportTextStaysText writes a small report in one format, since a scan and
+// all four take far longer. JSON is cleaned by the scan, not by its writer.
+func FuzzReportTextStaysText(f *testing.F) {
+	forPeople := []selfcheck.Format{selfcheck.Markdown, selfcheck.Text, selfcheck.HTML}
+	for _, hostile := range hostileTexts {
+		for i := range forPeople {
+			f.Add(hostile, uint8(i))
 		}
-		assertLacks(t, rendered.String(), "a", "img", "script", "b", "em", "del", "hr", "blockquote", "ol")
-		assertLacks(t, written(t, report, selfcheck.HTML), "img", "script")
-		if n := strings.Count(rendered.String(), "<h1>") + strings.Count(rendered.String(), "<strong>"); n != 2 {
-			t.Errorf("got %d titles and headlines, want one of each:\n%s", n, &rendered)
+	}
+	f.Fuzz(func(t *testing.T, hostile string, format uint8) {
+		failed := selfcheck.Check{
+			ID: "sitemap", Group: "find", Status: selfcheck.Fail, Counted: true, Summary: hostile, Warnings: []string{hostile},
+			Fix:      "Purge " + strings.Join(strings.Fields(hostile), " "), // a fix quotes the site on one line
+			Evidence: []selfcheck.Evidence{{Subject: "GET " + hostile, Status: 200, ContentType: hostile, Detail: hostile}},
 		}
+		assertInert(t, &selfcheck.Report{
+			URL: origin + hostile, Score: new(50), Counted: 2, Band: "Partly ready", Notes: []string{hostile},
+			Baseline: &selfcheck.Difference{URL: hostile, Changes: []selfcheck.Change{{Summary: hostile}}},
+			Checks:   []selfcheck.Check{failed, {ID: "markdown", Group: "read", Status: selfcheck.Pass, Summary: hostile}},
+		}, forPeople[int(format)%len(forPeople)])
 	})
+}
+
+var forge = goldmark.New(goldmark.WithExtensions(extension.GFM), goldmark.WithRendererOptions(goldmarkhtml.WithUnsafe()))
+
+func assertInert(t *testing.T, report *selfcheck.Report, format selfcheck.Format) {
+	t.Helper()
+	out := written(t, report, format)
+	if format == selfcheck.HTML {
+		assertLacks(t, out, "img", "script")
+	}
+	if i := strings.IndexFunc(out, func(r rune) bool {
+		return r != '\n' && r != '\t' && (unicode.IsControl(r) || r > unicode.MaxASCII && unicode.Is(unicode.Bidi_Control, r))
+	}); i >= 0 {
+		t.Errorf("%s has a control character: %q", format, out[i:min(len(out), i+20)])
+	}
+	if format != selfcheck.Markdown {
+		return
+	}
+	var rendered strings.Builder
+	if err := forge.Convert([]byte(out), &rendered); err != nil {
+		t.Fatal(err)
+	}
+	assertLacks(t, rendered.String(), "a", "img", "script", "b", "em", "del", "hr", "blockquote", "ol")
+	if n := strings.Count(rendered.String(), "<h1>") + strings.Count(rendered.String(), "<strong>"); n != 2 {
+		t.Errorf("got %d titles and headlines, want one of each:\n%s", n, &rendered)
+	}
 }
 
 func assertLacks(t *testing.T, page string, tags ...string) {

@@ -274,7 +274,7 @@ func TestScanIsAPoliteVisitor(t *testing.T) {
 
 func TestSlowBodiesEndAtTheirDeadline(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		scanner := selfcheck.Scanner{Transport: inProcess{ready().with(site{catalogPath: stall, "/mcp": stall,
+		scanner := selfcheck.Scanner{Transport: inProcess{ready().with(site{catalogPath: stall, "/mcp": stall, robotsPath: text(openRobots),
 			cardPath: jsonFile(strings.Replace(card, origin, "", 1))})}}
 		report, err := scanner.Scan(t.Context(), "localhost")
 		if err != nil {

@@ -2,6 +2,7 @@ package selfcheck
 
 import (
 	"fmt"
+	"html"
 	"io"
 	"regexp"
 	"strings"
@@ -67,7 +68,7 @@ func markdownTask(b *strings.Builder, c Check, open bool) {
 		fmt.Fprintf(b, "### %s (%s)\n\n%s\n\n", inert(c.Title), codeSpan(c.ID), inert(c.Summary))
 		markdownList(b, mapped(c.Warnings, func(w string) string { return "Warning: " + w }))
 	} else {
-		fmt.Fprintf(b, "<details><summary>If the site needs it</summary>\n\n%s\n\n", codeSpan(c.ID))
+		fmt.Fprintf(b, "<details><summary>If the site needs <code>%s</code></summary>\n\n", html.EscapeString(c.ID))
 		defer b.WriteString("</details>\n\n")
 	}
 	for _, p := range passagesOf(c.Fix) {
