@@ -14,35 +14,42 @@ import (
 // have changed what was signed, and forward_auth, an error route or a route
 // without the directive may have passed on a client's Verified-Agent.
 //
-// Caddy has no hook there, so the door is a matcher that always matches, put
-// first in the server's first route while the routes are compiled.
+// Caddy has no hook there, and a directive has one place in the order. So the
+// door is a matcher set of its own, put first in the first route while the routes
+// are compiled. Sets are alternatives, so by not matching it decides nothing.
 type door struct {
-	app    *App
-	server *caddyhttp.Server
-	// configured are the first route's own matchers.
-	configured caddyhttp.MatcherSets
+	app   *App
+	route *caddyhttp.Route
+	// alone is set if the route has no matchers, and so must match everything.
+	alone bool
 }
 
-// fitDoor has no effect from a named or an error route, which Caddy provisions
-// after compiling the others. The handler then does the same work when it is reached.
-func (a *App) fitDoor(server *caddyhttp.Server) {
-	if len(server.Routes) == 0 || slices.ContainsFunc(a.bots.doors, func(d *door) bool { return d.server == server }) {
+// fitDoors covers the error routes too, where Caddy sends a request that it
+// refuses before routing, as for an overlong method or a Host unlike its SNI.
+//
+// It has no effect from a named route, which Caddy provisions after compiling
+// the others. The handler then does the same work when it is reached.
+func (a *App) fitDoors(server *caddyhttp.Server) {
+	a.fitDoor(server.Routes)
+	if server.Errors != nil {
+		a.fitDoor(server.Errors.Routes)
+	}
+}
+
+func (a *App) fitDoor(routes caddyhttp.RouteList) {
+	if len(routes) == 0 || slices.ContainsFunc(a.bots.doors, func(d *door) bool { return d.route == &routes[0] }) {
 		return
 	}
-	d := &door{app: a, server: server, configured: server.Routes[0].MatcherSets}
-	sets := caddyhttp.MatcherSets{{d}}
-	if len(d.configured) > 0 {
-		sets[0] = append(sets[0], d.configured[0]...)
-		sets = append(sets, d.configured[1:]...)
-	}
-	server.Routes[0].MatcherSets = sets
+	first := &routes[0]
+	d := &door{app: a, route: first, alone: len(first.MatcherSets)+len(first.MatcherSetsRaw) == 0}
+	first.MatcherSets = slices.Insert(first.MatcherSets, 0, caddyhttp.MatcherSet{d})
 	a.bots.doors = append(a.bots.doors, d)
 }
 
 // restoreRoutes shows those who read the routes what was configured. The compiled ones keep their door.
 func (a *App) restoreRoutes() {
 	for _, d := range a.bots.doors {
-		d.server.Routes[0].MatcherSets = d.configured
+		d.route.MatcherSets = d.route.MatcherSets[1:]
 	}
 }
 
@@ -57,7 +64,7 @@ func (d *door) MatchWithError(r *http.Request) (bool, error) {
 		verify = d.app.siteOf(r, func(h *Handler) bool { return h.WebBotAuth.verifies() }) != nil
 	}
 	d.app.admit(r, verify)
-	return true, nil
+	return d.alone, nil
 }
 
 var _ caddyhttp.RequestMatcherWithError = (*door)(nil)

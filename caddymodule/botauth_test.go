@@ -12,7 +12,7 @@ import (
 func TestUnsignedRequestsCostNoAllocation(t *testing.T) {
 	const runs = 100
 	app, server := new(App), new(caddyhttp.Server)
-	entry, matcher := &door{app: app, server: server}, &MatchVerifiedAgent{app: app}
+	entry, matcher := &door{app: app}, &MatchVerifiedAgent{app: app}
 	requests := make([]*http.Request, runs+1) // AllocsPerRun warms up with one
 	for i := range requests {
 		requests[i] = caddyhttp.PrepareRequest(httptest.NewRequest(http.MethodGet, "/", nil), caddy.NewReplacer(), httptest.NewRecorder(), server)

@@ -155,6 +155,9 @@ func TestBotAuthHeaderCannotBeForged(t *testing.T) {
 			for _, host := range []string{name + ".localhost:http", "[" + name + ".localhost", name + ".localhost]"} {
 				site.get("/page", forged, lie, "Host: "+host).html().fieldIs("Seen-Agent", "")
 			}
+			if name == "error" { // Caddy refuses such a method before any route
+				site.send(strings.Repeat("M", 40), "/page", "", forged).html().fieldIs("Seen-Agent", "")
+			}
 			for _, path := range []string{"/page", "/excluded"} {
 				site.get(path, forged, lie).html().fieldIs("Seen-Agent", "")
 				if name == "auth" && s.origin.last(t, "/auth").Header.Get("Verified_Agent") != "" {
