@@ -1,6 +1,7 @@
 package caddymodule
 
 import (
+	"bytes"
 	"crypto/ed25519"
 	"crypto/x509"
 	"encoding/json"
@@ -16,6 +17,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"golang.org/x/text/encoding/unicode"
+
+	"example.org/agentready/selfcheck"
 )
 
 func savedAs(t *testing.T, text string) string {
@@ -77,6 +80,44 @@ func TestScanWithABaseline(t *testing.T) {
 	worse := wantScan(t, "", "", site.URL, "--format", "json")
 	robots.Store("User-agent: *\nContent-Signal: search=yes\n")
 	wantScan(t, "content-signal check now passes", "", site.URL, "--baseline", savedAs(t, worse))
+}
+
+// The sample is what people have saved. If it no longer reads, or its hashes no
+// longer match this site's, their next scan is wrong: that needs a new version.
+func TestVersionOneBaselineStillCompares(t *testing.T) {
+	const sample = "internal/monitor/testdata/report_v1.json"
+	text, err := os.ReadFile(sample)
+	if err != nil {
+		t.Fatal(err)
+	}
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(new(selfcheck.Report)); err != nil {
+		t.Errorf("a member is gone or has another type: %v", err)
+	}
+
+	server := mcp.NewServer(&mcp.Implementation{Name: "bikes", Version: "1"}, nil)
+	server.AddTool(&mcp.Tool{
+		Name: "rent", Description: "Rents.", Annotations: &mcp.ToolAnnotations{Title: "Rent"},
+		InputSchema:  json.RawMessage(`{"type":"object","required":["bike"],"properties":{"bike":{"type":"string"}}}`),
+		OutputSchema: json.RawMessage(`{"type":"object"}`),
+	}, nil)
+	mux := http.NewServeMux()
+	mux.Handle("/mcp", mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, nil))
+	for path, body := range map[string]string{
+		"/{$}":                              "<!doctype html><h1>Hello</h1>",
+		"/robots.txt":                       "User-agent: *\n",
+		"/.well-known/mcp/server-card.json": `{"name": "bikes", "version": "1", "remotes": [{"url": "http://HOST/mcp"}]}`,
+	} {
+		mux.HandleFunc(path, func(w http.ResponseWriter, r *http.Request) {
+			_, _ = io.WriteString(w, strings.ReplaceAll(body, "HOST", r.Host))
+		})
+	}
+	site := httptest.NewServer(mux)
+	defer site.Close()
+	wantScan(t, "Nothing changed.", "", site.URL, "--baseline", sample)
+	server.RemoveTools("rent")
+	wantScan(t, "rent vanished", "status 3", site.URL, "--baseline", sample)
 }
 
 func TestScanAnMCPEndpoint(t *testing.T) {

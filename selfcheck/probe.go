@@ -1,6 +1,7 @@
 package selfcheck
 
 import (
+	"bytes"
 	"fmt"
 	"net/http"
 	"slices"
@@ -22,7 +23,7 @@ type Probe struct {
 	Status     int   `json:"status"`
 	DurationMS int64 `json:"duration_ms"`
 	// Hash is of the answer. Except for a page, it ignores timestamps, nonces,
-	// request IDs and the order of JSON members.
+	// request IDs and the order of JSON members, and in a manifest the site's origin.
 	Hash string `json:"hash,omitempty"`
 	// Shape is a hash of an API's media type and the names of its JSON members.
 	Shape string `json:"shape,omitempty"`
@@ -55,7 +56,7 @@ func (s *scan) probes() []Probe {
 		probe := pageProbe(doc.Response)
 		if _, ok := doc.exists(); ok && isManifest(doc.Asked.Path) && !doc.Truncated {
 			probe.Kind = ManifestProbe
-			probe.Hash, _ = digest.Answer(doc.Text())
+			probe.Hash, _ = digest.Answer(bytes.ReplaceAll(doc.Text(), []byte(s.site.origin()), nil))
 		}
 		probes = append(probes, probe)
 	}

@@ -54,3 +54,10 @@ func TestSchemaKeepsBoundsThatLookLikeTimes(t *testing.T) {
 		t.Error("a default of the present time is a change")
 	}
 }
+
+// Histories and saved reports hold these hashes, so another way to make them would read as a change.
+func TestHashesAreAStoredFormat(t *testing.T) {
+	if hash, shape := Answer([]byte(`{"id": 1700000000, "stock": {"rye": [2, "x"]}, "updated": 1}`)); hash+" "+shape != "feff341058adedf0 a75e36b18c559cae" {
+		t.Errorf("got %s %s", hash, shape)
+	}
+}
