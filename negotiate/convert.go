@@ -36,7 +36,7 @@ func newConversion(text []byte, htmlSize int, reason string) *conversion {
 // markdown returns the Markdown for a page that the origin has just sent or confirmed.
 func (f *fetch) markdown(res *capture.Response) (*conversion, error) {
 	cache, header := f.h.options.Cache, res.Header()
-	if res.Status == http.StatusNotModified {
+	if f.classify(res.Status, header) == answerUnchanged {
 		f.held.validator.complete(header, f.outer)
 		if !mayRevalidate(header) {
 			cache.store(f.key, &variant{sum: f.held.sum, conversion: f.held.conversion})

@@ -131,7 +131,7 @@ const (
 
 func (f *fetch) classify(status int, header http.Header) answer {
 	switch {
-	case status == http.StatusNotModified && f.held != nil:
+	case f.held != nil && f.held.validator.confirmedBy(status, header):
 		return answerUnchanged
 	case httpfield.IsMissing(status):
 		// An API's error document is not ours to replace.

@@ -89,7 +89,7 @@ func (h *Handler) askForFile(w http.ResponseWriter, req *Request) (*capture.Resp
 				status == http.StatusNotModified, status == http.StatusRequestedRangeNotSatisfiable:
 				req.decide(OutcomePassed, reasonOriginFile)
 				return capture.Forward
-			case status == http.StatusOK && req.asked.Get(fetchDestination) == "document":
+			case status == http.StatusOK && isForShow(req.asked):
 				// A person gets the origin's page, be it a file in a code forge or an app's shell.
 				h.passPage(req, status, header)
 				h.varyOnDestination(header)
@@ -105,6 +105,18 @@ func (h *Handler) askForFile(w http.ResponseWriter, req *Request) (*capture.Resp
 }
 
 const fetchDestination = "Sec-Fetch-Dest"
+
+// isForShow reports whether a browser will show the answer: in a window, in a
+// frame, or through a script that navigates, as Turbo and service workers do.
+func isForShow(request http.Header) bool {
+	switch request.Get(fetchDestination) {
+	case "document", "iframe", "frame":
+		return true
+	case "empty":
+		return strings.HasPrefix(request.Get("Accept"), "text/html")
+	}
+	return false
+}
 
 func (h *Handler) varyOnDestination(header http.Header) {
 	if !h.options.NoNegotiation {

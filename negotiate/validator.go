@@ -99,6 +99,13 @@ func (f *fetch) mayConfirm(cached *variant) bool {
 	return true
 }
 
+// confirmedBy reports whether a response is a 304, even one whose status was
+// replaced on its way, as file_server's status option does.
+func (v *validator) confirmedBy(status int, header http.Header) bool {
+	return status == http.StatusNotModified ||
+		status == http.StatusOK && header["Content-Type"] == nil && header["Content-Length"] == nil && header.Get("Etag") == v.etag
+}
+
 // complete adds the stored fields that a 304 left out (RFC 9111 section 3.2).
 func (v *validator) complete(notModified, outer http.Header) {
 	for name, stored := range v.header {
