@@ -197,7 +197,7 @@ func TestRead(t *testing.T) {
 			"/index.md": "/", "/docs/index.md": "/docs/", "/a.html.md": "/a.html", "/a.md": "/a.html", "/unlinked.md": "/unlinked.html",
 
 			"/nope": NotFound, "/nope.md": NotFound, "/members": Refused, "/hidden": NoIndex, "/logout": Action, "/loop": Redirect,
-			"/docs/?page=2": HasQuery, "/_agent/mcp": Excluded,
+			"/docs/?page=2": HasQuery, "/_agent/mcp": NotHTML,
 			"https://other.example/docs/": OtherSite, "//other.example/docs/": OtherSite, "https://example.com:8443/": OtherSite,
 			"https://example.com@other.example/": OtherSite, "file:///docs/": OtherSite, "/away": OtherSite,
 

@@ -33,12 +33,14 @@ type policy struct {
 	sitemaps *sitemaps
 }
 
-// closed returns why the owner has closed a path to the crawl, or "". The policy may be nil.
+// closed returns why a path is closed to the crawl, or "". The policy may be nil.
 func (c *Crawler) closed(pol *policy, path string) Reason {
-	if c.excluded(path) || twin.Reserved(path) {
+	switch {
+	case c.excluded(path):
 		return Excluded
-	}
-	if pol == nil {
+	case twin.Reserved(path):
+		return NotHTML
+	case pol == nil:
 		return ""
 	}
 	for _, rules := range []robots.Group{pol.robots, pol.laterRobots} {

@@ -34,8 +34,8 @@ func (c *Crawler) Read(ctx context.Context, address string) (*Reading, error) {
 	if err != nil {
 		return nil, err
 	}
-	if c.closed(nil, asked.path) != "" {
-		return nil, &Refusal{Excluded}
+	if reason := c.closed(nil, asked.path); reason != "" {
+		return nil, &Refusal{reason}
 	}
 	paths := c.candidates(asked.path)
 	known := len(paths) > 0 && c.isKnown(paths[0])

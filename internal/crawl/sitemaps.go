@@ -35,6 +35,7 @@ var pathSeed = maphash.MakeSeed()
 
 // sitemaps is what the origin's sitemaps list. It is not modified once shared.
 type sitemaps struct {
+	// found says that they name a page of this site. Some generators write an empty file.
 	found bool
 	// roots are the addresses that led to them.
 	roots []string
@@ -167,7 +168,6 @@ func (r *sitemapReader) full() bool {
 // taken to call it by its first host, such as the origin's internal name.
 func (r *sitemapReader) add(entries []sitemap.Entry) {
 	c := r.crawler
-	r.found = true
 	var alias string
 	for _, entry := range entries {
 		if u, err := url.Parse(entry.URL); err == nil && c.isOwn(u) {
@@ -179,15 +179,17 @@ func (r *sitemapReader) add(entries []sitemap.Entry) {
 	}
 	for _, entry := range entries {
 		u, err := url.Parse(entry.URL)
-		if err != nil || r.full() {
+		if err != nil || r.full() || !u.IsAbs() && !strings.HasPrefix(u.Path, "/") { // a template may leave "None"
 			continue
 		}
 		if isWeb(u) && strings.EqualFold(u.Host, alias) {
 			u.Host = c.cfg.Origin.Host
 		}
 		if u.RawQuery != "" && c.isOwn(u) {
+			r.found = true
 			r.skipped[HasQuery]++
 		} else if path, ok := c.ownPath(r.policy, u); ok && !r.lists(path) {
+			r.found = true
 			r.paths[maphash.String(pathSeed, path)] = struct{}{}
 			if reason := c.barred(r.policy, path); reason != "" {
 				r.skipped[reason]++

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"maps"
 	"time"
+
+	"example.org/agentready/internal/product"
 )
 
 // A state is what a crawler is doing.
@@ -95,7 +97,7 @@ func (c *Crawler) reportPass(p *pass, err error, wait time.Duration) {
 			log.Warn("some requests of the crawl failed", "failed", p.failed, "last_error", problem, "retry_in", wait.String())
 		}
 		if p.listed == 0 {
-			log.Warn("the crawl found no page to index, so there is no sitemap, llms.txt or search", "skipped", p.skipped, "retry_in", wait.String())
+			log.Warn("the crawl found no page to index, so there is no sitemap, llms.txt or search", "skipped", p.skipped, "user_agent", product.UserAgent("crawler"), "retry_in", wait.String())
 		}
 		if queries := p.skipped[HasQuery]; p.listed <= fewPages && queries > p.listed && queries != before.Skipped[HasQuery] {
 			log.Warn("most of the site's addresses have a query string, which the crawl does not read, so search and llms.txt lack those pages; "+
