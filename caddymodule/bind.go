@@ -93,7 +93,7 @@ func (b *binder) add(served *servedSite) *servedSite {
 	config.Markdown.Cache = b.app.leases.cache(name, settings.cacheSize)
 	served.fit(&config)
 	config.Stranger = stranger{served, viewOrigin}
-	config.Reaches = served.reaches
+	config.Diverted = served.diverted
 	config.ClientIP = clientIP
 	config.Keys = served.keyring()
 	config.Badge = b.app.monitors.badge(served)
@@ -131,7 +131,7 @@ func (s *servedSite) fit(config *site.Config) {
 		config.Logger.Warn("webmcp and html_links ask the origin for uncompressed pages, and nothing here compresses them again; add 'encode' to the site block")
 	}
 	if s.overridesCaching && !config.Markdown.NoNegotiation {
-		config.Logger.Warn("a deferred 'header' sets Cache-Control or Vary after agent_ready has, so a CDN may hand Markdown to browsers; " +
+		config.Logger.Warn("a deferred 'header' sets Vary or a cache control after agent_ready has, so a CDN may hand Markdown to browsers; " +
 			"give that field a 'header' line of its own, with no > and no defer (any -field line defers its whole block)")
 	}
 	if _, known := s.unrewrittenHost(""); !known && !config.Markdown.NoTwins {

@@ -1,6 +1,7 @@
 package caddymodule
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/caddyserver/caddy/v2/caddyconfig/caddyfile"
@@ -148,7 +149,10 @@ func (m *Markdown) options() []option {
 		{usage: "select <css>...", hint: quoteSelectors, set: checked(setText(&m.Select), checkSelectors)},
 		{usage: "drop <css>...", hint: quoteSelectors, repeats: true, set: func(args []string) error {
 			m.Drop = append(m.Drop, args...)
-			return checkSelectors()
+			if err := checkSelectors(); err != nil {
+				return fmt.Errorf(`%w; each word is one selector, so quote one that has spaces, as in "main > aside"`, err)
+			}
+			return nil
 		}},
 		{usage: "source <dir>", set: setText(&m.Source)},
 		{usage: "max_size <size>", set: checked(setSize(&m.MaxSize), m.check)},

@@ -5,7 +5,9 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"net/netip"
 	"net/url"
+	"slices"
 
 	"github.com/caddyserver/caddy/v2"
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
@@ -77,18 +79,10 @@ func (x *exchange) Visit(ctx context.Context, w http.ResponseWriter, target *url
 		w.WriteHeader(http.StatusForbidden) // any guess might reach another site
 		return false
 	}
-	// Those were set for another path, and are set again if they apply to this one.
-	for _, name := range x.served.setFields {
-		delete(header, name)
-	}
 	r := x.request.HTTP
 	v := &visit{client: clientIP(r)}
-	if trusted, _ := caddyhttp.GetVar(r.Context(), caddyhttp.TrustedProxyVarKey).(bool); trusted && x.served.editsRequest {
-		// Without the proxy's word, the visit would come from the proxy's own, private address.
-		for _, name := range x.handler.server.ClientIPHeaders {
-			header.Set(name, v.client.String())
-		}
-	}
+	x.served.undoEdits(header, replacer(r))
+	x.restoreProxysWord(header)
 	sub := r.WithContext(context.WithValue(onBehalfOf(r.WithContext(ctx)), visitKey{}, v))
 	sub.Method, sub.Host, sub.Header = http.MethodGet, host, header
 	sub.URL = &url.URL{Path: target.Path, RawPath: target.RawPath, RawQuery: target.RawQuery}
@@ -99,6 +93,18 @@ func (x *exchange) Visit(ctx context.Context, w http.ResponseWriter, target *url
 		replacer(r).Set(userPlaceholder, user)
 	}
 	return v.covered(x.served, target.Path)
+}
+
+// restoreProxysWord names the client again if an earlier handler took away a trusted
+// proxy's word for it. The visit would come from the proxy's own, private address.
+func (x *exchange) restoreProxysWord(header http.Header) {
+	r, fields := x.request.HTTP, x.handler.server.ClientIPHeaders
+	client := clientIP(r)
+	peer, _ := netip.ParseAddrPort(originalRequest(r).RemoteAddr)
+	given := slices.ContainsFunc(fields, func(name string) bool { return header.Get(name) != "" })
+	if len(fields) > 0 && !given && client.IsValid() && client != peer.Addr().WithZone("") {
+		header.Set(fields[0], client.String())
+	}
 }
 
 const userPlaceholder = "http.auth.user.id"

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -32,10 +33,8 @@ type placement struct {
 	shadowed bool
 	// paths are the path matchers of the routes around it.
 	paths []caddyhttp.MatchPath
-	// setFields are the request's fields that handlers before it may have set.
-	setFields []string
-	// editsRequest is set if a handler before it may have changed any field of the request.
-	editsRequest bool
+	// requestEdits are those that handlers before it may have made.
+	requestEdits []*headers.HeaderOps
 	// byClient is set if the site's routes may treat two anonymous clients differently.
 	byClient bool
 	// overridesCaching is set if a handler before it changes Cache-Control or Vary after it.
@@ -70,7 +69,7 @@ func (w *routeWalker) walk(routes caddyhttp.RouteList, outer placement) placemen
 			outer.compressed, outer.shadowed = inner.compressed, inner.shadowed
 		}
 		if !route.Terminal { // the request may come out of the route again, edited
-			outer.setFields, outer.editsRequest, outer.overridesCaching = inner.setFields, inner.editsRequest, inner.overridesCaching
+			outer.requestEdits, outer.overridesCaching = inner.requestEdits, inner.overridesCaching
 		}
 	}
 	return outer
@@ -104,9 +103,9 @@ func (w *routeWalker) record(handler *Handler, at placement) {
 		at.scoped = at.scoped || before.scoped
 		at.compressed = at.compressed || before.compressed
 		at.shadowed = at.shadowed && before.shadowed
-		at.setFields = slices.Concat(before.setFields, at.setFields)
+		at.requestEdits = slices.Concat(before.requestEdits, at.requestEdits)
 		at.overridesCaching = at.overridesCaching || before.overridesCaching
-		at.editsRequest, at.byClient = at.editsRequest || before.editsRequest, at.byClient || before.byClient
+		at.byClient = at.byClient || before.byClient
 		at.paths = nil
 	}
 	w.found[handler] = at
@@ -142,31 +141,20 @@ func (p placement) within(route caddyhttp.Route) placement {
 	return p
 }
 
+var cachingField = regexp.MustCompile(`(?i)^(.*cache-control|surrogate-control|vary)$`)
+
 // after returns the placement behind a header or request_header directive.
 func (p placement) after(h *headers.Handler) placement {
-	if ops := h.Request; ops != nil {
-		p.editsRequest = true
-		for _, fields := range []http.Header{ops.Set, ops.Add} {
-			for name := range fields {
-				p.setFields = append(slices.Clip(p.setFields), http.CanonicalHeaderKey(name))
-			}
-		}
+	if h.Request != nil {
+		p.requestEdits = append(slices.Clip(p.requestEdits), h.Request)
 	}
 	// With a requirement it is a default (?Cache-Control), which ours forestalls.
 	if ops := h.Response; ops != nil && ops.HeaderOps != nil && ops.Deferred && ops.Require == nil {
 		for _, name := range slices.AppendSeq(slices.Clone(ops.Delete), maps.Keys(ops.Set)) {
-			p.overridesCaching = p.overridesCaching || strings.EqualFold(name, "Cache-Control") || strings.EqualFold(name, "Vary")
+			p.overridesCaching = p.overridesCaching || cachingField.MatchString(name)
 		}
 	}
 	return p
-}
-
-// unrewrittenHost returns the Host that the client sent, given the one that the handler sees.
-func (p placement) unrewrittenHost(seen string) (host string, known bool) {
-	if !slices.Contains(p.setFields, "Host") {
-		return seen, true
-	}
-	return p.hosts[0], len(p.hosts) == 1 && isLiteral(p.hosts[0])
 }
 
 // missesTwin reports whether path is a twin that the routes send elsewhere than

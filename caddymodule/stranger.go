@@ -13,11 +13,10 @@ import (
 
 	"example.org/agentready/internal/httpfield"
 	"example.org/agentready/internal/inprocess"
+	"example.org/agentready/internal/product"
 )
 
-// strangerAddress is in TEST-NET-1 (RFC 5737). Loopback would pass a rule for
-// private ranges, and put internal pages in the index.
-var strangerAddress = &net.TCPAddr{IP: net.IPv4(192, 0, 2, 1)}
+var strangerAddress = &net.TCPAddr{IP: net.ParseIP(product.VisitorIP)}
 
 // view is what a stranger's requests see.
 type view int
@@ -79,25 +78,28 @@ func emptyResponse(req *http.Request, status int) *http.Response {
 	return &http.Response{StatusCode: status, Header: http.Header{}, Body: http.NoBody, Request: req}
 }
 
-// reaches reports whether a stranger's request for path gets to this site's handler.
-func (s *servedSite) reaches(ctx context.Context, path string) (bool, error) {
+// diverted returns the status with which something else answers a stranger's
+// request, or 0 if it gets to this site's handler.
+func (s *servedSite) diverted(ctx context.Context, method, path string) (status int, err error) {
 	target := url.URL{Scheme: s.listener.scheme(), Host: s.listener.hostFor(strings.ReplaceAll(s.hosts[0], "*", "any"))}
 	if s.address != nil {
 		target = *s.address
 	}
 	target.Path = path
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, target.String(), nil)
+	req, err := http.NewRequestWithContext(ctx, method, target.String(), nil)
 	if err != nil {
-		return false, err
+		return 0, err
 	}
 	v := &visit{locating: true}
 	res, err := s.dispatch(req, v)
 	if err != nil {
-		return false, err
+		return 0, err
 	}
 	_ = res.Body.Close()
-	reached := v.arrival.Load()
-	return reached != nil && reached.at == s, nil
+	if reached := v.arrival.Load(); reached != nil && reached.at == s {
+		return 0, nil
+	}
+	return res.StatusCode, nil
 }
 
 // dispatch serves a stranger's request, marked as v unless that is nil.

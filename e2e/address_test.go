@@ -18,7 +18,7 @@ func TestAddressesBehindATrustedProxy(t *testing.T) {
 	t.Parallel()
 	behind := startOrigin(t, routes{"/guide": serveHTML(guide, `ETag: "1"`)})
 	s := startCaddy(t, setup{
-		origin: behind, caddyfile: siteBlock(proxied("")), global: "servers {\ntrusted_proxies static 127.0.0.1/32\n}",
+		origin: behind, caddyfile: siteBlock(proxied("")), global: trustLoopback,
 	})
 	for range 2 { // the second time from caches
 		for _, path := range addressedPaths {
@@ -110,7 +110,7 @@ func TestForwardedHostNeverEntersAPage(t *testing.T) {
 	based := strings.Replace(guide, "<head>", `<head><base href="https://cdn.example/">`, 1)
 	s := startCaddy(t, setup{
 		origin: startOrigin(t, routes{"/guide": serveHTML(based)}), caddyfile: siteBlock(proxied("webmcp")),
-		global: "servers {\ntrusted_proxies static 127.0.0.1/32\n}",
+		global: trustLoopback,
 	})
 	s.awaitCrawl(t)
 	s.get("/guide", asBrowser).has(s.base + "/_agent/webmcp.js")

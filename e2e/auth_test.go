@@ -258,7 +258,7 @@ func TestTwinKeepsTheClientsAddressBehindAProxy(t *testing.T) {
 	t.Parallel()
 	for _, edit := range []string{"X-Forwarded-For {client_ip}", "-X-Forwarded-For"} {
 		s := startCaddy(t, setup{
-			origin: startOrigin(t, routes{"/staff": serveHTML(secret)}), global: "servers {\ntrusted_proxies static 127.0.0.1/32\n}",
+			origin: startOrigin(t, routes{"/staff": serveHTML(secret)}), global: trustLoopback,
 			caddyfile: siteBlock("request_header " + edit + "\n@outside {\npath /staff\nnot client_ip private_ranges\n}\nrespond @outside 403\n" + proxied("")),
 		})
 		s.get("/staff.md", "X-Forwarded-For: 198.51.100.7").want(http.StatusForbidden, "")

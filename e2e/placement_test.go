@@ -179,12 +179,14 @@ func TestValidateHasNoSideEffects(t *testing.T) {
 
 func TestWarningOfADeferredCacheControl(t *testing.T) {
 	t.Parallel()
-	const warning = "a deferred 'header' sets Cache-Control"
+	const warning = "a deferred 'header' sets Vary or a cache control"
 	s := startSite(t, startOrigin(t, nil), "header -Server\nheader Cache-Control public\nheader ?Vary Origin\n"+proxied(""))
 	s.get("/", asMarkdown).fieldIs("Cache-Control", "private")
 	if strings.Contains(s.log.String(), warning) {
 		t.Error("there is a warning without cause")
 	}
-	s.reload(t, siteBlock("header {\n-Server\nCache-Control public\n}\n"+proxied("")))
-	eventually(t, "the warning", func() bool { return strings.Contains(s.log.String(), warning) })
+	for i, deferred := range []string{"header {\n-Server\nCache-Control public\n}", "header >CDN-Cache-Control max-age=86400"} {
+		s.reload(t, siteBlock(deferred+"\n"+proxied("")))
+		eventually(t, "the warning", func() bool { return strings.Count(s.log.String(), warning) == i+1 })
+	}
 }

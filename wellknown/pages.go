@@ -26,6 +26,8 @@ type Page struct {
 	Title, Description string
 	// LastMod is when the page last changed, or zero if that is not known.
 	LastMod time.Time
+	// NoTwin says that the page has no .md URL, though the site's others have.
+	NoTwin bool
 }
 
 // listable returns the pages in order of path, each once, without any whose address is too long to list.
@@ -75,7 +77,7 @@ func (s Site) LLMsText(pages []Page) map[string]*Document {
 	listed := make([]llms.Page, len(pages))
 	for i, page := range pages {
 		target := page.Path
-		if path, _, _ := strings.Cut(page.Path, "?"); s.Twins && twin.Of(path) != "" {
+		if path, _, _ := strings.Cut(page.Path, "?"); s.Twins && !page.NoTwin && twin.Of(path) != "" {
 			target = twin.Of(path) + page.Path[len(path):]
 		}
 		listed[i] = llms.Page{Path: page.Path, URL: s.url(target), Title: page.Title, Description: page.Description}

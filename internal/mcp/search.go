@@ -61,7 +61,7 @@ func (s *Server) search(ctx context.Context, call searchCall) (searchAnswer, err
 }
 
 func (s *Server) twinURL(path string) string {
-	if of := twin.Of(path); s.cfg.Twins && of != "" {
+	if of := twin.Of(path); of != "" && s.cfg.HasTwin(path) {
 		return s.url(of)
 	}
 	return ""

@@ -30,15 +30,15 @@ type Index interface {
 	List(prefix string) ([]crawl.Page, error)
 }
 
-// Config describes a site to its Server. Only Twins and OnCall may be zero.
+// Config describes a site to its Server. Only OnCall may be zero.
 type Config struct {
 	// Origin is the site's public scheme and host.
 	Origin *url.URL
 	Index  Index
 	// Name returns the site's name, which may change, or "". It is called for each request.
 	Name func() string
-	// Twins says that pages have .md addresses, which results then give.
-	Twins bool
+	// HasTwin reports whether the page at an escaped path has a .md address, which results then give.
+	HasTwin func(path string) bool
 	// ClientIP says whose rate limit a request counts against.
 	ClientIP func(*http.Request) netip.Addr
 	// Limiter may be shared by the servers of one site.

@@ -91,7 +91,7 @@ func newServer(t *testing.T, options ...func(*Config)) *Server {
 	synctest.Wait()
 
 	cfg := Config{
-		Origin: origin, Index: crawler, Name: func() string { name, _ := crawler.Identity(); return name }, Twins: true, Logger: log, Limiter: NewLimiter(),
+		Origin: origin, Index: crawler, Name: func() string { name, _ := crawler.Identity(); return name }, HasTwin: func(string) bool { return true }, Logger: log, Limiter: NewLimiter(),
 		ClientIP: func(r *http.Request) netip.Addr {
 			address, _ := netip.ParseAddrPort(r.RemoteAddr)
 			return address.Addr()
@@ -331,7 +331,7 @@ func TestAPIAnswersAsItsDescriptionSays(t *testing.T) {
 
 func TestNoTwinsWhereThereAreNone(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		s := newServer(t, func(cfg *Config) { cfg.Twins = false })
+		s := newServer(t, func(cfg *Config) { cfg.HasTwin = func(string) bool { return false } })
 		for _, target := range []string{urlpath.Search + "?q=refund", urlpath.Pages} {
 			if body := send(s, http.MethodGet, target, "").Body.String(); strings.Contains(body, ".md") || !strings.Contains(body, "/help") {
 				t.Errorf("%s gives %.300s", target, body)

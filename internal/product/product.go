@@ -34,3 +34,8 @@ var Version = sync.OnceValue(func() string {
 func UserAgent(role string) string {
 	return Name + "/" + Version() + " (" + role + ")"
 }
+
+// VisitorIP is the address from which the module's own requests seem to come. It
+// was the 6to4 relays' (RFC 7526), so no real client has it. Loopback would pass a
+// rule for private ranges, and Python calls the addresses for documentation private too.
+const VisitorIP = "192.88.99.1"

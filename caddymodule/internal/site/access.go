@@ -24,31 +24,41 @@ func (a access) String() string { return [...]string{"unknown", "public", "moved
 
 func (a access) public() bool { return a == accessOpen || a == accessMoved }
 
+// homePage is what a visitor finds at /.
+type homePage struct {
+	access
+	// path is escaped, and is where redirects led, as to a language.
+	path string
+}
+
 var passwordField = regexp.MustCompile(`(?i)<input\s[^<>]*type\s*=\s*["']?password`)
 
-// homeAccess asks for the home page. A redirect to a login is a refusal, and
-// one to a language or a version is not.
-func homeAccess(ctx context.Context, get getter, origin url.URL) (access, error) {
+func visitHome(ctx context.Context, get getter, origin url.URL) (homePage, error) {
 	origin.Path = "/"
 	home, err := get.follow(ctx, &origin, httpfield.AcceptPage)
 	if err != nil {
-		return accessUnknown, err
+		return homePage{}, err
 	}
+	return homePage{access: accessOf(home, origin), path: home.url.EscapedPath()}, nil
+}
+
+// accessOf takes a redirect to a login for a refusal, and not one to a language or a version.
+func accessOf(home *answer, origin url.URL) access {
 	elsewhere := home.location()
 	switch {
 	case httpfield.IsRefusal(home.status):
-		return accessRefused, nil
+		return accessRefused
 	case elsewhere != nil:
 		sameSite := strings.EqualFold(elsewhere.Hostname(), origin.Hostname())
 		plainMove := httpfield.IsPermanentRedirect(home.status) || elsewhere.Path == "/" && elsewhere.RawQuery == ""
 		if sameSite || !plainMove || httpfield.LooksLikeLogin(elsewhere.Path) {
-			return accessRefused, nil
+			return accessRefused
 		}
-		return accessMoved, nil
+		return accessMoved
 	case httpfield.LooksLikeLogin(home.url.Path),
 		// A shop's home page may have a login form in its menu, but is not reached with a return address.
 		home.detour && home.url.RawQuery != "" && passwordField.Match(home.body):
-		return accessRefused, nil
+		return accessRefused
 	}
-	return accessOpen, nil
+	return accessOpen
 }

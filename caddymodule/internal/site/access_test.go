@@ -35,8 +35,8 @@ func TestHomeAccess(t *testing.T) {
 			}
 			return new(form), nil
 		}
-		got, err := homeAccess(t.Context(), get, url.URL{Scheme: "https", Host: "shop.example"})
-		if got != c.want || (err != nil) != (c.want == accessUnknown) {
+		got, err := visitHome(t.Context(), get, url.URL{Scheme: "https", Host: "shop.example"})
+		if got.access != c.want || (err != nil) != (c.want == accessUnknown) {
 			t.Errorf("%s: %v, %v; want %v", name, got, err, c.want)
 		}
 	}

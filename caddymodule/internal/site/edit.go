@@ -44,7 +44,7 @@ func (s *Site) additions(req *Request) (options webmcp.Options, wanted bool) {
 	}
 	// Unlike a header, an edit is worth a short wait: a CDN may keep the page for a day.
 	now := s.standing.soon(req.HTTP.Context(), standingPatience)
-	options.Script = s.config.WebMCP && now.indexed
+	options.Script = s.config.WebMCP && now.indexed && now.reach.calls
 	if s.config.HTMLLinks {
 		options.Twin = s.pages.Twin(&req.URL)
 	}

@@ -2,6 +2,7 @@ package site
 
 import (
 	"context"
+	"errors"
 	"hash/maphash"
 	"net/http"
 	"net/netip"
@@ -19,8 +20,8 @@ func (s *Site) serveGuarded(w http.ResponseWriter, req *Request, document *wellk
 	if !explainsSignIn(req.URL.Path) {
 		ctx := req.HTTP.Context()
 		// Through an outage the last answer stands.
-		if stranger, _ := req.origin().access.get(ctx); !stranger.public() {
-			client, err := homeAccess(ctx, req.asClient(), req.origin().url)
+		if stranger, _ := req.origin().home.get(ctx); !stranger.public() {
+			client, err := visitHome(ctx, req.asClient(), req.origin().url)
 			if err != nil {
 				return req.relayOutage(w, err)
 			}
@@ -79,22 +80,25 @@ func (s *Site) refusesClient(req *Request) (bool, error) {
 	client := req.asClient("Authorization", "Origin", "Content-Type", "Content-Length")
 	ctx, cancel := context.WithTimeout(req.HTTP.Context(), standingPatience)
 	defer cancel()
-	found, err := homeAccess(ctx, client, s.own.url)
-	if err != nil {
-		if known.expires.IsZero() && s.own.answersStrangers(req.HTTP.Context()) {
-			return false, err // some origins shut a crawler out with a 429, or by hanging up
-		}
+	home, err := visitHome(ctx, client, s.own.url)
+	switch {
+	case err == nil:
+		known.refused = home.access == accessRefused
+	case errors.Is(ctx.Err(), context.DeadlineExceeded): // a slow page is no refusal, and is not waited for again
+	case known.expires.IsZero() && s.own.answersStrangers(req.HTTP.Context()):
+		return false, err // some origins shut a crawler out with a 429, or by hanging up
+	default:
 		return known.refused, nil // through an outage the last answer stands
 	}
-	s.callers.Add(who, callerAccess{refused: found == accessRefused, expires: time.Now().Add(factLife)})
-	return found == accessRefused, nil
+	s.callers.Add(who, callerAccess{refused: known.refused, expires: time.Now().Add(factLife)})
+	return known.refused, nil
 }
 
 // answersStrangers asks for the home page anew, unless that has just failed.
 func (o *origin) answersStrangers(ctx context.Context) bool {
-	if o.access.state.Load().err == nil {
-		o.access.forget()
+	if o.home.state.Load().err == nil {
+		o.home.forget()
 	}
-	_, err := o.access.within(ctx, standingPatience)
+	_, err := o.home.within(ctx, standingPatience)
 	return err == nil
 }

@@ -33,9 +33,9 @@ func (s *Site) describeOpen(now standing, origin string) wellknown.Site {
 	offer := s.config.Offer
 	offer.Origin = origin
 	offer.Name, offer.Description = s.identity()
-	offer.Negotiation, offer.Twins = !s.config.Markdown.NoNegotiation, !s.config.Markdown.NoTwins
+	offer.Negotiation, offer.Twins = !s.config.Markdown.NoNegotiation, s.hasTwin("/")
 	offer.HasLLMsText, offer.SearchAPI = now.hasLLMsText, now.indexed
-	if now.indexed && s.config.BuiltInMCP {
+	if now.indexed && now.reach.calls {
 		offer.MCP = s.index.toolsAt(origin).card
 	}
 	return offer

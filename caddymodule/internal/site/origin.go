@@ -19,7 +19,7 @@ type origin struct {
 	url  url.URL
 	get  getter
 
-	access *fact[access]
+	home   *fact[homePage]
 	robots *fact[originRobots]
 
 	mu    sync.Mutex
@@ -34,7 +34,7 @@ type originRobots struct {
 
 func (s *Site) newOrigin(address url.URL) *origin {
 	o := &origin{site: s, url: address, get: asStranger(s.config.Stranger), files: map[string]*fact[bool]{}}
-	o.access = newFact(s.tasks, func(ctx context.Context) (access, error) { return homeAccess(ctx, o.get, o.url) })
+	o.home = newFact(s.tasks, func(ctx context.Context) (homePage, error) { return visitHome(ctx, o.get, o.url) })
 	o.robots = newFact(s.tasks, o.learnRobots)
 	return o
 }
@@ -101,7 +101,7 @@ func (o *origin) learnRobots(ctx context.Context) (originRobots, error) {
 
 // forget has everything asked again.
 func (o *origin) forget() {
-	o.access.forget()
+	o.home.forget()
 	o.robots.forget()
 	o.mu.Lock()
 	defer o.mu.Unlock()

@@ -92,7 +92,7 @@ func (s *Site) listPages(kept *renderings, from wellknown.Site, render func([]we
 	return kept.get(from, listing.Version, func() documents {
 		pages := make([]wellknown.Page, len(listing.Pages))
 		for i, page := range listing.Pages {
-			pages[i] = wellknown.Page{Path: page.Path, Title: page.Title, Description: page.Description, LastMod: page.Modified}
+			pages[i] = wellknown.Page{Path: page.Path, Title: page.Title, Description: page.Description, LastMod: page.Modified, NoTwin: !s.hasTwin(page.Path)}
 		}
 		return render(pages)
 	})

@@ -63,7 +63,7 @@ func (s *Site) serveRobots(w http.ResponseWriter, req *Request) error {
 		res.CommitHeader()
 		httpfield.DropRepresentation(w.Header())
 	}
-	if httpfield.HasCredentials(req.HTTP) && !req.origin().access.soon(req.HTTP.Context(), signalPatience).public() {
+	if httpfield.HasCredentials(req.HTTP) && !req.origin().home.soon(req.HTTP.Context(), signalPatience).public() {
 		document = document.Private()
 	}
 	req.decide(outcomeRobots, reason)
@@ -109,8 +109,8 @@ func (s *Site) readRobots(req *Request, client getter, got *answer) (file []byte
 	case httpfield.IsRefusal(got.status) || got.url != &req.URL:
 		// Many servers deny what they lack. But the site may be private, or a
 		// firewall may be keeping a real file from this client alone.
-		access, _ := req.origin().access.get(ctx)
-		if known, err := req.origin().robots.get(ctx); !access.public() || err != nil || known.file != nil {
+		home, _ := req.origin().home.get(ctx)
+		if known, err := req.origin().robots.get(ctx); !home.public() || err != nil || known.file != nil {
 			return nil, ""
 		}
 	}

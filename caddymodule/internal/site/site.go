@@ -10,6 +10,7 @@ import (
 	"net/netip"
 	"net/url"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
@@ -52,8 +53,9 @@ type Config struct {
 
 	// Stranger shows the site without the module, to an anonymous visitor.
 	Stranger http.RoundTripper
-	// Reaches reports whether such a visitor's request for a path gets to this site.
-	Reaches  func(ctx context.Context, path string) (bool, error)
+	// Diverted returns the status with which something else answers such a
+	// visitor's request, or 0 if it gets to this site.
+	Diverted func(ctx context.Context, method, path string) (status int, err error)
 	ClientIP func(*http.Request) netip.Addr
 	Tally    *tally.Tally
 	Logger   *slog.Logger
@@ -74,8 +76,8 @@ type Site struct {
 	lastMerge     lastMerge
 
 	standing  *fact[standing]
-	reach     *reach // nil until learnt; only the standing's learning uses it
-	index     *index // nil if the site has none
+	reach     atomic.Pointer[reach] // nil until learnt
+	index     *index                // nil if the site has none
 	generated *generated
 	callers   *lru.Cache[caller, callerAccess]
 	starting  sync.Once
@@ -87,8 +89,10 @@ type Site struct {
 // New returns a site, which sends no request and opens no file until it is started or used.
 func New(config Config) *Site {
 	s := &Site{config: config, tasks: newTasks(config.Logger), editWarning: rate.Sometimes{Interval: time.Hour}}
+	options := config.Markdown
+	options.Exclude = func(path string) bool { return config.Markdown.Exclude(path) || s.losesTwin(path) }
 	var err error
-	if s.pages, err = negotiate.New(config.Markdown); err != nil {
+	if s.pages, err = negotiate.New(options); err != nil {
 		panic("site: the Markdown options were not checked: " + err.Error())
 	}
 	if config.StatesSignals {
@@ -195,7 +199,7 @@ type Status struct {
 func (s *Site) Status() Status {
 	status := Status{Cache: s.config.Markdown.Cache.Stats(), Counts: s.config.Tally.Counts()}
 	if s.own != nil {
-		status.Access = s.own.access.state.Load().value.String()
+		status.Access = s.own.home.state.Load().value.access.String()
 	}
 	if crawler := s.index.crawler(); crawler != nil {
 		status.Crawl = new(crawler.Status())

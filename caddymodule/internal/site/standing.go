@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"example.org/agentready/internal/product"
 	"example.org/agentready/internal/urlpath"
 )
 
@@ -14,8 +15,8 @@ const standingPatience = 3 * time.Second
 
 // standing is what the site publishes now. Pages advertise nothing else.
 type standing struct {
-	access access
-	reach  reach
+	homePage
+	reach reach
 	// indexed says that the crawl is running and has a page.
 	indexed bool
 	// filling says that the crawl is running and has none yet.
@@ -27,17 +28,10 @@ type standing struct {
 	pageLinks, homeLinks string
 }
 
-// reach says which of the root paths get to this instance: one inside a route may see none.
-type reach struct {
-	llmsText, sitemap, wellKnown, agent bool
-}
-
-func (r reach) any() bool { return r != reach{} }
-
 func (s *Site) learnStanding(ctx context.Context) (now standing, err error) {
 	if s.own != nil {
 		// Through an outage the last answer stands.
-		if now.access, err = s.own.access.get(ctx); now.access == accessUnknown {
+		if now.homePage, err = s.own.home.get(ctx); now.access == accessUnknown {
 			return now, err
 		}
 	}
@@ -64,23 +58,6 @@ func (s *Site) learnStanding(ctx context.Context) (now standing, err error) {
 	now.homeLinks = strings.Join(appendNew(links, s.catalogLinks(ctx, now)...), ", ")
 	s.logChange(s.standing.state.Load().value, now)
 	return now, nil
-}
-
-// learnReach asks once, since routes do not change under a configuration.
-func (s *Site) learnReach(ctx context.Context) (reach, error) {
-	if s.reach == nil {
-		var found reach
-		for path, reached := range map[string]*bool{
-			urlpath.LLMsText: &found.llmsText, urlpath.Sitemap: &found.sitemap, urlpath.ARD: &found.wellKnown, urlpath.MCP: &found.agent,
-		} {
-			var err error
-			if *reached, err = s.config.Reaches(ctx, path); err != nil {
-				return reach{}, err
-			}
-		}
-		s.reach = &found
-	}
-	return *s.reach, nil
 }
 
 // exists reports whether a file that we do not generate can be advertised.
@@ -146,9 +123,11 @@ func (s *Site) logChange(before, now standing) {
 	}
 	switch log := s.config.Logger; {
 	case now.access == accessRefused:
-		log.Info("the home page refuses anonymous visitors, so there is no crawl, MCP server or generated manifest")
+		log.Info("the home page refuses anonymous visitors, so there is no crawl, MCP server or generated manifest; " +
+			"if the site is public and admits only a CDN, admit " + product.VisitorIP + " too")
 	case now.access == accessMoved:
 		log.Info("the home page redirects to another host, so there is no crawl, MCP server or generated manifest")
+	case now.reach.twinsLost: // that warning has the cause
 	case !now.reach.agent || !now.reach.wellKnown:
 		log.Info("requests for /_agent/ or /.well-known/ do not reach this agent_ready, so it publishes nothing there; put it in the site block to change that")
 	}
@@ -160,7 +139,7 @@ func (req *Request) Links(path string) string {
 	switch {
 	case now.homeLinks == "": // nothing is known yet
 		return strings.Join(req.site.config.Links, ", ")
-	case path == "/":
+	case path == "/", path == now.path:
 		return now.homeLinks
 	default:
 		return now.pageLinks

@@ -36,7 +36,7 @@ func (x *index) toolsAt(public string) *toolset {
 	tools := &toolset{
 		card: &wellknown.MCPServer{Name: info.Name, Version: info.Version, ProtocolVersions: info.ProtocolVersions, Tools: definitions},
 		server: mcp.New(mcp.Config{
-			Origin: origin, Index: pages, Twins: !config.Markdown.NoTwins, Limiter: opened.limiter,
+			Origin: origin, Index: pages, HasTwin: x.site.hasTwin, Limiter: opened.limiter,
 			Name:     func() string { name, _ := x.site.identity(); return name },
 			ClientIP: config.ClientIP, OnCall: x.site.countToolCall, Logger: config.Logger,
 		}),

@@ -2,6 +2,7 @@ package llms
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"example.org/agentready/internal/title"
@@ -38,9 +39,14 @@ func entriesOf(site Site, pages []Page) []entry {
 		stripSiteName(entries, site.Name, cut)
 	}
 	summary := prose.Line(site.Summary, maxNotes)
+	// Only the home page may bear the site's name. Where / leads elsewhere, that is the first that does.
+	home := slices.IndexFunc(entries, func(e entry) bool { return len(e.segments) == 0 })
+	if home < 0 {
+		home = slices.IndexFunc(entries, func(e entry) bool { return e.title == site.Name })
+	}
 	for i := range entries {
 		e := &entries[i]
-		if e.title == "" || e.title == site.Name && len(e.segments) > 0 {
+		if e.title == "" || e.title == site.Name && i != home && len(e.segments) > 0 {
 			e.title = readable(pages[i].Path)
 		}
 		e.title = cmp.Or(prose.Line(e.title, maxTitle), "/")
