@@ -71,6 +71,7 @@ func (a *App) serveScore(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
+	targets = withoutRedirects(r.Context(), targets)
 	summary, err := a.scanAll(r.Context(), targets, via)
 	if err != nil {
 		return caddy.APIError{HTTPStatus: http.StatusServiceUnavailable, Err: err}

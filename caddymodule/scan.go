@@ -67,6 +67,16 @@ func (a *App) scanTargets(name string) ([]scanTarget, error) {
 	return targets, nil
 }
 
+// withoutRedirects leaves out the names that only lead to another host, unless all do.
+// Such a name has no score of its own, and would take away the server's.
+func withoutRedirects(ctx context.Context, targets []scanTarget) []scanTarget {
+	kept := slices.DeleteFunc(slices.Clone(targets), func(t scanTarget) bool { return t.served.site.Moved(ctx) })
+	if len(kept) == 0 {
+		return targets
+	}
+	return kept
+}
+
 func (t scanTarget) name() string {
 	if t.url == nil {
 		return t.served.listener.scheme() + "://" + t.served.label
@@ -170,7 +180,7 @@ func compare(r, withModule *selfcheck.Report) {
 // that has its pages: itself or, if it only redirects, the same with or without www.
 func (s *servedSite) settledHome(ctx context.Context) *servedSite {
 	s.site.Settle(ctx)
-	if s.address == nil || s.site.Status().Access != "moved" {
+	if !s.site.Moved(ctx) {
 		return s
 	}
 	host, hadWWW := strings.CutPrefix(s.address.Host, "www.")

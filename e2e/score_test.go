@@ -93,6 +93,9 @@ func TestScoreFollowsTheHomePageToWWW(t *testing.T) {
 	if lone := s.score(t, "site=lone.localhost").Sites[0]; !strings.Contains(lone.Reason, "www.lone.localhost:"+s.port+" has no agent_ready") {
 		t.Errorf("with www elsewhere the reason is %q", lone.Reason)
 	}
+	if all := s.score(t, ""); all.Score == nil || len(all.Sites) != 1 {
+		t.Errorf("names that only redirect count in the server's score: %+v", all)
+	}
 }
 
 func TestScoreOfAWildcardNeedsAHost(t *testing.T) {

@@ -165,4 +165,13 @@ func TestSiteThatAdmitsOnlyItsCDNAndTheVisitorIsCrawled(t *testing.T) {
 	s := startSite(t, startOrigin(t, nil), "@direct {\nnot header X-Origin-Key 4471\nnot remote_ip 192.88.99.1\n}\nroute {\nabort @direct\n"+proxied("")+"\n}")
 	s.awaitCrawl(t)
 	s.get("/llms.txt", "X-Origin-Key: 4471").want(http.StatusOK, "text/plain")
+
+	s = startCaddy(t, setup{origin: startOrigin(t, nil), caddyfile: "https://localhost:$PORT {\ntls {\nclient_auth {\nmode verify_if_given\n}\n}\n" +
+		"@direct {\nnot vars_regexp {tls_client_subject} .+\nnot remote_ip 192.88.99.1\n}\nroute {\nrespond @direct 403\n" + proxied("") + "\n}\n}"})
+	if status := s.awaitCrawl(t); status.Crawl.Pages != 1 {
+		t.Errorf("behind client certificates the crawl has %d pages, want 1", status.Crawl.Pages)
+	}
+	secure := s.at("https://localhost:" + s.port)
+	eventually(t, "a certificate", func() bool { _, err := secure.try(http.MethodGet, "/", ""); return err == nil })
+	secure.get("/llms.txt").want(http.StatusForbidden, "")
 }

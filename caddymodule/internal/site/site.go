@@ -160,6 +160,11 @@ func (s *Site) Settle(ctx context.Context) {
 	_, _ = s.standing.get(ctx)
 }
 
+// Moved reports whether the site only redirects to another host.
+func (s *Site) Moved(ctx context.Context) bool {
+	return s.own != nil && s.own.home.soon(ctx, standingPatience).access == accessMoved
+}
+
 // settlePatience is how long a scan waits for a slow origin's first page.
 const settlePatience = 30 * time.Second
 
