@@ -54,6 +54,12 @@ var shapes = map[string]func(scale int) string{
 	"shelves": func(n int) string {
 		return mugFacts + "<h1>Mug</h1><p>€1</p>" + paragraphOf(2) + strings.Repeat(shelfOf("Cup", 4), 50*n)
 	},
+	"nested filters": func(n int) string {
+		return "<h1>Cups</h1>" + strings.Repeat("<div class=filter><a href=/a>"+sentence+"</a>", 24*n)
+	},
+	"former prices": func(n int) string {
+		return strings.Repeat("<span class=old-price>", 24*n) + "1" + strings.Repeat("<i></i>", 500*n)
+	},
 	"pictures": func(n int) string { return "<picture>" + strings.Repeat("<img>", 1000*n) },
 }
 

@@ -16,9 +16,9 @@ func isRead(name []byte, element atom.Atom) bool {
 	switch string(name) {
 	case "class", "id", "role", "style", "hidden", "href", "src", "alt", "itemprop", "itemtype", "content",
 		"aria-label", "aria-hidden", "aria-controls", "aria-expanded", "aria-labelledby", "aria-modal", "aria-level",
-		"data-lang", "data-language", "data-target", "data-bs-target", "data-toggle", "data-bs-toggle",
+		"data-lang", "data-language", "data-enlighter-language", "data-to", "data-to-value", "data-count", "data-target", "data-bs-target", "data-toggle", "data-bs-toggle",
 		"data-testid", "data-w-id", "data-line-number", "data-footnote-ref", "data-footnote-backref", "data-src",
-		"colspan", "rowspan", "start", "checked", "open", "shadowrootmode", "popover",
+		"colspan", "rowspan", "start", "reversed", "checked", "open", "shadowrootmode", "popover",
 		"http-equiv", "display", "alttext", "encoding":
 		return true
 	case "name", "property", "rel", "type", "lang":

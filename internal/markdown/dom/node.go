@@ -102,11 +102,14 @@ func classBit(name string) uint64 {
 	return 1 << ((len(name)*7 + int(name[0]) + int(name[len(name)-1])*3) & 63)
 }
 
+// NewText returns a run of text.
+func NewText(text string) *Node { return &Node{Name: TextName, Data: text, Attrs: noAttrs} }
+
 // NewElement returns an element that holds text.
 func NewElement(tag atom.Atom, text string) *Node {
 	n := &Node{Name: tag.String(), Tag: tag, Attrs: noAttrs}
 	if text != "" {
-		n.Insert(&Node{Name: TextName, Data: text, Attrs: noAttrs}, nil)
+		n.Insert(NewText(text), nil)
 	}
 	return n
 }

@@ -10,6 +10,9 @@ import (
 
 const aboutAuthor = "a member's profile, of which the name is kept"
 
+// maxRounds is how many spared suspects, one inside the other, are searched for more. Each round may read the whole page.
+const maxRounds = 8
+
 // A suspect is an element that looks like chrome.
 type suspect struct {
 	node   *dom.Node
@@ -38,7 +41,7 @@ func (e *extractor) dropChrome(root *dom.Node) {
 			undeclared = sum(undeclared, dom.Size{Text: -size.Text, Link: -size.Link, Prose: -size.Prose})
 		}
 	}
-	for len(suspects) > 0 {
+	for round := 0; round < maxRounds && len(suspects) > 0; round++ {
 		taken := map[string]dom.Size{}
 		rest := total.Text
 		for _, s := range suspects {
@@ -70,10 +73,10 @@ func (e *extractor) isAllThereIs(s suspect, rest int32, total dom.Size) bool {
 	if n.Tag == atom.Footer || n.Size.Text == 0 {
 		return false
 	}
-	if n.Tag == atom.Form && s.inContent {
+	if s.inContent && (n.Tag == atom.Form || n.Tag == atom.Aside && share(n.Size.Link, n.Size.Text) < half) {
 		return rest < paragraph && n.Size.Text > label
 	}
-	if rest == 0 {
+	if rest == 0 || e.hint(n).word == "toc" && rest < paragraph && n.Size.Text > rest {
 		return true
 	}
 	if n.Size.Text < max(paragraph, 2*rest) || n.Role == "dialog" || n.Role == "contentinfo" || e.hint(n).flags&(furniture|comments|reviews) != 0 && !e.holdsHeading[n] {
@@ -113,34 +116,52 @@ func (e *extractor) suspects(list []suspect, n *dom.Node, at place) []suspect {
 // isSpared reports whether a suspect holds too much to be chrome. All
 // that are suspect for its reason hold taken; the page holds total, or undeclared without its declared chrome.
 func (e *extractor) isSpared(s suspect, taken, total, undeclared dom.Size) bool {
-	size := s.node.Size
+	size, h := s.node.Size, e.hint(s.node)
 	if e.holdsHeading[s.node] && (size.Link-e.heading.Size.Link < size.Text/2 || size.Prose > 0 && !s.declared) {
 		return true
 	}
-	if s.inContent && e.hint(s.node).flags&comments == 0 && s.node.Role != "dialog" && s.node.FindTag(atom.Pre) != nil {
+	if s.inContent && h.flags&comments == 0 && s.node.Role != "dialog" && s.node.FindTag(atom.Pre) != nil {
 		return true
+	}
+	if e.isChromeAtAnySize(s) {
+		return false
 	}
 	if !s.declared {
 		total = undeclared
 	}
 	part := share(weight(size), weight(total))
-	flags := e.hint(s.node).flags
 	switch {
 	case s.declared && s.node.Tag != atom.Form:
 		return part >= half && size.Prose >= article
-	case flags&(comments|reviews) != 0 && !s.declared:
+	case h.flags&(comments|reviews) != 0 && !s.declared:
 		return part >= nearlyAll
 	case part >= half && weight(size) >= paragraph:
 		return true
-	}
-	mayBeFrame := !s.inContent && !s.belowHeading && (flags&ambiguous == 0 || e.hint(s.node).word == "menu")
-	if flags&furniture != 0 || mayBeFrame || s.declared && s.node.Tag != atom.Form {
+	case h.flags&furniture != 0, e.Discussion && h.word == "sidebar", e.mayBeFrame(s):
 		return false
-	}
-	if share(size.Text, total.Text) >= quarter && countImages(s.node) >= 4 && !e.Product && size.Links >= 4 {
+	case share(size.Text, total.Text) >= quarter && countImages(s.node) >= 4 && !e.Product && size.Links >= 4:
 		return true
 	}
 	return taken.Text > size.Text && share(taken.Text, total.Text) >= quarter && taken.Text > sentence
+}
+
+// isChromeAtAnySize reports whether the content is known to be elsewhere, so that a suspect's size says nothing for it.
+func (e *extractor) isChromeAtAnySize(s suspect) bool {
+	n, h := s.node, e.hint(s.node)
+	if e.story != nil && h.flags&ambiguous == 0 {
+		return !n.Contains(e.story) && !e.story.Contains(n)
+	}
+	if e.heading == nil || e.holdsHeading[n] {
+		return false
+	}
+	isMenu := e.mayBeFrame(s) && h.flags&navigation != 0 && share(n.Size.Prose, n.Size.Text) < half
+	return isMenu || h.flags&consent != 0 && !s.inContent
+}
+
+// mayBeFrame reports whether a suspect stands where a site's menus do, under a name that is not also one of content.
+func (e *extractor) mayBeFrame(s suspect) bool {
+	h := e.hint(s.node)
+	return !s.inContent && !s.belowHeading && (h.flags&ambiguous == 0 || h.word == "menu")
 }
 
 func countImages(n *dom.Node) (count int) {
@@ -202,6 +223,9 @@ func (e *extractor) namedChrome(n *dom.Node, inContent bool) string {
 	switch {
 	case h.fromID && isNamedAfterHeading(n), h.flags&quoted != 0 && h.flags&chrome == comments:
 		return ""
+	case h.fromID && n.Tag == atom.A && !n.Has("href"):
+		// The target of a link, named after a heading.
+		return ""
 	case h.flags&furniture != 0:
 	case h.flags&comments != 0 && !e.Discussion, h.flags&reviews != 0 && (e.Product || e.sells && strings.Contains(n.ID+n.Class, "customer")), h.flags&trimming != 0 && e.Discussion && (n.Size.Prose == 0 || h.word == "signature"):
 	case h.flags&profile != 0 && e.Discussion && n.Size.Prose < 2*sentence:
@@ -234,8 +258,19 @@ func isCallout(n *dom.Node) bool {
 			return true
 		}
 	}
-	before := n.PrevElement()
-	return before != nil && before.Tag == atom.P && n.Class == "" && n.Size.Link < n.Size.Text/4 && n.Parent.Tag != atom.Body
+	if n.Size.Link >= n.Size.Text/4 || n.Parent.Tag == atom.Body {
+		return false
+	}
+	before, after := n.PrevElement(), n.NextElement()
+	if before != nil && before.Tag == atom.P && n.Class == "" {
+		return true
+	}
+	// Whatever it is called, it stands among the text's own blocks and has nothing to click.
+	return n.Size.Links == 0 && n.FindTag(atom.Input) == nil && (isTextBlock(before) || isTextBlock(after))
+}
+
+func isTextBlock(n *dom.Node) bool {
+	return n != nil && (n.Tag == atom.P || n.Tag == atom.Pre || n.Tag == atom.Ul || n.Tag == atom.Ol || n.HeadingLevel() > 1)
 }
 
 // isNamedAfterHeading reports whether n's id was made from the heading that opens it, as in "cookie-objects".

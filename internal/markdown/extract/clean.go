@@ -85,9 +85,31 @@ func (e *extractor) cleanElement(n *dom.Node) {
 		n.Remove()
 		return
 	}
+	if n.First != nil && n.First == n.Last && n.First.IsText() {
+		restate(n)
+	}
 	e.clean(n)
 	if n.Tag == atom.Noscript {
 		e.judgeNoscript(n)
+	}
+}
+
+// restate corrects the one run of text in n where people read something else.
+func restate(n *dom.Node) {
+	switch strings.TrimSpace(n.First.Data) {
+	case "0":
+		// A script counts up to the real figure.
+		for _, key := range []string{"data-to-value", "data-to", "data-count", "data-target"} {
+			if figure := n.Attr(key); figure != "" && len(figure) < label && strings.Trim(figure, "0123456789.,") == "" {
+				n.First.Data = figure
+				return
+			}
+		}
+	case "+", "−":
+		// The sign on an accordion's button.
+		if n.Parent.Tag == atom.Button && n.Attr("aria-hidden") == "true" {
+			n.First.Remove()
+		}
 	}
 }
 
@@ -123,6 +145,10 @@ func (e *extractor) isOpenable(n *dom.Node) bool {
 	opener := n.PrevElement()
 	if opener == nil || !n.IsBlock() {
 		return false
+	}
+	// Docusaurus hides the inside of a details element, to slide it open.
+	if opener.Tag == atom.Summary && n.First != nil && e.hint(n.First).flags&collapsible != 0 {
+		return true
 	}
 	if opener.Has("aria-expanded") && !opener.Has("aria-controls") && opener.FirstText() != nil {
 		return true
@@ -188,6 +214,11 @@ func (e *extractor) judgeNoscript(n *dom.Node) {
 				child.Remove()
 			}
 		}
+		return
+	}
+	if n.First == n.Last && strings.HasPrefix(strings.TrimSpace(n.First.Data), "<") {
+		// A page saved from a browser, as prerendering does, has this markup escaped.
+		e.drop(n, "escaped markup")
 		return
 	}
 	if n.Size.Text < notice {

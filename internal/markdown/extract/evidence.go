@@ -21,10 +21,14 @@ func (e *extractor) holdsContent(s suspect) bool {
 		return hasHeading(n) && (n.Size.Prose > 0 && fewAreLinks || isPartOfCard(n))
 	case n.Tag == atom.Form:
 		return n.Size.Text < 2*article && (s.inContent || e.Product) && n.FindTag(atom.A) == nil && n.Find(e.statesPrice) != nil
+	case h.word == "comment" && !s.declared && isRemarkOfAuthor(n):
+		return true
 	case !s.inContent && !s.belowHeading || s.declared && n.Tag != atom.Aside && n.Tag != atom.Footer:
 		return false
-	case n.Tag == atom.Footer || h.word == "footer":
-		// A card's footer has its price or its date.
+	case !s.declared && vocabulary[h.word]&leadsOff != 0 && n.Size.Links == 0 && (n.Size.Text > label/2 || h.word == "footer") && n.Size.Text < article:
+		return true
+	case n.Tag == atom.Footer || h.word == "footer" || h.word == "tags":
+		// These give a card's price, date or kind.
 		return !e.Discussion && n.Size.Text < paragraph && isPartOfCard(n)
 	case !s.declared && e.isSubject(h.word) && (fewAreLinks || hasHeading(n)):
 		return true
@@ -32,12 +36,28 @@ func (e *extractor) holdsContent(s suspect) bool {
 		return false
 	case n.Tag == atom.Aside || h.word == "sidebar":
 		return fewAreLinks && !e.Discussion && (n.Find(statesFacts) != nil || n.Size.Prose > 0 && hasPeer(n))
+	case fewAreLinks && n.Find(func(d *dom.Node) bool { return d.Role == "tabpanel" && d.Size.Text > 0 }) != nil,
+		vocabulary[h.word]&navigation != 0 && n.Size.Prose >= paragraph && share(n.Size.Prose, n.Size.Text) >= half:
+		return true
+	case h.word == "toc":
+		// A chapter's first page lists its other pages.
+		before := n.PrevElement()
+		return before != nil && (before.Tag == atom.P || e.holdsHeading[before] && before.Size.Text < paragraph) && n.Find(staysOnPage) == nil
 	case h.flags&ambiguous != 0:
 		// A control has things to click or fill in. A dish on a menu, or the popular one of three plans, is none.
 		isText := fewAreLinks && n.FindTag(atom.Input) == nil && (n.Size.Links == 0 || hasHeading(n))
-		return isText && (n.Size.Text > label || h.word == "menu") || hasHeading(n) && hasPeer(n)
+		return isText && (n.Size.Text > label || h.word == "menu") || hasHeading(n) && hasPeer(n) || e.isGrid(n) ||
+			e.Home && vocabulary[h.word]&navigation == 0 && hasHeading(n)
 	}
 	return false
+}
+
+// isRemarkOfAuthor reports whether what is called a comment is no visitor's, but one in code or on a name.
+func isRemarkOfAuthor(n *dom.Node) bool {
+	if !n.IsBlock() {
+		return n.Size.Links == 0 && n.HasClass("comment")
+	}
+	return n.Size.Text > label/2 && n.Size.Text < article && share(n.Size.Link, n.Size.Text) < half && n.Size.Links < 2 && !hasPeer(n) && !hasMedia(n)
 }
 
 // isSubject reports whether the page's heading has a word that names chrome, as a cookie policy's does.
@@ -54,8 +74,10 @@ func statesFacts(n *dom.Node) bool {
 }
 
 func hasHeading(n *dom.Node) bool {
-	return n.FindNear(func(d *dom.Node) bool { return d.HeadingLevel() > 0 }) != nil
+	return n.FindNear(isHeading) != nil
 }
+
+func isHeading(n *dom.Node) bool { return n.HeadingLevel() > 0 }
 
 // hasPeer reports whether n stands next to an element of its kind, as one card does among others.
 func hasPeer(n *dom.Node) bool {
@@ -80,6 +102,21 @@ func isPartOfCard(n *dom.Node) bool {
 	return false
 }
 
+// isIndex reports whether n has more titled cards than sites put under an article to keep readers going.
+func isIndex(n *dom.Node) bool {
+	const fewestCards = 8
+	if n.Size.Links < fewestCards {
+		return false
+	}
+	cards := 0
+	for card := range n.Elements() {
+		if card.Size.Links > 0 && hasPeer(card) && hasHeading(card) {
+			cards++
+		}
+	}
+	return cards >= fewestCards
+}
+
 // A cut is a part of the content that its place or its shape speaks against.
 type cut struct {
 	node   *dom.Node
@@ -91,6 +128,10 @@ type cut struct {
 func (e *extractor) dropWithinBudget(cuts []cut) {
 	slices.SortStableFunc(cuts, func(a, b cut) int { return cmp.Compare(a.node.Size.Text, b.node.Size.Text) })
 	for _, c := range cuts {
+		if e.isGrid(c.node) || isIndex(c.node) || c.node.FindNear(isIndex) != nil {
+			e.keep(c.node, "a listing, though "+strconv.Quote(c.reason))
+			continue
+		}
 		if c.node.Size.Text > e.budget {
 			e.keep(c.node, "too large to drop as "+strconv.Quote(c.reason))
 			continue

@@ -60,6 +60,8 @@ type extractor struct {
 	// heading is the page's own, and holdsHeading has it and its ancestors.
 	heading      *dom.Node
 	holdsHeading map[*dom.Node]bool
+	// story is the one element that the page marks as the text of an article, or nil.
+	story *dom.Node
 	// subject has the words of heading, in the singular.
 	subject map[string]bool
 	// budget is how much more text the weak rules may drop.
@@ -140,6 +142,10 @@ func (e *extractor) drop(n *dom.Node, reason string) {
 		e.Note(n, false, reason)
 	}
 	e.drops++
+	// The white space around a block was not parsed, and the words on its two sides must not join.
+	if n.IsBlock() && n.Prev != nil && n.Next != nil && !n.Prev.IsBlock() && !n.Next.IsBlock() {
+		n.Parent.Insert(dom.NewText(" "), n)
+	}
 	n.Remove()
 }
 

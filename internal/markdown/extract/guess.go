@@ -12,6 +12,7 @@ import (
 func (e *extractor) guess() *dom.Node {
 	e.findHeading()
 	root := e.landmark()
+	e.story = e.findStory(root)
 	e.classify(root)
 	next := e.findNextPage(root)
 	apply := func(rule func(*dom.Node)) {
@@ -79,7 +80,7 @@ func (e *extractor) restoreHeading(root *dom.Node) {
 	if e.heading == nil || root.Contains(e.heading) {
 		return
 	}
-	first := root.Find(func(n *dom.Node) bool { return n.HeadingLevel() > 0 })
+	first := root.Find(isHeading)
 	if first != nil && (first.Tag == atom.H1 || e.sharedWithTitle(first) >= max(1, e.sharedWithTitle(e.heading))) {
 		e.heading = nil
 		return
@@ -129,16 +130,39 @@ func (e *extractor) unframedWeight(n, main *dom.Node) int32 {
 	return total
 }
 
+// findStory returns the element that is marked as the text of an article, if there is only one and it is long enough.
+func (e *extractor) findStory(root *dom.Node) (story *dom.Node) {
+	count := 0
+	var visit func(n *dom.Node)
+	visit = func(n *dom.Node) {
+		for child := range n.Elements() {
+			switch flags := e.hint(child).flags; {
+			case child.Size.Prose < sentence || flags&comments != 0 && !e.holdsHeading[child]:
+			case flags&articleBody != 0 || child.Attr("itemprop") == "articleBody":
+				story, count = child, count+1
+			default:
+				visit(child)
+			}
+		}
+	}
+	if visit(root); count != 1 || story.Size.Prose < article {
+		return nil
+	}
+	return story
+}
+
 // classify recognises a discussion that the page did not declare: a short text, and replies that outweigh it.
 func (e *extractor) classify(root *dom.Node) {
 	var all, replies int32
-	answered := false
+	answered, blog := false, false
 	var visit func(n *dom.Node)
 	visit = func(n *dom.Node) {
 		for child := range n.Elements() {
 			if e.hint(child).flags&comments != 0 && !e.holdsHeading[child] {
 				all += child.Size.Prose
 				replies += proseOutsideForms(child)
+				// WordPress names its list so.
+				blog = blog || e.hint(child).word == "commentlist" || child.FindNear(func(n *dom.Node) bool { return e.hint(n).word == "commentlist" }) != nil
 				answered = answered || child.Find(isRemark) != nil
 			} else if child.Size.Text > label {
 				visit(child)
@@ -147,7 +171,7 @@ func (e *extractor) classify(root *dom.Node) {
 	}
 	visit(root)
 	own := root.Size.Prose - all
-	e.Discussion = e.Discussion || !e.Product && (replies > 0 || answered) && (own < article || own < 4*article && replies > own)
+	e.Discussion = e.Discussion || !e.Product && (replies > 0 || answered) && (own < article || own < 4*article && replies > own && e.story == nil && !blog)
 }
 
 // isRemark reports whether n is a paragraph, however short, that is no part of a form.
@@ -185,11 +209,11 @@ func (e *extractor) dropSurroundings(root *dom.Node) {
 			case n == core:
 				after = true
 			case e.holdsHeading[n]:
-			case after && inArticle && !isFootnotes(n) && !e.continuesText(n, path[articleDepth-1]):
+			case after && inArticle && !isFootnotes(n) && !continuesText(n):
 				cuts = append(cuts, cut{n, "after the article"})
 			case !after && !titled && (e.holdsHeading[core] && (dominates || inArticle) || inArticle && n.Size.Prose == 0):
 				cuts = append(cuts, cut{n, "before the page's heading"})
-			case dominates && n.Size.Text > 0 && share(n.Size.Text, root.Size.Text) < quarter && isLinksOrLabels(n) && !e.isListing(n):
+			case dominates && n.Size.Text > 0 && share(n.Size.Text, root.Size.Text) < quarter && isLinksOrLabels(n) && !e.isListing(n) && (e.Product || !after || !continuesText(n)):
 				cuts = append(cuts, cut{n, "beside the content, with little prose"})
 			}
 		}
@@ -198,9 +222,12 @@ func (e *extractor) dropSurroundings(root *dom.Node) {
 }
 
 // continuesText reports whether n reads like one more section, and not like teasers or a call to action.
-func (e *extractor) continuesText(n, article *dom.Node) bool {
-	return share(n.Size.Link, n.Size.Text) < fewLinks && (hasData(n) || n.Size.Prose >= paragraph+sentence && hasHeading(n) && !e.holdsHeading[article])
+func continuesText(n *dom.Node) bool {
+	links := share(n.Size.Link, n.Size.Text)
+	return links < fewLinks && hasData(n) || hasHeading(n) && (links < quarter && n.Size.Text > label || n.FindNear(isPhoneLink) != nil)
 }
+
+func isPhoneLink(n *dom.Node) bool { return strings.HasPrefix(n.Attr("href"), "tel:") }
 
 // corePath returns the nested elements that each hold most of root's text, and how many of them lead to an article.
 func (e *extractor) corePath(root *dom.Node) (path []*dom.Node, articleDepth int) {
@@ -260,9 +287,10 @@ func isPartOfText(n *dom.Node) bool {
 	return false
 }
 
+// firstClass leaves out a number, so that "post-12" and "post-13" are of one kind.
 func firstClass(n *dom.Node) string {
 	class, _, _ := strings.Cut(n.Class, " ")
-	return class
+	return strings.TrimRight(class, "0123456789")
 }
 
 func isContainer(n *dom.Node) bool {

@@ -27,6 +27,8 @@ func (e *extractor) hiding(n *dom.Node) string {
 		return "hidden by class"
 	case h.flags&forScreenReaders != 0:
 		return "for screen readers only"
+	case h.flags&price != 0 && isIdlePricePart(n):
+		return "hidden by class"
 	case n.Tag == atom.Dialog && !n.Has("open"):
 		return "closed dialog"
 	}

@@ -35,6 +35,11 @@ const (
 	quoted
 	// ambiguous names are those of controls, and also of things that sites write about.
 	ambiguous
+	// leadsOff has the names that mean chrome only if there are links to follow.
+	leadsOff
+	// navigation is made of links and labels, and consent is a banner however long its text.
+	navigation
+	consent
 
 	// furniture is chrome whatever it holds.
 	furniture
@@ -54,19 +59,22 @@ const (
 var vocabulary = func() map[string]hintFlags {
 	words := map[string]hintFlags{}
 	for flag, list := range map[hintFlags]string{
-		furniture: `footer colophon copyright cookie cookies consent gdpr modal popup popover offcanvas tooltip lightbox notices megamenu
+		furniture: `footer navfooter navheader colophon copyright cookie cookies consent gdpr modal popup popover offcanvas tooltip lightbox notices megamenu
 			newsletter advert advertisement adsbygoogle noprint minicart quickview
 			related upsell upsells crosssell crosssells recentlyviewed recommendations
 			authorbox authorbio aboutauthor authordetail authordetails authorcard authorprofile`,
-		controls: `nav navbar navigation menu submenu subnav breadcrumb breadcrumbs crumbs pagination pager pagenav prev next skip totop
+		controls: `nav navi navbar navigation menu submenu subnav breadcrumb breadcrumbs crumbs pagination pager pagenav prev next skip totop
 			header masthead topbar sidebar announcement drawer dropdown toolbar toc ofcontents tableofcontents editsection editlink editthis
 			share sharing sharedaddy social socials subscribe subscription signup login signin feedback tags wishlist
 			ad ads sponsor sponsored promo filter filters facet facets sort sorting
 			recommended recommendation similar popular trending recent`,
-		comments:    `comments comment commentlist disqus respond`,
+		comments:    `comments comment commentlist commentsbox disqus respond`,
 		reviews:     `reviews reviewlist`,
 		trimming:    `signature reactions likes reputation badges userextras usertitle userbanner userstats authorstats lastedit actionbar actions postcontrols`,
 		profile:     `postprofile userinfo`,
+		leadsOff:    `related recommendations recommendation footer tags toc`,
+		navigation:  `nav navi navbar navigation menu toc dropdown pagination`,
+		consent:     `cookie cookies consent gdpr`,
 		button:      `btn button cta more readmore`,
 		buys:        `tocart tobag tobasket buybox`,
 		quoted:      `testimonial testimonials`,
@@ -150,8 +158,8 @@ func (h *hint) read(name string) {
 			h.flags &^= controls
 			return
 		}
-		// Letters after a digit are part of a hash.
-		if len(word) > 1 && (start == 0 || name[start-1] < '0' || name[start-1] > '9') {
+		// Letters after a digit are part of a hash, and so are two before one.
+		if len(word) > 1 && (start == 0 || !isDigit(name[start-1])) && (len(word) > 2 || i == len(name) || !isDigit(name[i])) {
 			h.add(word)
 			if previous > 0 {
 				h.add(pair)
@@ -181,3 +189,5 @@ func (h *hint) add(word []byte) {
 }
 
 func isLetter(c byte) bool { return c|0x20 >= 'a' && c|0x20 <= 'z' }
+
+func isDigit(c byte) bool { return c >= '0' && c <= '9' }

@@ -46,6 +46,11 @@ func (e *extractor) dropOtherProducts(root *dom.Node) {
 	}
 }
 
+// isGrid reports whether n holds the products of a page that lists them.
+func (e *extractor) isGrid(n *dom.Node) bool {
+	return !e.Product && (isShelf(n) || n.Find(isShelf) != nil || hasPeer(n) && n.FindNear(hasPrice) != nil)
+}
+
 // isShelf reports whether n is mostly a row of cards that each have a picture, a link and a price.
 func isShelf(n *dom.Node) bool {
 	const fewestCards = 3
@@ -63,4 +68,24 @@ func isShelf(n *dom.Node) bool {
 
 func hasPrice(n *dom.Node) bool {
 	return n.IsText() && n.Size.Text < sentence && strings.ContainsAny(n.Data, "$€£¥₹")
+}
+
+// isIdlePricePart reports whether n is a part of a price in Shopify's own themes that their stylesheet hides.
+// Every price has all of them, "Sold out" included, and a class on the whole says which apply.
+func isIdlePricePart(n *dom.Node) bool {
+	state := "price--on-sale"
+	switch {
+	case n.HasClass("price__badge-sold-out"):
+		state = "price--sold-out"
+	case !n.HasClass("price__badge-sale", "price__sale", "price__regular"):
+		return false
+	}
+	whole := n.Parent
+	if whole.HasClass("price__container") {
+		whole = whole.Parent
+	}
+	if !whole.HasClass("price") {
+		return false
+	}
+	return whole.HasClass(state) == n.HasClass("price__regular") || n.HasClass("price__badge-sale") && whole.HasClass("price--sold-out")
 }

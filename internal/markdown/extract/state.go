@@ -60,9 +60,9 @@ func (e *extractor) state() State {
 	return Visible
 }
 
-// wrapsSite reports whether n holds the page's heading and the site's frame too.
+// wrapsSite reports whether n holds a heading and the site's frame too.
 func (e *extractor) wrapsSite(n *dom.Node) bool {
-	return n.FindTag(atom.H1) != nil && n.Find(func(d *dom.Node) bool {
+	return n.Find(isHeading) != nil && n.Find(func(d *dom.Node) bool {
 		return d.Size.Links > 1 && (d.Tag == atom.Nav || d.Tag == atom.Footer || e.hint(d).word == "footer")
 	}) != nil
 }

@@ -36,7 +36,7 @@ func (e *extractor) dropSections(root *dom.Node) {
 			section = section.Parent
 		}
 		// Words alone could open a section of an essay; one that promotes has links or no prose.
-		promotes := section.Size.Prose == 0 || share(section.Size.Link, section.Size.Text) > someLinks || phrase == "customer reviews" || phrase == "about the author"
+		promotes := section.Size.Prose == 0 && (section.Size.Links > 0 || section.FindTag(atom.Li) == nil) || share(section.Size.Link, section.Size.Text) > someLinks || phrase == "customer reviews" || phrase == "about the author"
 		emptied := section.Size.Text == heading.Size.Text && section.NextElement() == nil && !hasTextBeside(section) && heading.Size.Links == 0
 		if (section.Size.Text >= least || emptied) && promotes && !e.holdsHeading[section] && (share(weight(section.Size), weight(root.Size)) < half || phrase == "customer reviews") {
 			if phrase == "customer reviews" && section.Size.Prose >= paragraph {
@@ -73,6 +73,7 @@ func (e *extractor) dropLinkLists(root *dom.Node) {
 		for child := range n.Elements() {
 			inText = inText || child.Tag == atom.P && child.Size.Text > child.Size.Link || child.HeadingLevel() > 0
 		}
+		inText = inText || n.Tag == atom.Li || n.Tag == atom.Dd || n.Tag == atom.Blockquote
 		for child := range n.Elements() {
 			switch {
 			case child.Tag == atom.Table || child.Tag == atom.P || child.Tag == atom.Pre || child.Tag == atom.Dl || child.HeadingLevel() > 0 || child.Size.Links < 2:
@@ -88,6 +89,7 @@ func (e *extractor) dropLinkLists(root *dom.Node) {
 				// Cards above the text are a listing, and the text is about them.
 			case textSeen < paragraph && share(child.Size.Text, root.Size.Text) >= half, e.isListing(child):
 				// So is a page that opens with them, though it calls itself a product.
+			case !e.Product && !hasMedia(child) && explainsItsLinks(child):
 			case child.Size.Text > 0 && !inText && child.Tag != atom.Li:
 				cuts = append(cuts, cut{child, "only links"})
 			}
@@ -97,14 +99,42 @@ func (e *extractor) dropLinkLists(root *dom.Node) {
 	e.dropWithinBudget(cuts)
 }
 
+// explainsItsLinks reports whether a box has words between its links or sentences in them, or
+// is built like a section of text beside it, as a manual's "See also" is.
+func explainsItsLinks(n *dom.Node) bool {
+	if share(n.Size.Link, n.Size.Text) < most || n.Size.Link/n.Size.Links > sentence {
+		return true
+	}
+	for _, other := range []*dom.Node{n.PrevElement(), n.NextElement()} {
+		if other != nil && other.Tag == n.Tag && other.Class == n.Class && hasHeading(other) && hasHeading(n) {
+			return true
+		}
+	}
+	return false
+}
+
 func leavesPage(n *dom.Node) bool { return n.Tag == atom.A && !strings.HasPrefix(n.Attr("href"), "#") }
+
+func staysOnPage(n *dom.Node) bool { return n.Tag == atom.A && strings.HasPrefix(n.Attr("href"), "#") }
 
 // dropRepeats drops the second copy of a box, as made for another screen width or for a carousel that loops.
 func (e *extractor) dropRepeats(root *dom.Node) {
-	seen := map[uint64]*dom.Node{}
-	var visit func(n *dom.Node)
-	visit = func(n *dom.Node) {
-		for child := range n.Elements() {
+	type place struct {
+		node *dom.Node
+		// end is how much text the page has up to the node's end.
+		end int32
+	}
+	seen := map[uint64]place{}
+	var visit func(n *dom.Node, start int32)
+	visit = func(n *dom.Node, start int32) {
+		var next *dom.Node
+		for child := n.First; child != nil; child = next {
+			next = child.Next
+			at := start
+			start += child.Size.Text
+			if !child.IsElement() {
+				continue
+			}
 			if before := child.PrevElement(); child.Size.Text > label/2 && child.Class != "" && before != nil && before.Size.Hash == child.Size.Hash && (before.Class != child.Class || hasMedia(child)) && child.Role != "cell" && isContainer(child) && !hasTextBeside(child) && !e.openable[child] && !hasData(child) {
 				e.drop(child, "repeats earlier text")
 				continue
@@ -113,24 +143,26 @@ func (e *extractor) dropRepeats(root *dom.Node) {
 				continue
 			}
 			first := seen[child.Size.Hash]
-			if first != nil && n.Size.Hash != child.Size.Hash && !e.holdsHeading[child] && isCopy(first, child) {
+			if first.node != nil && n.Size.Hash != child.Size.Hash && !e.holdsHeading[child] && isCopy(first.node, child, at-first.end) {
 				e.drop(child, "repeats earlier text")
 				continue
 			}
-			if visit(child); first == nil {
-				seen[child.Size.Hash] = child
-			}
+			visit(child, at)
+			seen[child.Size.Hash] = place{child, start}
 		}
 	}
-	visit(root)
+	visit(root, 0)
 }
 
 // isCopy tells a copy from text that is true twice, like one feature of two plans or one warning in two sections.
-func isCopy(first, second *dom.Node) bool {
-	if first.Class == "" && second.Class == "" || second.FindTag(atom.Pre) != nil {
+func isCopy(first, second *dom.Node, between int32) bool {
+	if first.Class == "" && second.Class == "" || hasData(second) {
 		return false
 	}
-	return first.Parent == second.Parent || first.Class != second.Class || second.Find(func(n *dom.Node) bool { return n.HeadingLevel() > 0 || n.Tag == atom.Img }) != nil
+	if hasMedia(second) {
+		return true
+	}
+	return between < sentence || first.Class != second.Class && first.Parent != second.Parent && between < 4*article
 }
 
 // dropQuotedPosts drops the long quotations by which replies repeat an earlier post.

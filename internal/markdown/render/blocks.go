@@ -39,6 +39,8 @@ type writer struct {
 func (w *writer) children(n *dom.Node) {
 	for child := n.First; child != nil && w.room >= 0; child = child.Next {
 		switch {
+		case child.IsText() && n.Serial != 0 && strings.Contains(child.Data, "\n") && keepsNewlines(n):
+			w.lines(child.Data)
 		case child.IsText():
 			w.text(child.Data)
 		case child.IsElement():
@@ -244,7 +246,8 @@ func (w *writer) list(n *dom.Node) {
 		return
 	}
 	tag, number := "ul", 1
-	if n.Tag == atom.Ol {
+	// Markdown cannot count down, and no numbers are better than wrong ones.
+	if n.Tag == atom.Ol && !n.Has("reversed") {
 		tag = "ol"
 		// CommonMark numbers have at most nine digits.
 		if start, err := strconv.Atoi(n.Attr("start")); err == nil && start >= 0 && start < 1e8 {

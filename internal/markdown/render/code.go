@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"strings"
 
 	"golang.org/x/net/html/atom"
@@ -46,11 +47,18 @@ func (w *writer) codeBlock(n *dom.Node) {
 	w.paragraph(fence + name + "\n" + strings.ReplaceAll(source, "\n", newline) + newline + fence)
 }
 
+// isCodeBox reports whether n is code without a pre element: a diagram's source, or the lines of Doxygen or CodeMirror.
+func isCodeBox(n *dom.Node) bool {
+	return n.HasClass("mermaid") || n.HasClass("fragment", "cm-content") && n.First != nil && n.First.HasClass("line", "cm-line")
+}
+
 // codeText collects code as a browser lays it out.
 type codeText struct {
 	strings.Builder
 	// ended is set after an element that is a line, until more text comes.
 	ended bool
+	// sign goes before the next text.
+	sign string
 }
 
 func (c *codeText) gather(n *dom.Node) {
@@ -60,7 +68,7 @@ func (c *codeText) gather(n *dom.Node) {
 			c.write(child.Data)
 		case child.Tag == atom.Br:
 			c.write("\n")
-		case !child.IsElement() || child.Tag == atom.Button || child.Tag == atom.Svg || isGutter(child):
+		case !child.IsElement() || child.Tag == atom.Button || child.Tag == atom.Svg || isGutter(child) || child.HasClass("ttc"):
 		case startsLine(child):
 			c.line(child)
 		default:
@@ -75,7 +83,9 @@ func (c *codeText) line(n *dom.Node) {
 	}
 	c.ended = false
 	start := c.Len()
+	c.sign = cmp.Or(changeSign(n), c.sign)
 	c.gather(n)
+	c.sign = ""
 	// A line that brought its own newline is complete; an empty one is still a line.
 	if c.Len() == start {
 		c.WriteByte('\n')
@@ -86,12 +96,26 @@ func (c *codeText) line(n *dom.Node) {
 	}
 }
 
+// changeSign returns the sign that a stylesheet draws before a line of Shiki or Expressive Code that was added or removed.
+func changeSign(line *dom.Node) string {
+	switch {
+	case !line.HasClass("diff", "ec-line"):
+	case line.HasClass("add", "ins"):
+		return "+ "
+	case line.HasClass("remove", "del"):
+		return "- "
+	}
+	return ""
+}
+
 func (c *codeText) atLineStart() bool { return strings.HasSuffix(c.String(), "\n") }
 
 func (c *codeText) write(text string) {
 	if c.ended {
 		text, c.ended = strings.TrimPrefix(text, "\n"), false
 	}
+	c.WriteString(c.sign)
+	c.sign = ""
 	c.WriteString(strings.Map(func(r rune) rune {
 		switch {
 		case r == '\u00a0':
@@ -149,10 +173,7 @@ func language(block *dom.Node) string {
 }
 
 func namedLanguage(n *dom.Node) string {
-	name := n.Attr("data-language")
-	if name == "" {
-		name = n.Attr("data-lang")
-	}
+	name := cmp.Or(n.Attr("data-language"), n.Attr("data-lang"), n.Attr("data-enlighter-language"))
 	if name == "" && n.Tag == atom.Pre {
 		name = n.Attr("lang")
 	}
@@ -170,7 +191,7 @@ func namedLanguage(n *dom.Node) string {
 	}
 	name = strings.ToLower(strings.TrimSuffix(name, ";"))
 	const longestName = 24
-	if name == "default" || name == "none" || len(name) > longestName || strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789+#._-") != "" {
+	if name == "default" || name == "auto" || name == "generic" || name == "none" || len(name) > longestName || strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789+#._-") != "" {
 		return ""
 	}
 	return name

@@ -16,8 +16,13 @@ func (w *writer) generic(n *dom.Node) {
 		w.paragraph(w.joinGrid(w.grid(rows)))
 	case !n.IsBlock():
 		w.inline(n)
-	case n.Class != "" && n.HasClass("mermaid"):
+	case n.Class != "" && isCodeBox(n):
 		w.codeBlock(n)
+	case n.Class != "" && n.HasClass("line-numbers-wrapper") && isGutter(n):
+	case isStruck(n):
+		w.flush()
+		w.styled(n, struck)
+		w.flush()
 	case isAdmonition:
 		w.admonition(n, kind)
 	case isAdmonitionTitle(n):

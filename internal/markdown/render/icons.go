@@ -1,6 +1,7 @@
 package render
 
 import (
+	"path"
 	"strings"
 
 	"golang.org/x/net/html/atom"
@@ -43,18 +44,32 @@ func iconSign(n *dom.Node) string {
 		set, name, _ := strings.Cut(class, "-")
 		switch set {
 		case "fa", "bi", "lucide", "icon", "mdi", "ti", "ri", "feather", "glyphicon", "dashicons", "octicon":
-			shape, _, _ := strings.Cut(strings.TrimPrefix(name, "circle-"), "-")
-			switch shape {
-			case "check", "checkmark", "tick", "ok", "yes":
-				return "✓"
-			case "times", "xmark", "close", "cross", "no":
-				return "✗"
-			case "x":
-				// fa-x-twitter is a logo.
-				if !strings.Contains(name, "twitter") {
-					return "✗"
-				}
+			if sign := shapeSign(name); sign != "" {
+				return sign
 			}
+		}
+	}
+	return ""
+}
+
+// imageSign returns the tick or cross that an image is named after, or "".
+func imageSign(img *dom.Node) string {
+	name, _, _ := strings.Cut(path.Base(img.Attr("src")), ".")
+	if sign := shapeSign(strings.TrimPrefix(name, "icon-")); len(name) <= len("icon-check-circle") && !strings.HasPrefix(name, "no-") {
+		return sign
+	}
+	return ""
+}
+
+func shapeSign(name string) string {
+	shape, _, _ := strings.Cut(strings.TrimPrefix(name, "circle-"), "-")
+	switch shape {
+	case "check", "checkmark", "tick", "ok", "yes":
+		return "✓"
+	case "times", "xmark", "close", "cross", "no", "x":
+		// fa-x-twitter is a logo.
+		if !strings.Contains(name, "twitter") {
+			return "✗"
 		}
 	}
 	return ""

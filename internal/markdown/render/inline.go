@@ -21,9 +21,26 @@ type link struct {
 }
 
 func (w *writer) text(text string) {
+	if first, _ := utf8.DecodeRuneInString(text); w.closed != nil && (unicode.IsDigit(first) || unicode.Is(unicode.Sc, first)) && isStruck(w.closed) {
+		w.line.separate(" ")
+	}
 	w.closed = nil
 	if w.line.addText(run{style: w.style, target: w.link.target}, text) {
 		w.link.used = w.link.target != ""
+	}
+}
+
+// keepsNewlines reports whether a well-known class or an inline style shows the line breaks in n's text.
+func keepsNewlines(n *dom.Node) bool {
+	_, value, _ := strings.Cut(n.Attr("style"), "white-space:")
+	return strings.HasPrefix(strings.TrimSpace(value), "pre") || n.HasClass("whitespace-pre", "whitespace-pre-line", "whitespace-pre-wrap")
+}
+
+func (w *writer) lines(text string) {
+	for line := range strings.Lines(text) {
+		if w.text(line); strings.HasSuffix(line, "\n") {
+			w.lineBreak()
+		}
 	}
 }
 
@@ -161,11 +178,6 @@ func (w *writer) wouldFuse(before, n *dom.Node) bool {
 	return (unicode.IsLower(last) || unicode.IsDigit(last) || last == ':') && unicode.IsUpper(next) ||
 		unicode.IsLetter(last) && (unicode.IsDigit(next) || unicode.Is(unicode.Sc, next)) ||
 		unicode.IsDigit(last) && unicode.IsLetter(next)
-}
-
-func isStruck(n *dom.Node) bool {
-	return n.Tag == atom.Del || n.Tag == atom.S || n.Class != "" && n.HasClass("line-through", "text-decoration-line-through", "strikethrough", "old-price", "was-price", "compare-at-price", "price--compare") ||
-		strings.Contains(n.Attr("style"), "line-through")
 }
 
 func (w *writer) anchor(n *dom.Node) {

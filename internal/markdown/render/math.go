@@ -22,12 +22,18 @@ func formula(n *dom.Node) (tex string, display, ok bool) {
 		return tex, n.Attr("display") == "block", true
 	case n.Tag == atom.Script:
 		return n.Text(), strings.Contains(n.Attr("type"), "display"), true
-	case n.Class != "" && n.HasClass("math", "arithmatex"):
+	case n.Class != "" && n.HasClass("math", "arithmatex", "js-inline-math", "js-display-math"):
 		// The source that MathJax would typeset.
-		text := n.Text()
+		text, tag := n.Text(), ""
+		if number := n.FindNear(func(d *dom.Node) bool { return d.HasClass("eqno") }); number != nil {
+			text, tag = strings.TrimSpace(strings.TrimPrefix(text, number.Text())), ` \tag{`+strings.Trim(number.Text(), "()")+"}"
+		}
+		if strings.HasPrefix(text, `\begin{`) {
+			return text + tag, true, true
+		}
 		for _, signs := range [][2]string{{`\(`, `\)`}, {`\[`, `\]`}, {"$$", "$$"}, {"$", "$"}} {
 			if rest, found := strings.CutPrefix(text, signs[0]); found && strings.HasSuffix(rest, signs[1]) {
-				return strings.TrimSuffix(rest, signs[1]), signs[0] == `\[` || signs[0] == "$$", true
+				return strings.TrimSuffix(rest, signs[1]) + tag, signs[0] == `\[` || signs[0] == "$$", true
 			}
 		}
 	}

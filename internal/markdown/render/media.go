@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"net/url"
 	"strconv"
 	"strings"
@@ -101,8 +102,12 @@ func startCopy(out []byte, head string) []byte {
 
 func (w *writer) image(n *dom.Node) {
 	alt := dom.Shorten(dom.OneLine(n.Attr("alt")), maxAlt)
-	if n.HasClass("emoji", "wp-smiley", "smilie", "smilies") {
+	if n.HasClass("emoji", "twemoji", "wp-smiley", "smilie", "smilies") {
 		w.text(alt)
+		return
+	}
+	if w.flat == cellBreak && alt == "" && imageSign(n) != "" {
+		w.text(imageSign(n))
 		return
 	}
 	if isTiny(n, "width") || isTiny(n, "height") {
@@ -116,7 +121,7 @@ func (w *writer) image(n *dom.Node) {
 		w.text(alt)
 	}
 	decorative := alt == "" && (n.Role == "presentation" || n.Attr("aria-hidden") == "true" || n.Has("alt") && (w.link.target != "" || w.link.title != nil) || strings.HasSuffix(source, ".svg"))
-	if source == "" || source == w.lastImage && w.flat != cellBreak || decorative {
+	if source == "" || source == w.lastImage && w.flat != cellBreak || decorative || isDarkTwin(n) {
 		return
 	}
 	w.lastImage = source
@@ -125,6 +130,13 @@ func (w *writer) image(n *dom.Node) {
 	var e escaper
 	e.survey(label, []run{{end: len(label), style: strong}})
 	w.put(markup, "!["+string(e.appendEscaped(nil, label, 0, len(label), true))+"]("+source+")")
+}
+
+// isDarkTwin reports whether an image is the one before it again, in the colours of a dark theme.
+func isDarkTwin(n *dom.Node) bool {
+	before := n.PrevElement()
+	_, fragment, _ := strings.Cut(n.Attr("src"), "#")
+	return before != nil && before.Tag == atom.Img && before.Attr("alt") == n.Attr("alt") && strings.Contains(n.Class+fragment, "dark")
 }
 
 func isTiny(n *dom.Node, side string) bool {
@@ -176,10 +188,7 @@ func largestCandidate(srcset string) (best string) {
 
 // embed links to what a frame or a player would show.
 func (w *writer) embed(n *dom.Node) {
-	address := n.Attr("data-src")
-	if address == "" {
-		address = n.Attr("src")
-	}
+	address := cmp.Or(n.Attr("data-src"), n.Attr("data-lazy-src"), n.Attr("src"))
 	if source := n.FindTag(atom.Source); address == "" && source != nil {
 		address = source.Attr("src")
 	}

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -13,6 +14,10 @@ var admonitionKinds = []string{"note", "tip", "hint", "important", "warning", "c
 
 // admonitionKind reports whether a block is a call-out, and its kind if a class names one.
 func admonitionKind(n *dom.Node) (kind string, ok bool) {
+	if n.Tag == atom.Div && n.Class != "info" && slices.Contains(admonitionKinds, n.Class) {
+		// DocBook has the kind as the only class.
+		return n.Class, true
+	}
 	if n.Class == "" || !n.HasClass("admonition", "theme-admonition", "admonitionblock", "callout", "markdown-alert", "starlight-aside", "custom-block", "notecard") {
 		return "", false
 	}
@@ -33,6 +38,15 @@ func isAdmonitionTitle(n *dom.Node) bool {
 
 // admonition writes a call-out as a quote that opens with its title, or else its kind.
 func (w *writer) admonition(n *dom.Node, kind string) {
+	// Asciidoctor and DocBook lay it out as a table, whose last cell has the text.
+	if table := n.First; table != nil && table == n.Last && table.Tag == atom.Table && kind != "" {
+		if rows := tableRows(table); len(rows) > 0 && len(rows) <= 2 && len(rows[0]) == 2 {
+			last := rows[len(rows)-1]
+			if text := last[len(last)-1]; int(n.Size.Text-text.Size.Text) <= len(kind) {
+				n = text
+			}
+		}
+	}
 	titled := false
 	if first := n.FirstText(); first != nil {
 		titled = strings.HasPrefix(strings.ToLower(strings.TrimSpace(first.Data)), kind)

@@ -19,6 +19,11 @@ const (
 
 func (w *writer) table(n *dom.Node) {
 	rows := tableRows(n)
+	if len(rows) == 2 && len(rows[0]) == 1 && isCodeTable(rows[1:]) {
+		// The first row names the file.
+		w.block(rows[0][0])
+		rows = rows[1:]
+	}
 	switch {
 	case isCodeTable(rows):
 		if pre := rows[0][1].FindTag(atom.Pre); pre != nil && len(rows) == 1 {
