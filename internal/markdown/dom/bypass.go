@@ -4,62 +4,139 @@ import (
 	"bytes"
 	"strconv"
 	"strings"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
 )
 
 const (
-	// mark stands on both sides of the number of a run. No UTF-8 has this byte, and no character reference gives it.
+	// mark stands on both sides of a piece's number. No UTF-8 has this byte, and no character reference gives it.
 	mark = "\xff"
-	// shortestBypassed is the length from which a run costs the parser more than its number does.
-	shortestBypassed = 16
+	// shortestRun is the length from which a run of text costs the parser more than its number does.
+	shortestRun = 16
+	// maxFolded is how deep the elements in one piece may nest, beyond the parser's own limit.
+	maxFolded = 8
 )
 
-// A bypass takes long runs of text around the parser, which reads each byte several times, and sends numbers in their place.
+// A bypass takes around the parser what that would place just as it places text: long runs
+// of text, and inline elements that are closed in order. The parser gets a number for each.
 type bypass struct {
+	pieces []piece
+	// text has the content of all pieces.
 	text []byte
-	// ends has where each run ends in text.
-	ends []int
+	// open has the inline elements that may yet be folded into pieces.
+	open []opening
+	// links counts the links left open, which the parser would close at the next one.
+	links int
+	// templates counts those open. The first tag in one decides how the rest is parsed.
+	templates int
 }
 
-// takes reports whether the parser would leave a run as it is, and treat it as it does the run's number.
-func (*bypass) takes(run []byte) bool {
-	return len(run) >= shortestBypassed && skipSpace(run, 0) < len(run) && bytes.IndexByte(run, '&') < 0 && bytes.IndexByte(run, '\r') < 0
+// A piece is a run of text, or an element whose content is HTML text with the numbers of other pieces.
+type piece struct {
+	tag                atom.Atom
+	serial, start, end int
 }
 
-// appendNumber keeps a run, and appends what stands for it to out.
-func (b *bypass) appendNumber(out, run []byte) []byte {
-	out = append(strconv.AppendInt(append(out, mark...), int64(len(b.ends)), 10), mark...)
-	b.text = append(b.text, run...)
-	b.ends = append(b.ends, len(b.text))
+// An opening is a start tag, written at out[start:end].
+type opening piece
+
+// appendRun appends a run of text to out, or its number.
+func (b *bypass) appendRun(out, run []byte) []byte {
+	if len(run) < shortestRun || skipSpace(run, 0) == len(run) || bytes.IndexByte(run, '&') >= 0 || bytes.IndexByte(run, '\r') >= 0 {
+		return append(out, run...)
+	}
+	return b.appendNumber(out, piece{}, run)
+}
+
+// appendNumber keeps a piece and its content, which may lie past the end of out.
+func (b *bypass) appendNumber(out []byte, p piece, content []byte) []byte {
+	p.start = len(b.text)
+	b.text = append(b.text, content...)
+	p.end = len(b.text)
+	b.pieces = append(b.pieces, p)
+	return append(strconv.AppendInt(append(out, mark...), int64(len(b.pieces)-1), 10), mark...)
+}
+
+// started hears of the start tag that ends out, and returns out.
+func (b *bypass) started(out []byte, o opening) []byte {
+	if o.tag == atom.Template {
+		b.templates++
+	}
+	if b.templates > 0 {
+		return out
+	}
+	switch o.tag {
+	case atom.Br, atom.Img:
+		return b.appendNumber(out[:o.start], piece(o), nil)
+	case atom.A:
+		if b.links++; b.links > 1 {
+			return out
+		}
+	case atom.Span, atom.Svg, atom.Code, atom.B, atom.Strong, atom.I, atom.Em, atom.Small, atom.Sup, atom.Label, atom.Time:
+	default:
+		return out
+	}
+	if len(b.open) == maxFolded {
+		b.open = b.open[:0]
+	}
+	b.open = append(b.open, o)
 	return out
 }
 
-// restore returns a text node's data with runs in place of numbers. all is b.text.
-func (b *bypass) restore(data, all string) string {
-	var joined strings.Builder
-	for len(b.ends) > 0 {
-		before, rest, found := strings.Cut(data, mark)
-		if !found {
+// fold replaces the element that an end tag closes with its number, if it holds no tag that the parser has to see.
+func (b *bypass) fold(out []byte, tag atom.Atom) (folded []byte, ok bool) {
+	switch {
+	case b.templates > 0 && tag == atom.Template:
+		b.templates--
+	case b.templates == 0 && tag == atom.A:
+		b.links = max(0, b.links-1)
+	}
+	if last := len(b.open) - 1; last >= 0 && b.open[last].tag == tag {
+		o := b.open[last]
+		if content := out[o.end:]; bytes.IndexByte(content, '<') < 0 && bytes.IndexByte(content, '\r') < 0 {
+			b.open = b.open[:last]
+			return b.appendNumber(out[:o.start], piece(o), content), true
+		}
+	}
+	b.open = b.open[:0]
+	return out, false
+}
+
+func (b *bypass) reset() { *b = bypass{pieces: b.pieces[:0], text: b.text[:0], open: b.open[:0]} }
+
+// unfold adds text to parent, with pieces in place of their numbers. Text that the parser did not see is still escaped.
+func (s *scanner) unfold(parent *Node, text string, escaped bool) {
+	run := ""
+	for text != "" {
+		before, rest, found := strings.Cut(text, mark)
+		if escaped {
+			before = html.UnescapeString(before)
+		}
+		if run += before; !found {
 			break
 		}
 		digits, after, _ := strings.Cut(rest, mark)
 		number, _ := strconv.Atoi(digits)
-		start := 0
-		if number > 0 {
-			start = b.ends[number-1]
+		p := s.bypass.pieces[number]
+		if text = after; p.tag == 0 {
+			run += s.bypassed[p.start:p.end]
+			continue
 		}
-		run := all[start:b.ends[number]]
-		if before == "" && after == "" && joined.Len() == 0 {
-			return run
-		}
-		joined.WriteString(before)
-		joined.WriteString(run)
-		data = after
+		s.addText(parent, run)
+		run = ""
+		n := s.nodes.next()
+		n.Name, n.Tag, n.Attrs = p.tag.String(), p.tag, s.sets[p.serial]
+		parent.Insert(n, nil)
+		s.unfold(n, s.bypassed[p.start:p.end], true)
 	}
-	if joined.Len() == 0 {
-		return data
-	}
-	joined.WriteString(data)
-	return joined.String()
+	s.addText(parent, run)
 }
 
-func (b *bypass) reset() { b.text, b.ends = b.text[:0], b.ends[:0] }
+func (s *scanner) addText(parent *Node, text string) {
+	if text != "" {
+		n := s.nodes.next()
+		n.Name, n.Data, n.Attrs = TextName, text, noAttrs
+		parent.Insert(n, nil)
+	}
+}

@@ -49,18 +49,30 @@ var scanners = sync.Pool{New: func() any { return &scanner{serials: map[string]i
 //
 // With skim, and no selectors, it may leave out the frame around a main element.
 func Parse(src []byte, selectors Selectors, skim bool) (*Document, error) {
+	selects := selectors.Select != nil || selectors.Drop != nil
+	// Selectors read the parser's tree, so that must be whole.
+	doc, root, err := parse(progress{src: src, faithful: selects, bypassing: !selects, skimming: skim && !selects && bytes.Contains(src, []byte("<main"))})
+	if err == nil && selects {
+		restoreAttributes(root, doc.Root)
+		selectors.mark(root, doc.Root)
+	}
+	return doc, err
+}
+
+// parse returns the parser's html element too.
+func parse(start progress) (*Document, *html.Node, error) {
 	s := scanners.Get().(*scanner)
 	doc := &Document{scanner: s}
-	s.progress = progress{src: src, doc: doc, faithful: selectors.Select != nil || selectors.Drop != nil}
-	s.skimming = skim && !s.faithful && bytes.Contains(src, []byte("<main"))
-	s.plain = bytes.IndexByte(src, mark[0]) < 0 && bytes.IndexByte(src, 0) < 0
+	s.progress, s.doc = start, doc
+	s.plain = bytes.IndexByte(s.src, mark[0]) < 0 && bytes.IndexByte(s.src, 0) < 0
+	s.bypassing = s.bypassing && s.plain
 	s.sets = append(s.sets, noAttrs)
 	if err := s.scan(); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	tree, err := html.ParseWithOptions(bytes.NewReader(s.out), html.ParseOptionEnableScripting(false))
 	if err != nil {
-		return nil, fmt.Errorf("parsing: %w", err)
+		return nil, nil, fmt.Errorf("parsing: %w", err)
 	}
 	s.bypassed = string(s.bypass.text)
 	root := tree.LastChild
@@ -68,11 +80,7 @@ func Parse(src []byte, selectors Selectors, skim bool) (*Document, error) {
 		root = root.PrevSibling
 	}
 	doc.Root, doc.Serials = s.adopt(root), len(s.sets)
-	if s.faithful {
-		restoreAttributes(root, doc.Root)
-		selectors.mark(root, doc.Root)
-	}
-	return doc, nil
+	return doc, root, nil
 }
 
 // Release gives the Document's memory to the next Parse. No Node may be used afterwards.
@@ -98,8 +106,6 @@ func (s *scanner) adopt(from *html.Node) *Node {
 	n.Attrs = noAttrs
 	switch from.Type {
 	case html.TextNode:
-		// Selectors read the parser's tree.
-		from.Data = s.bypass.restore(from.Data, s.bypassed)
 		n.Name, n.Data = TextName, from.Data
 	case html.ElementNode:
 		n.Name, n.Tag = from.Data, from.DataAtom
@@ -109,7 +115,9 @@ func (s *scanner) adopt(from *html.Node) *Node {
 			}
 		}
 		for child := from.FirstChild; child != nil; child = child.NextSibling {
-			if !isFiller(child) {
+			if child.Type == html.TextNode && s.bypassing {
+				s.unfold(n, child.Data, false)
+			} else if !isFiller(child) {
 				n.Insert(s.adopt(child), nil)
 			}
 		}

@@ -82,7 +82,7 @@ func differsOnPurpose(source []byte) bool {
 }
 
 func compareWithParser(t *testing.T, source []byte) {
-	doc, err := Parse(source, Selectors{Drop: func(*html.Node) bool { return false }}, false)
+	doc, _, err := parse(progress{src: source, faithful: true, bypassing: true})
 	if err != nil || differsOnPurpose(source) {
 		return
 	}
@@ -107,7 +107,7 @@ func compareWithParser(t *testing.T, source []byte) {
 var pieces = []string{
 	" a run long enough to be bypassed ", "1", "a", " ", "\n", "\r", "<", ">", "</", "/", "=", `"`, "'", "&", "amp", "&copy", ";", "-", "!", "\x00",
 	"<!--", "-->", "--!>", "<!-->", "<!--$-->", "<?", "<!doctype html>", "<![CDATA[", "]]>",
-	"<p", "<p>", "</p>", "<B class=x>", "</b>", "<a href=", "</a>", " id=", "<br/>", "<pre>", "<li>", "<table>", "<td>", "</table>", "<select>", "<template>",
+	"<p", "<p>", "</p>", "<B class=x>", "</b>", "<a href=", "</a>", "<a>", "<span>", "</span>", "<i>&lt;</i>", "<img>", " id=", "<br/>", "<pre>", "<li>", "<table>", "<td>", "</table>", "<select>", "<template>",
 	"<script>", "<SCRIPT ", "</script>", "</script ", "<style>", "</style>", "<title>", "</title>", "<textarea>", "</textarea>",
 	"<iframe>", "</iframe>", "<noscript>", "</noscript>", "<xmp>", "</xmp>", "<link>", "<body ",
 }

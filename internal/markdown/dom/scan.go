@@ -27,7 +27,7 @@ const filler = "<!>"
 
 // A scanner rewrites a page so that the parser, which costs far more per byte,
 // sees less of it: no scripts, styles, drawings, comments or indentation, and
-// a number in place of each tag's attributes and of each long run of text.
+// a number in place of each tag's attributes and of what takes the bypass.
 type scanner struct {
 	progress
 	out []byte
@@ -49,9 +49,9 @@ type progress struct {
 	doc *Document
 	// faithful keeps every element and attribute, since a selector may name any.
 	faithful bool
-	// plain is set if the page has no NUL and no mark. Only then is the bypass used, and bypassed is the text that took it.
-	plain    bool
-	bypassed string
+	// plain is set if the page has no NUL and no mark, which bypassing requires. bypassed is the bypass's text.
+	plain, bypassing bool
+	bypassed         string
 	// skimming allows skim where none of the main elements is open, past unskimmable.
 	skimming           bool
 	mains, unskimmable int
@@ -120,8 +120,8 @@ func (s *scanner) text(text []byte, beforeBlock bool) {
 		s.out, s.runs = append(s.out, filler...), 0
 	}
 	s.afterBlock = false
-	if s.plain && (s.preformatted == 0 || !newline) && s.bypass.takes(text) {
-		s.out = s.bypass.appendNumber(s.out, text)
+	if s.bypassing && (s.preformatted == 0 || !newline) {
+		s.out = s.bypass.appendRun(s.out, text)
 	} else {
 		s.out = append(s.out, text...)
 	}
@@ -271,6 +271,7 @@ func (s *scanner) track(t tag, attributed bool) {
 }
 
 func (s *scanner) writeStart(t tag) (attributed bool) {
+	start := len(s.out)
 	s.out = append(append(s.out, '<'), t.name...)
 	serial := s.intern(t)
 	if serial != 0 {
@@ -279,13 +280,18 @@ func (s *scanner) writeStart(t tag) (attributed bool) {
 	if t.selfClosing && t.atom != atom.Svg {
 		s.out = append(s.out, " /"...)
 	}
-	s.out = append(s.out, '>')
+	if s.out = append(s.out, '>'); s.bypassing {
+		s.out = s.bypass.started(s.out, opening{tag: t.atom, serial: serial, start: start, end: len(s.out)})
+	}
 	s.afterBlock = isBlock(t.atom)
 	return serial != 0
 }
 
 func (s *scanner) writeEnd(t tag) {
-	s.out = append(append(append(s.out, "</"...), t.name...), '>')
+	var folded bool
+	if s.out, folded = s.bypass.fold(s.out, t.atom); !folded {
+		s.out = append(append(append(s.out, "</"...), t.name...), '>')
+	}
 	s.afterBlock = isBlock(t.atom)
 }
 
@@ -357,14 +363,7 @@ func (s *scanner) findMoves(code []byte) {
 // drawing writes an svg element with its title as its only content.
 func (s *scanner) drawing(svg tag) int {
 	s.writeStart(svg)
-	opened := len(s.out)
-	defer func() {
-		if len(s.out) > opened {
-			s.writeEnd(svg)
-		} else {
-			s.out = append(s.out[:opened-1], " />"...)
-		}
-	}()
+	defer s.writeEnd(svg)
 	src, i := s.src, svg.end
 	titled, embedded := false, 0
 	for depth := 1; depth > 0 && !svg.selfClosing; {

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"bytes"
 	"strconv"
 	"strings"
 
@@ -23,6 +24,10 @@ type writer struct {
 	// flat is set inside what Markdown allows only one line: it separates blocks there.
 	flat string
 
+	// lines has the text of all blocks, and lastLeaf is where the last one starts.
+	lines    []byte
+	lastLeaf int
+
 	style style
 	link  link
 	// closed is the inline element that ended last, if no text came since.
@@ -40,7 +45,7 @@ func (w *writer) children(n *dom.Node) {
 	for child := n.First; child != nil && w.room >= 0; child = child.Next {
 		switch {
 		case child.IsText() && n.Serial != 0 && strings.Contains(child.Data, "\n") && keepsNewlines(n):
-			w.lines(child.Data)
+			w.brokenText(child.Data)
 		case child.IsText():
 			w.text(child.Data)
 		case child.IsElement():
@@ -110,7 +115,7 @@ func (w *writer) flush() {
 		w.line.separate(w.flat)
 		return
 	}
-	w.paragraph(w.line.finish(true))
+	w.leaf(w.parent, w.line.finish(true))
 }
 
 func (w *writer) add(tag string) *html.Node {
@@ -119,16 +124,19 @@ func (w *writer) add(tag string) *html.Node {
 	return n
 }
 
-// paragraph adds a block whose Markdown is ready. It goes in as text: see joinParagraphs.
-func (w *writer) paragraph(markdown string) {
-	if markdown != "" {
-		w.leaf(w.parent, markdown)
-	}
-}
+// paragraph adds a block whose Markdown is ready.
+func (w *writer) paragraph(markdown string) { w.leaf(w.parent, []byte(markdown)) }
 
-func (w *writer) leaf(parent *html.Node, markdown string) {
-	w.room -= len(markdown) + 4*w.nesting*strings.Count(markdown, "\n")
-	parent.AppendChild(&html.Node{Type: html.TextNode, Data: markdown})
+// leaf keeps a block's lines and puts their stand-ins in parent, as bare text: see joinParagraphs.
+func (w *writer) leaf(parent *html.Node, markdown []byte) {
+	if len(markdown) == 0 {
+		return
+	}
+	breaks := bytes.Count(markdown, []byte{'\n'})
+	w.room -= len(markdown) + 4*w.nesting*breaks
+	w.lastLeaf = len(w.lines)
+	w.lines = append(append(w.lines, markdown...), '\n')
+	parent.AppendChild(&html.Node{Type: html.TextNode, Data: strings.Repeat(standIn+"\n", breaks) + standIn})
 }
 
 // within puts what write produces in a new container, and returns that unless it is empty.
@@ -172,8 +180,10 @@ func (w *writer) oneLine(separator string, write func()) (markdown, plain string
 	write()
 	w.flat = ""
 	plain = string(w.line.text)
-	return w.line.finish(false), plain
+	return string(w.line.finish(false)), plain
 }
+
+var headingTags = [...]string{"h1", "h2", "h3", "h4", "h5", "h6"}
 
 func headingLevel(n *dom.Node) int {
 	if n.Role != "heading" {
@@ -206,7 +216,7 @@ func (w *writer) heading(n *dom.Node, level int) {
 	if open := strings.TrimRight(markdown, "#"); open != markdown && (open == "" || strings.HasSuffix(open, " ")) {
 		markdown = open + `\` + markdown[len(open):]
 	}
-	w.leaf(w.add("h"+strconv.Itoa(level)), markdown+string(guard))
+	w.leaf(w.add(headingTags[level-1]), []byte(markdown))
 	w.headings = append(w.headings, Heading{Level: level, Text: plain, Anchor: anchor(n)})
 }
 

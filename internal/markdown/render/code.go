@@ -1,6 +1,7 @@
 package render
 
 import (
+	"bytes"
 	"cmp"
 	"strings"
 
@@ -39,12 +40,12 @@ func (w *writer) codeBlock(n *dom.Node) {
 	}
 	name := language(n)
 	// The badge that shows the language above the code says nothing more.
-	if last := w.parent.LastChild; isParagraph(last) && strings.EqualFold(last.Data, name) {
+	if last := w.parent.LastChild; isParagraph(last) && bytes.EqualFold(w.lines[w.lastLeaf:], []byte(name+"\n")) {
 		w.parent.RemoveChild(last)
+		w.lines = w.lines[:w.lastLeaf]
 	}
-	const newline = string(guard) + "\n"
 	fence := strings.Repeat("`", max(3, longestBackticks(source)+1))
-	w.paragraph(fence + name + "\n" + strings.ReplaceAll(source, "\n", newline) + newline + fence)
+	w.paragraph(fence + name + "\n" + source + "\n" + fence)
 }
 
 // isCodeBox reports whether n is code without a pre element: a diagram's source, or the lines of Doxygen or CodeMirror.

@@ -16,10 +16,15 @@ type escaper struct {
 
 func (e *escaper) survey(text []byte, runs []run) {
 	var styles style
-	e.lastUnderscore, e.lastAngle = -1, bytes.LastIndexByte(text, '>')
+	e.lastUnderscore, e.lastAngle = -1, -1
+	// Searching forwards is many times faster, and most lines have neither sign.
+	if bytes.IndexByte(text, '>') >= 0 {
+		e.lastAngle = bytes.LastIndexByte(text, '>')
+	}
+	underscored := bytes.IndexByte(text, '_') >= 0
 	for _, r := range runs {
 		styles |= r.style
-		for end := r.end; r.kind == prose; {
+		for end := r.end; underscored && r.kind == prose; {
 			i := bytes.LastIndexByte(text[r.start:end], '_')
 			if i < 0 {
 				break

@@ -36,7 +36,7 @@ func keepsNewlines(n *dom.Node) bool {
 	return strings.HasPrefix(strings.TrimSpace(value), "pre") || n.HasClass("whitespace-pre", "whitespace-pre-line", "whitespace-pre-wrap")
 }
 
-func (w *writer) lines(text string) {
+func (w *writer) brokenText(text string) {
 	for line := range strings.Lines(text) {
 		if w.text(line); strings.HasSuffix(line, "\n") {
 			w.lineBreak()

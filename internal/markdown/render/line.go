@@ -152,17 +152,17 @@ func (l *line) addText(r run, text string) (shown bool) {
 
 func isPrintable(c byte) bool { return c > ' ' && c < 0x7f }
 
-// finish returns the line as Markdown and empties it. In a paragraph, unlike
+// finish returns the line as Markdown, valid until the next, and empties it. In a paragraph, unlike
 // a heading or a cell, the start of a line could begin another kind of block.
-func (l *line) finish(paragraph bool) string {
+func (l *line) finish(paragraph bool) []byte {
 	if len(l.runs) == 0 {
-		return ""
+		return nil
 	}
 	l.out = l.out[:0]
 	l.survey(l.text, l.runs)
 	l.write(0, len(l.runs), 0, paragraph)
 	l.text, l.runs, l.separator = l.text[:0], l.runs[:0], ""
-	return string(l.out)
+	return l.out
 }
 
 // write writes runs[from:to], all of which are already inside the styles in open.

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"net/url"
 	"strings"
+	"sync"
 
 	"github.com/JohannesKaufmann/html-to-markdown/v2/converter"
 	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/commonmark"
@@ -28,33 +29,45 @@ type Heading struct {
 	Text, Anchor string
 }
 
-// guard ends a line that must stay as it is. The library would otherwise trim
-// blank lines of code, and overwrite the character before a heading's last "#".
-const guard = '\x01'
+// standIn is what the library gets in place of each line of text. It would otherwise copy every line
+// several times, trim the blank ones of code, and overwrite the character before a heading's last "#".
+const standIn = "x"
 
 var layout = converter.NewConverter(
 	converter.WithEscapeMode(converter.EscapeModeDisabled),
 	converter.WithPlugins(
-		tidyPlugin{},
+		emptyBase{},
 		commonmark.NewCommonmarkPlugin(commonmark.WithListEndComment(false), commonmark.WithHorizontalRule("***")),
 	),
 )
+
+// maxPooled is the size of the largest buffer of lines that is kept for the next page.
+const maxPooled = 1 << 20
+
+var buffers = sync.Pool{New: func() any { return new([]byte) }}
 
 // Markdown renders what is below root, with links resolved against base, in about limit bytes at most.
 func Markdown(root *dom.Node, base *url.URL, limit int) ([]byte, []Heading, error) {
 	tree := &html.Node{Type: html.DocumentNode}
 	w := &writer{parent: tree, links: newResolver(base), room: limit, notes: findFootnotes(root)}
+	buffer := buffers.Get().(*[]byte)
+	w.lines = (*buffer)[:0]
+	defer func() {
+		if *buffer = w.lines; cap(w.lines) <= maxPooled {
+			buffers.Put(buffer)
+		}
+	}()
 	w.children(root)
 	w.flush()
 	if w.room < 0 {
 		return nil, nil, ErrTooLarge
 	}
 	joinParagraphs(tree)
-	body, err := layout.ConvertNode(tree)
+	skeleton, err := layout.ConvertNode(tree)
 	if err != nil {
 		return nil, nil, fmt.Errorf("laying out blocks: %w", err)
 	}
-	return body, w.headings, nil
+	return fill(skeleton, w.lines), w.headings, nil
 }
 
 // joinParagraphs makes one text of each series of paragraphs, since the library walks its tree a dozen times.
@@ -74,24 +87,21 @@ func joinParagraphs(n *html.Node) {
 
 func isParagraph(n *html.Node) bool { return n != nil && n.Type == html.TextNode }
 
-// tidyPlugin stands in for the library's base plugin, whose work on white
+// emptyBase stands in for the library's base plugin, whose work on white
 // space and escapes is already done.
-type tidyPlugin struct{}
+type emptyBase struct{}
 
-func (tidyPlugin) Name() string { return "base" }
+func (emptyBase) Name() string { return "base" }
 
-func (tidyPlugin) Init(c *converter.Converter) error {
-	c.Register.PostRenderer(func(_ converter.Context, text []byte) []byte { return tidy(text) }, converter.PriorityStandard)
-	return nil
-}
+func (emptyBase) Init(*converter.Converter) error { return nil }
 
-// tidy leaves one blank line between blocks and none before a nested list,
-// writes "01." as "1.", and removes the guards.
-func tidy(text []byte) []byte {
-	out := make([]byte, 0, len(text))
+// fill puts the lines in the places of their stand-ins. It leaves one blank
+// line between blocks and none before a nested list, and writes "01." as "1.".
+func fill(skeleton, lines []byte) []byte {
+	out := make([]byte, 0, len(skeleton)+len(lines))
 	var gap []byte
 	pending := false
-	for line := range bytes.SplitSeq(text, []byte{'\n'}) {
+	for line := range bytes.SplitSeq(skeleton, []byte{'\n'}) {
 		content := bytes.TrimLeft(line, " >")
 		if len(content) == 0 {
 			if !pending || len(line) < len(gap) {
@@ -100,19 +110,21 @@ func tidy(text []byte) []byte {
 			continue
 		}
 		indent := line[:len(line)-len(content)]
-		content, guarded := bytes.CutSuffix(content, []byte{guard})
 		number, digits := listNumber(content)
-		if !guarded {
-			content = content[digits-len(number):]
-		}
-		nested := !guarded && bytes.HasSuffix(gap, []byte("  ")) && (string(number) == "1" || bytes.HasPrefix(content, []byte("- ")))
+		content = content[digits-len(number):]
+		nested := bytes.HasSuffix(gap, []byte("  ")) && (string(number) == "1" || bytes.HasPrefix(content, []byte("- ")))
 		if pending && len(out) > 0 && !nested {
 			out = append(append(out, bytes.TrimRight(gap, " ")...), '\n')
 		}
-		if len(content) == 0 {
-			indent = bytes.TrimRight(indent, " ")
+		content, isText := bytes.CutSuffix(content, []byte(standIn))
+		var text []byte
+		if isText {
+			text, lines, _ = bytes.Cut(lines, []byte{'\n'})
 		}
-		out = append(append(append(out, indent...), content...), '\n')
+		if len(content) == 0 && len(bytes.TrimLeft(text, " ")) == 0 {
+			indent, text = bytes.TrimRight(indent, " "), nil
+		}
+		out = append(append(append(append(out, indent...), content...), text...), '\n')
 		pending = false
 	}
 	return out
