@@ -3,11 +3,10 @@ package mcp
 import (
 	"fmt"
 
-	"example.org/agentready/internal/urlpath"
-
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"example.org/agentready/internal/product"
+	"example.org/agentready/internal/urlpath"
 )
 
 // The parts of OpenAPI 3.1 that the description uses.

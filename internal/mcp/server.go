@@ -15,12 +15,11 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"example.org/agentready/internal/urlpath"
-
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"example.org/agentready/internal/crawl"
 	"example.org/agentready/internal/product"
+	"example.org/agentready/internal/urlpath"
 )
 
 // Index is the site's pages. *crawl.Crawler is one.

@@ -18,14 +18,13 @@ import (
 	"testing/synctest"
 	"time"
 
-	"example.org/agentready/internal/urlpath"
-
 	"github.com/google/jsonschema-go/jsonschema"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"example.org/agentready/internal/crawl"
 	"example.org/agentready/internal/markdown"
 	"example.org/agentready/internal/search"
+	"example.org/agentready/internal/urlpath"
 )
 
 var origin = &url.URL{Scheme: "https", Host: "shop.example"}

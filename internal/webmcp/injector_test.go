@@ -11,11 +11,10 @@ import (
 	"strings"
 	"testing"
 
-	"example.org/agentready/internal/urlpath"
-
 	"golang.org/x/net/html"
 	"golang.org/x/text/encoding/unicode"
 
+	"example.org/agentready/internal/urlpath"
 	"example.org/agentready/internal/webmcp"
 )
 

@@ -9,8 +9,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"example.org/agentready/internal/urlpath"
-
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"example.org/agentready/internal/crawl"
@@ -21,6 +19,7 @@ import (
 	"example.org/agentready/internal/product"
 	"example.org/agentready/internal/robots"
 	"example.org/agentready/internal/search"
+	"example.org/agentready/internal/urlpath"
 	"example.org/agentready/wellknown"
 )
 

@@ -7,10 +7,9 @@ import (
 	"strings"
 	"sync"
 
-	"example.org/agentready/internal/urlpath"
-
 	lru "github.com/hashicorp/golang-lru/v2"
 
+	"example.org/agentready/internal/urlpath"
 	"example.org/agentready/wellknown"
 )
 
