@@ -185,6 +185,7 @@ func TestStatedCacheLifetimeStands(t *testing.T) {
 	s := startSite(t, startOrigin(t, site), "header /llms.txt Cache-Control no-cache\n"+proxied(""))
 	s.get("/robots.txt").has("Content-Signal").fieldIs("Cache-Control", "max-age=86400")
 	s.get("/llms.txt").has("# Home").fieldIs("Cache-Control", "no-cache")
+	s.awaitCrawl(t)
 	s.get("/sitemap.xml").fieldIs("Cache-Control", "public, max-age=300")
 }
 

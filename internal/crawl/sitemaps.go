@@ -28,6 +28,8 @@ const (
 	rereadGapPerFile = 5 * time.Second
 )
 
+var errEmptied = errors.New("the sitemap no longer names any page")
+
 // usualSitemaps are tried in turn when robots.txt leads to none.
 var usualSitemaps = []string{"/sitemap.xml", "/sitemap_index.xml"}
 
@@ -37,6 +39,8 @@ var pathSeed = maphash.MakeSeed()
 type sitemaps struct {
 	// found says that they name a page of this site. Some generators write an empty file.
 	found bool
+	// present says that a file could be read at all.
+	present bool
 	// roots are the addresses that led to them.
 	roots []string
 	paths map[uint64]struct{}
@@ -49,6 +53,9 @@ type sitemaps struct {
 
 // binding reports whether the origin has a sitemap, or may have. Its pages are then the only ones.
 func (s *sitemaps) binding() bool { return s.found || s.err != nil }
+
+// namedPages reports whether they name pages, or did until they were emptied.
+func (s *sitemaps) namedPages() bool { return s != nil && (s.found || errors.Is(s.err, errEmptied)) }
 
 func (s *sitemaps) lists(path string) bool {
 	if s == nil {
@@ -143,6 +150,7 @@ func (r *sitemapReader) readAll(ctx context.Context, addresses []string) {
 			if err != nil {
 				return watched.err
 			}
+			r.present = true
 			// Said at once, or a sitemap of ours would be advertised while the rest are read.
 			c.updateStatus(func(s *Status) { s.Source = cmp.Or(s.Source, "sitemap") })
 			if file.Kind == sitemap.Index {

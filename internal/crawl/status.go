@@ -59,6 +59,13 @@ func (c *Crawler) Status() Status {
 	return status
 }
 
+// Filling reports whether the first pass is under way, so that pages may be missing.
+func (c *Crawler) Filling() bool {
+	c.statusMu.Lock()
+	defer c.statusMu.Unlock()
+	return c.status.State == stateCrawling && c.status.LastCrawl.IsZero()
+}
+
 func (c *Crawler) updateStatus(update func(*Status)) {
 	c.statusMu.Lock()
 	defer c.statusMu.Unlock()

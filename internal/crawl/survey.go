@@ -55,6 +55,11 @@ func (p *pass) survey(ctx context.Context) error {
 		if read = p.readSitemaps(ctx, file.Sitemaps); ctx.Err() != nil {
 			return ctx.Err()
 		}
+		// It may be the middle of a deploy, and following links would publish what the owner left out.
+		if read.present && !read.binding() && early.sitemaps.namedPages() {
+			read.err = errEmptied
+			p.noteFailure(errEmptied)
+		}
 		p.round.sitemapsRead = read.found && read.err == nil
 		c.amendPolicy(func(pol *policy) { pol.sitemaps = read })
 	}

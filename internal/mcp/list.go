@@ -30,6 +30,7 @@ type listAnswer struct {
 	Folders    []folder `json:"folders,omitempty" jsonschema:"The largest folders, in the first answer of a long list."`
 	Pages      []page   `json:"pages" jsonschema:"In order of path."`
 	NextCursor string   `json:"next_cursor,omitempty" jsonschema:"Absent at the end of the list."`
+	Incomplete bool     `json:"incomplete,omitempty" jsonschema:"The site is still being indexed, so pages may be missing."`
 }
 
 type folder struct {
@@ -66,7 +67,7 @@ func (s *Server) list(_ context.Context, call listCall) (listAnswer, error) {
 	}
 	end := min(start+pagesPerList, len(all))
 
-	answer := listAnswer{Total: len(all), Pages: make([]page, end-start)}
+	answer := listAnswer{Total: len(all), Pages: make([]page, end-start), Incomplete: s.cfg.Index.Filling()}
 	for i, p := range all[start:end] {
 		answer.Pages[i] = page{Title: cmp.Or(p.Title, p.Path), URL: s.url(p.Path), MarkdownURL: s.twinURL(p.Path), Description: p.Description}
 		if !p.Modified.IsZero() {
@@ -105,10 +106,11 @@ func largestFolders(pages []crawl.Page) []folder {
 }
 
 func (a listAnswer) text() string {
-	if a.Total == 0 {
-		return "No pages are listed there. Try a shorter prefix, or none."
-	}
 	var text strings.Builder
+	text.WriteString(indexNote(a.Incomplete))
+	if a.Total == 0 {
+		return text.String() + "No pages are listed there. Try a shorter prefix, or none."
+	}
 	fmt.Fprintf(&text, "Pages: %d of %d.\n", len(a.Pages), a.Total)
 	if len(a.Folders) > 0 {
 		text.WriteString("\nFolders, which can be passed as prefix:\n")

@@ -24,8 +24,9 @@ type searchCall struct {
 }
 
 type searchAnswer struct {
-	Query   string   `json:"query"`
-	Results []result `json:"results" jsonschema:"The best page first."`
+	Query      string   `json:"query"`
+	Results    []result `json:"results" jsonschema:"The best page first."`
+	Incomplete bool     `json:"incomplete,omitempty" jsonschema:"The site is still being indexed, so pages may be missing."`
 }
 
 type result struct {
@@ -47,7 +48,7 @@ func (s *Server) search(ctx context.Context, call searchCall) (searchAnswer, err
 		return searchAnswer{}, badRequest("The limit must be from 1 to %d.", maxResults)
 	}
 	found, err := s.cfg.Index.Search(ctx, query, min(cmp.Or(int(call.Limit), defaultResults), maxResults))
-	answer := searchAnswer{Query: query, Results: make([]result, len(found))}
+	answer := searchAnswer{Query: query, Results: make([]result, len(found)), Incomplete: s.cfg.Index.Filling()}
 	for i, r := range found {
 		address := s.url(r.Path)
 		if r.Anchor != "" {
@@ -67,11 +68,20 @@ func (s *Server) twinURL(path string) string {
 	return ""
 }
 
-func (a searchAnswer) text() string {
-	if len(a.Results) == 0 {
-		return fmt.Sprintf("No page matches %q. Try fewer or other words, or call list_pages to see what the site has.", a.Query)
+// indexNote opens an answer that may lack pages, or a model would conclude that the site does.
+func indexNote(incomplete bool) string {
+	if incomplete {
+		return "The site is still being indexed, so pages may be missing here. read_page can read them all the same.\n\n"
 	}
+	return ""
+}
+
+func (a searchAnswer) text() string {
 	var text strings.Builder
+	text.WriteString(indexNote(a.Incomplete))
+	if len(a.Results) == 0 {
+		return text.String() + fmt.Sprintf("No page matches %q. Try fewer or other words, or call list_pages to see what the site has.", a.Query)
+	}
 	fmt.Fprintf(&text, "Pages that match %q, best first. Pass a URL to read_page for the full text.\n", a.Query)
 	for i, r := range a.Results {
 		fmt.Fprintf(&text, "\n%d. %s\n   URL: %s\n", i+1, r.Title, r.URL)
