@@ -93,7 +93,7 @@ func (b *binder) add(served *servedSite) *servedSite {
 	config.Markdown.Cache = b.app.leases.cache(name, settings.cacheSize)
 	served.fit(&config)
 	config.Stranger = stranger{served, viewOrigin}
-	config.Diverted = served.diverted
+	config.Scoped, config.Diverted = served.scoped, served.diverted
 	config.ClientIP = clientIP
 	config.Keys = served.keyring()
 	config.Badge = b.app.monitors.badge(served)

@@ -26,11 +26,12 @@ type exchange struct {
 	handler *Handler
 	served  *servedSite
 	// host is the request's, before any later handler changed it.
-	host string
+	host  string
+	added addedLines
 }
 
 func newExchange(r *http.Request, next caddyhttp.Handler, h *Handler, served *servedSite) *exchange {
-	x := &exchange{next: next, handler: h, served: served, host: r.Host}
+	x := &exchange{next: next, handler: h, served: served, host: r.Host, added: served.linesAdded(replacer(r))}
 	x.request.HTTP, x.request.Server = r, x
 	if agent := agentOf(r); agent.Verdict == botauth.Verified {
 		// Keys elsewhere than at the well-known path speak for their URL alone.
@@ -81,7 +82,7 @@ func (x *exchange) Visit(ctx context.Context, w http.ResponseWriter, target *url
 	}
 	r := x.request.HTTP
 	v := &visit{client: clientIP(r)}
-	x.served.undoEdits(header, replacer(r))
+	x.added.removeFrom(header)
 	x.restoreProxysWord(header)
 	sub := r.WithContext(context.WithValue(onBehalfOf(r.WithContext(ctx)), visitKey{}, v))
 	sub.Method, sub.Host, sub.Header = http.MethodGet, host, header

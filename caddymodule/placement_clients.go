@@ -1,15 +1,15 @@
 package caddymodule
 
 import (
-	"fmt"
+	"encoding/json"
 	"regexp"
 	"slices"
 
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp/fileserver"
-	maphandler "github.com/caddyserver/caddy/v2/modules/caddyhttp/map"
+	"github.com/caddyserver/caddy/v2/modules/caddyhttp/headers"
+	"github.com/caddyserver/caddy/v2/modules/caddyhttp/logging"
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp/reverseproxy"
-	"github.com/caddyserver/caddy/v2/modules/caddyhttp/rewrite"
 )
 
 // routesByClient reports whether routes look at more than a request's address.
@@ -28,31 +28,41 @@ func routesByClient(server *caddyhttp.Server, routes caddyhttp.RouteList) bool {
 				}
 				return routesByClient(nil, caddyhttp.RouteList{*server.NamedRoutes[handler.Name]})
 			case *reverseproxy.Handler:
+				// Fields that tell the origin who is asking are usual, and its Vary answers for them.
 				return len(handler.HandleResponse) > 0 || // forward_auth
-					slices.ContainsFunc(handler.Upstreams, func(u *reverseproxy.Upstream) bool { return namesClient(u.Dial) })
-			case *maphandler.Handler:
-				return namesClient(handler.Source)
-			case *rewrite.Rewrite:
-				return namesClient(handler.URI)
-			case *fileserver.FileServer:
-				return namesClient(handler.Root)
-			case *caddyhttp.VarsMiddleware: // root
-				return namesClient(fmt.Sprint(*handler))
+					namesClient(handler.Upstreams, handler.DynamicUpstreams, handler.Transport, handler.Rewrite, hostEdit(handler.Headers))
+			case *headers.Handler:
+				return namesClient(hostEdit(handler))
+			case *Handler, *logging.LogAppend, *caddyhttp.StaticResponse:
+				return false
 			}
-			return false
+			return namesClient(handler)
 		})
 	})
 }
 
-// namesClient reports whether a value has a placeholder for who is asking.
-var namesClient = regexp.MustCompile(`\{http\.(request\.(header|cookie|remote|tls)|vars\.client_ip)`).MatchString
+var clientPlaceholder = regexp.MustCompile(`\{http\.(request\.(header|cookie|remote|tls)|vars\.client_ip)`)
+
+// namesClient reports whether any setting has a placeholder for who is asking.
+func namesClient(settings ...any) bool {
+	text, err := json.Marshal(settings)
+	return err != nil || clientPlaceholder.Match(text)
+}
+
+// hostEdit returns what h sets the request's Host to, if anything.
+func hostEdit(h *headers.Handler) []string {
+	if h == nil || h.Request == nil {
+		return nil
+	}
+	return hostSetBy(h.Request)
+}
 
 func matchesByClient(sets []caddyhttp.MatcherSet) bool {
 	return slices.ContainsFunc(slices.Concat(sets...), func(matcher any) bool {
 		switch matcher := matcher.(type) {
 		case *caddyhttp.MatchHost, *caddyhttp.MatchPath, *caddyhttp.MatchPathRE, *caddyhttp.MatchQuery,
 			*caddyhttp.MatchMethod, *caddyhttp.MatchProtocol, *fileserver.MatchFile:
-			return false
+			return namesClient(matcher)
 		case *caddyhttp.MatchNot:
 			return matchesByClient(matcher.MatcherSets)
 		}

@@ -1,25 +1,52 @@
 package caddymodule
 
 import (
+	"iter"
 	"net/http"
+	"regexp"
 	"slices"
 
 	"github.com/caddyserver/caddy/v2"
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp/headers"
 )
 
-// undoEdits removes the lines that request_header added before the handler. They
-// were meant for one path, and are added again if they apply to another. Whether
-// a rule applied shows only in the header: what differs from its value is the client's.
-func (p placement) undoEdits(header http.Header, repl *caddy.Replacer) {
-	for _, edit := range slices.Backward(p.requestEdits) {
-		added := http.Header{}
-		edit.ApplyTo(added, repl)
-		for name, lines := range added {
-			kept := slices.DeleteFunc(header[name], func(line string) bool { return slices.Contains(lines, line) })
-			if header[name] = kept; len(kept) == 0 {
-				delete(header, name)
+// addedLines are the lines that request_header may have added to a request before
+// the handler, by field. A field with none has a value that cannot be told again.
+type addedLines http.Header
+
+var fleetingPlaceholder = regexp.MustCompile(`\{(time\.|http\.request\.duration)`)
+
+// linesAdded must be called before the request is passed on, which changes its placeholders.
+func (p placement) linesAdded(repl *caddy.Replacer) addedLines {
+	if len(p.requestEdits) == 0 {
+		return nil
+	}
+	added := addedLines{}
+	for _, edit := range p.requestEdits {
+		applied := http.Header{}
+		edit.ApplyTo(applied, repl)
+		for name, lines := range applied {
+			added[name] = append(added[name], lines...)
+		}
+	}
+	for _, edit := range p.requestEdits {
+		for name, values := range fieldsSetBy(edit) {
+			if slices.ContainsFunc(values, fleetingPlaceholder.MatchString) {
+				added[name] = nil
 			}
+		}
+	}
+	return added
+}
+
+// removeFrom takes the lines out of a header. They were meant for one path, and are
+// added again if they apply to another. Whether a rule applied shows only in the
+// header: what differs from its value is the client's.
+func (a addedLines) removeFrom(header http.Header) {
+	for name, lines := range a {
+		kept := slices.DeleteFunc(header[name], func(line string) bool { return lines == nil || slices.Contains(lines, line) })
+		if header[name] = kept; len(kept) == 0 {
+			delete(header, name)
 		}
 	}
 }
@@ -32,13 +59,26 @@ func (p placement) unrewrittenHost(seen string) (host string, known bool) {
 	return p.hosts[0], len(p.hosts) == 1 && isLiteral(p.hosts[0])
 }
 
-func setsHost(edit *headers.HeaderOps) bool {
-	for _, fields := range []http.Header{edit.Set, edit.Add} {
-		for name := range fields {
-			if http.CanonicalHeaderKey(name) == "Host" {
-				return true
+func setsHost(edit *headers.HeaderOps) bool { return hostSetBy(edit) != nil }
+
+func hostSetBy(edit *headers.HeaderOps) []string {
+	for name, values := range fieldsSetBy(edit) {
+		if name == "Host" {
+			return values
+		}
+	}
+	return nil
+}
+
+// fieldsSetBy yields each field that edit sets or adds to, with its values as configured.
+func fieldsSetBy(edit *headers.HeaderOps) iter.Seq2[string, []string] {
+	return func(yield func(string, []string) bool) {
+		for _, fields := range [...]http.Header{edit.Set, edit.Add} {
+			for name, values := range fields {
+				if !yield(http.CanonicalHeaderKey(name), values) {
+					return
+				}
 			}
 		}
 	}
-	return false
 }

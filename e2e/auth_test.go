@@ -199,8 +199,10 @@ func TestTwinInheritsNoFieldSetForItsOwnPath(t *testing.T) {
 		serveHTML(secret)(w, r)
 	}}
 	for name, directives := range map[string]string{
-		"later":   "agent_ready\nhandle /admin {\nreverse_proxy $ORIGIN\n}\nhandle {\nrequest_header X-Service 1\nreverse_proxy $ORIGIN\n}",
-		"earlier": "@open not path /admin\nrequest_header @open X-Service 1\nagent_ready\nreverse_proxy $ORIGIN",
+		"later":                       "agent_ready\nhandle /admin {\nreverse_proxy $ORIGIN\n}\nhandle {\nrequest_header X-Service 1\nreverse_proxy $ORIGIN\n}",
+		"by the clock":                "request_header /*.md X-Service key:{time.now.unix_ns}\nagent_ready\nreverse_proxy $ORIGIN",
+		"by a path that is rewritten": "request_header /*.md X-Service key:{path}\nagent_ready\nhandle /*.md {\nrewrite /elsewhere\n}\nreverse_proxy $ORIGIN",
+		"earlier":                     "@open not path /admin\nrequest_header @open X-Service 1\nagent_ready\nreverse_proxy $ORIGIN",
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -3,8 +3,8 @@ package e2e
 import (
 	"net/http"
 	"strings"
-	"sync/atomic"
 	"testing"
+	"time"
 )
 
 // These tests are of what other directives, and origins, do around the module.
@@ -46,15 +46,33 @@ func TestNoRevalidationWherePlaceholdersChooseTheOrigin(t *testing.T) {
 	for name, directives := range map[string]string{
 		"map":      "map {header.X-Team} {up} {\nstaff " + staff.address + "\ndefault $ORIGIN\n}\nagent_ready\nreverse_proxy {up}",
 		"upstream": "agent_ready\nreverse_proxy {header.X-Up}",
+		"rewrite":  "agent_ready\nreverse_proxy $ORIGIN {\nrewrite /{header.X-Team}\n}",
+		"uri":      "uri replace /guide /{header.X-Team}\nagent_ready\nreverse_proxy $ORIGIN",
+		"host":     "agent_ready\nreverse_proxy $ORIGIN {\nheader_up Host {header.X-Team}\n}",
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			public := startOrigin(t, routes{"/guide": serveHTML(guide, `ETag: "1"`)})
+			public := startOrigin(t, routes{"*": func(w http.ResponseWriter, r *http.Request) {
+				if r.Host == "staff" || r.URL.Path == "/staff" {
+					staff.routes["/guide"](w, r)
+					return
+				}
+				serveHTML(guide, `ETag: "1"`)(w, r)
+			}})
 			s := startSite(t, public, directives)
 			s.get("/guide", asMarkdown, "X-Team: staff", "X-Up: "+staff.address).has("4471")
-			s.get("/guide", asMarkdown, "X-Up: "+public.address).has("Oil the chain")
+			s.get("/guide", asMarkdown, "X-Team: guests", "X-Up: "+public.address).has("Oil the chain")
 		})
 	}
+}
+
+func TestUsualProxyFieldsLeaveRevalidationOn(t *testing.T) {
+	t.Parallel()
+	s := startSite(t, startOrigin(t, routes{"/guide": serveHTML(guide, `ETag: "1"`)}),
+		"encode\nlog_append ip {client_ip}\nrequest_header X-Client {client_ip}\nagent_ready\nreverse_proxy $ORIGIN {\nheader_up X-Real-IP {remote_host}\n}")
+	s.get("/guide", asMarkdown).markdown()
+	s.get("/guide", asMarkdown).markdown()
+	s.awaitMetric(t, 1, "cache_lookups_total", `result="revalidated"`)
 }
 
 func TestTwinsThatAnEarlierDirectiveTakesAreNotAdvertised(t *testing.T) {
@@ -70,6 +88,10 @@ func TestTwinsThatAnEarlierDirectiveTakesAreNotAdvertised(t *testing.T) {
 	s.reload(t, siteBlock("root site\nagent_ready\nhandle {\n"+tryFiles+"file_server\n}"))
 	s.get("/guide.md").has("Oil the chain")
 	s.get("/guide", asBrowser).fieldHas("Link", "</guide.md>")
+
+	s.reload(t, siteBlock("root site\nredir /index* / 301\nagent_ready\nfile_server"))
+	s.get("/guide.html.md").has("Oil the chain")
+	s.get("/guide.html", asBrowser).fieldHas("Link", "</guide.html.md>")
 }
 
 func TestExcludedTwinsAreListedNowhere(t *testing.T) {
@@ -101,23 +123,27 @@ func TestFallbackPageWithAnOverriddenStatusRevalidates(t *testing.T) {
 	}
 }
 
-func TestSlowHomePageIsWaitedForOnce(t *testing.T) {
+func TestSlowHomePageIsWaitedForOnceAndObeyed(t *testing.T) {
 	t.Parallel()
-	var stalled atomic.Int64
-	s := startSite(t, startOrigin(t, routes{"/": func(w http.ResponseWriter, r *http.Request) {
-		if r.Header.Get("Cookie") != "" {
-			stalled.Add(1)
-			<-r.Context().Done()
+	const slow = 3500 * time.Millisecond // longer than a known client is kept waiting
+	behind := startOrigin(t, routes{"/": func(w http.ResponseWriter, r *http.Request) {
+		if !strings.HasPrefix(r.UserAgent(), "agentready/") {
+			time.Sleep(slow)
+		}
+		if r.UserAgent() == "Rudebot" {
+			w.WriteHeader(http.StatusForbidden)
 			return
 		}
 		serveHTML(guide)(w, r)
-	}}), proxied(""))
+	}})
+	s := startSite(t, behind, proxied(""))
 	s.awaitCrawl(t)
 	for range 3 {
-		s.get("/llms.txt", "Cookie: session=1").want(http.StatusOK, "text/plain")
+		s.get("/llms.txt").want(http.StatusOK, "text/plain")
+		s.get("/llms.txt", "User-Agent: Rudebot").want(http.StatusNotFound, "")
 	}
-	if got := stalled.Load(); got != 1 {
-		t.Errorf("the home page was asked for %d times on the client's behalf, want 1", got)
+	if got := len(behind.asked("/", false)); got != 2 {
+		t.Errorf("the home page was asked for %d times for two clients", got)
 	}
 }
 
@@ -149,6 +175,48 @@ func TestSitemapThatNamesNoPageLeavesTheCrawlToLinks(t *testing.T) {
 			s.callTool("read_page", `{"url":"/llms.txt"}`).has("Fetch it directly")
 		})
 	}
+}
+
+func TestSitemapThatIsEmptyForAMomentStillBinds(t *testing.T) {
+	t.Parallel()
+	sitemap := func(entries string) http.HandlerFunc {
+		return serveFile("application/xml", "<urlset>"+entries+"</urlset>")
+	}
+	behind := startOrigin(t, routes{
+		"/sitemap.xml": sitemap("<url><loc>/guide</loc></url>"), "/guide": serveHTML(guide), "/unlisted": serveHTML(secret),
+	})
+	s := startSite(t, behind, proxied(""))
+	s.awaitCrawl(t)
+	behind.set("/sitemap.xml", sitemap(""))
+	s.admin.send(http.MethodPost, "/agent-ready/refresh", "")
+	eventually(t, "the warning", func() bool { return strings.Contains(s.log.String(), "no longer names any page") })
+	s.get("/llms.txt").has("/guide.md")
+	s.callTool("read_page", `{"url":"/unlisted"}`).lacks("4471")
+}
+
+func TestAnswersSayThatTheFirstCrawlIsUnderWay(t *testing.T) {
+	t.Parallel()
+	const note = "still being indexed"
+	release := make(chan struct{})
+	s := startSite(t, startOrigin(t, routes{
+		"/": serveHTML(page("Home", `<a href="/guide">Guide</a>`)),
+		"/guide": func(w http.ResponseWriter, r *http.Request) {
+			select {
+			case <-release:
+			case <-r.Context().Done():
+			}
+			serveHTML(guide)(w, r)
+		},
+	}), proxied(""))
+	s.get("/llms.txt").fieldIs("Cache-Control", "no-cache")
+	s.callTool("search", `{"query":"chain"}`).has(note)
+	s.callTool("list_pages", `{}`).has(note)
+	s.get("/_agent/pages").has(`"incomplete":true`)
+
+	close(release)
+	s.awaitCrawl(t)
+	s.get("/llms.txt").fieldHas("Cache-Control", "public")
+	s.callTool("search", `{"query":"chain"}`).has("/guide").lacks(note)
 }
 
 func TestEveryWayABrowserShowsAMarkdownAddressGetsTheOriginsPage(t *testing.T) {

@@ -44,6 +44,8 @@ type Options struct {
 	NoNegotiation bool
 	// NoTwins leaves .md URLs to the origin.
 	NoTwins bool
+	// HideTwins reports whether to link to no .md URL, since few would get here. It may be nil.
+	HideTwins func() bool
 	// NoRevalidation fetches every page whole. Set it if anonymous clients may
 	// reach different origins, whose ETags could be the same.
 	NoRevalidation bool

@@ -78,15 +78,19 @@ func (s *Site) refusesClient(req *Request) (bool, error) {
 	}
 	// A token meant for an MCP server would be refused where no token is not.
 	client := req.asClient("Authorization", "Origin", "Content-Type", "Content-Length")
-	ctx, cancel := context.WithTimeout(req.HTTP.Context(), standingPatience)
+	isNew, patience := known.expires.IsZero(), standingPatience
+	if isNew {
+		patience = factTimeout // there is no last answer to fall back on
+	}
+	ctx, cancel := context.WithTimeout(req.HTTP.Context(), patience)
 	defer cancel()
 	home, err := visitHome(ctx, client, s.own.url)
 	switch {
 	case err == nil:
 		known.refused = home.access == accessRefused
-	case errors.Is(ctx.Err(), context.DeadlineExceeded): // a slow page is no refusal, and is not waited for again
-	case known.expires.IsZero() && s.own.answersStrangers(req.HTTP.Context()):
+	case isNew && s.own.answersStrangers(req.HTTP.Context()):
 		return false, err // some origins shut a crawler out with a 429, or by hanging up
+	case errors.Is(ctx.Err(), context.DeadlineExceeded): // the last answer stands, and spares the next call this wait
 	default:
 		return known.refused, nil // through an outage the last answer stands
 	}

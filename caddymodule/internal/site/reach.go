@@ -6,16 +6,19 @@ import (
 	"net/url"
 
 	"example.org/agentready/internal/httpfield"
-	"example.org/agentready/internal/twin"
+	"example.org/agentready/internal/product"
 	"example.org/agentready/internal/urlpath"
 )
+
+// madeUpTwin is one for which no site has a file or a rule of its own.
+const madeUpTwin = "/" + product.Name + "-probe.md"
 
 // reach says which of our paths get to this instance: one inside a route may see none.
 type reach struct {
 	llmsText, sitemap, wellKnown, agent bool
 	// calls says that POSTs to the MCP server do.
 	calls bool
-	// twinsLost says that an earlier handler answers for the twins of pages that do get here.
+	// twinsLost says that an earlier handler answers for .md URLs.
 	twinsLost bool
 }
 
@@ -35,27 +38,29 @@ func (s *Site) learnReach(ctx context.Context) (found reach, err error) {
 	reached := func(path string) bool { return diverted(http.MethodGet, path) == 0 }
 	found = reach{llmsText: reached(urlpath.LLMsText), sitemap: reached(urlpath.Sitemap), wellKnown: reached(urlpath.ARD), agent: reached(urlpath.MCP)}
 	found.calls = found.agent && s.index != nil && s.config.BuiltInMCP && diverted(http.MethodPost, urlpath.MCP) == 0
+	// Matchers may leave out any page, so only an instance that has none can tell.
 	twinStatus := 0
-	if s.hasTwin("/") && reached("/") {
-		twinStatus = diverted(http.MethodGet, twin.Of("/"))
-	}
-	if err != nil {
-		return reach{}, err
+	if !s.config.Scoped && !s.config.Markdown.NoTwins {
+		twinStatus = diverted(http.MethodGet, madeUpTwin)
 	}
 	// A refusal may be the stranger's alone.
 	found.twinsLost = httpfield.IsMissing(twinStatus) || httpfield.IsRedirect(twinStatus)
-	if twinStatus != 0 {
+	warn := found.twinsLost || twinStatus != 0 && reached("/")
+	if err != nil {
+		return reach{}, err
+	}
+	if warn {
 		s.config.Logger.Warn("a directive that runs before agent_ready answers for .md URLs; "+
 			"put try_files or redir in a 'handle' block with the origin, or have its matcher treat a page and its .md URL alike",
-			"path", twin.Of("/"), "status", twinStatus)
+			"path", madeUpTwin, "status", twinStatus)
 	}
 	s.reach.Store(&found)
 	return found, nil
 }
 
-func (s *Site) losesTwin(path string) bool {
+func (s *Site) twinsLost() bool {
 	known := s.reach.Load()
-	return known != nil && known.twinsLost && twin.Is(path)
+	return known != nil && known.twinsLost
 }
 
 // hasTwin reports whether the page at an escaped path can be read at a .md URL.

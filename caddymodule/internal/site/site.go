@@ -53,6 +53,8 @@ type Config struct {
 
 	// Stranger shows the site without the module, to an anonymous visitor.
 	Stranger http.RoundTripper
+	// Scoped says that matchers keep some of the host's requests from this site.
+	Scoped bool
 	// Diverted returns the status with which something else answers such a
 	// visitor's request, or 0 if it gets to this site.
 	Diverted func(ctx context.Context, method, path string) (status int, err error)
@@ -90,7 +92,7 @@ type Site struct {
 func New(config Config) *Site {
 	s := &Site{config: config, tasks: newTasks(config.Logger), editWarning: rate.Sometimes{Interval: time.Hour}}
 	options := config.Markdown
-	options.Exclude = func(path string) bool { return config.Markdown.Exclude(path) || s.losesTwin(path) }
+	options.HideTwins = s.twinsLost
 	var err error
 	if s.pages, err = negotiate.New(options); err != nil {
 		panic("site: the Markdown options were not checked: " + err.Error())
@@ -204,7 +206,7 @@ type Status struct {
 func (s *Site) Status() Status {
 	status := Status{Cache: s.config.Markdown.Cache.Stats(), Counts: s.config.Tally.Counts()}
 	if s.own != nil {
-		status.Access = s.own.home.state.Load().value.access.String()
+		status.Access = s.own.home.state.Load().value.String()
 	}
 	if crawler := s.index.crawler(); crawler != nil {
 		status.Crawl = new(crawler.Status())
