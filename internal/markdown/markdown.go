@@ -194,17 +194,16 @@ func (c *Converter) attempt(page Page, note func(*dom.Node, bool, string), skim 
 		content.Root.Insert(items, nil)
 	}
 
-	body, headings, err := render.Markdown(content.Root, base, maxGrowth*len(page.HTML)+growthAllowance)
+	var head []byte
+	doc.Markdown, err = render.Markdown(content.Root, base, maxGrowth*len(page.HTML)+growthAllowance, func(headings []render.Heading) []byte {
+		doc.setHeadings(headings)
+		head = doc.head(page.Index)
+		return head
+	})
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrTooComplex, err)
 	}
-	for _, heading := range headings {
-		doc.Headings = append(doc.Headings, Heading(heading))
-	}
-	if doc.Title == "" && len(headings) > 0 {
-		doc.Title = dom.Shorten(headings[0].Text, maxTitle)
-	}
-	doc.assemble(body, page.Index)
+	doc.Body = doc.Markdown[len(head):]
 	return doc, nil
 }
 
@@ -231,8 +230,17 @@ func (d *Document) shell() extract.Content {
 	return extract.Content{Root: root, Heading: heading}
 }
 
-// assemble sets Markdown and Body.
-func (d *Document) assemble(body []byte, index string) {
+func (d *Document) setHeadings(headings []render.Heading) {
+	for _, heading := range headings {
+		d.Headings = append(d.Headings, Heading(heading))
+	}
+	if d.Title == "" && len(headings) > 0 {
+		d.Title = dom.Shorten(headings[0].Text, maxTitle)
+	}
+}
+
+// head returns what stands before Body in Markdown.
+func (d *Document) head(index string) []byte {
 	// Go's quoted strings are YAML's too. The title is always there, so that there is always front matter.
 	head := strconv.AppendQuote([]byte("---\ntitle: "), d.Title)
 	if d.Description != "" {
@@ -245,6 +253,5 @@ func (d *Document) assemble(body []byte, index string) {
 	if index != "" {
 		head = append(head, "> For an index of this site, see [llms.txt]("+render.Destination(index)+").\n\n"...)
 	}
-	d.Markdown = append(append(make([]byte, 0, len(head)+len(body)), head...), body...)
-	d.Body = d.Markdown[len(head):]
+	return head
 }

@@ -60,7 +60,7 @@ func (s *scanner) readTag(i int) (t tag) {
 }
 
 func (s *scanner) atomOf(name []byte) atom.Atom {
-	// These are three quarters of a page's tags.
+	// These are most of a page's tags.
 	switch string(name) {
 	case "div":
 		return atom.Div
@@ -72,6 +72,10 @@ func (s *scanner) atomOf(name []byte) atom.Atom {
 		return atom.Li
 	case "p":
 		return atom.P
+	case "svg":
+		return atom.Svg
+	case "path":
+		return 0
 	}
 	return atom.Lookup(s.lower(name))
 }

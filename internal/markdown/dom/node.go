@@ -43,7 +43,7 @@ type Size struct {
 
 // Attrs are an element's attributes. Elements whose tags spell them alike share one value.
 type Attrs struct {
-	ID, Class, Role string
+	ID, Class, Role, Style string
 	// Serial numbers the distinct values of a Document from 0, which is the empty one.
 	Serial int
 	list   []html.Attribute
@@ -79,6 +79,9 @@ func (a *Attrs) Has(key string) bool {
 
 // HasClass reports whether the element has one of the classes.
 func (a *Attrs) HasClass(names ...string) bool {
+	if a.classBits == 0 {
+		return false
+	}
 	for _, name := range names {
 		if a.classBits&classBit(name) == 0 {
 			continue

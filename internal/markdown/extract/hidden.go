@@ -53,7 +53,7 @@ func attributeFlags(a *dom.Attrs) (flags hintFlags) {
 	if a.Has("popover") {
 		flags |= hiddenByAttribute
 	}
-	style := a.Attr("style")
+	style := a.Style
 	if a.Has("alt") {
 		// Next.js gives every image this colour, which hides only its alt text while it loads.
 		style = strings.Replace(style, "color:transparent", "", 1)

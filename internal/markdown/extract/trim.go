@@ -196,6 +196,9 @@ func (e *extractor) dropQuotedPosts(root *dom.Node) {
 
 // dropRepeatedButtons drops short links that stand alone and lead where an earlier link did: "Read more" under a linked title.
 func (e *extractor) dropRepeatedButtons(root *dom.Node) {
+	if root.Find(func(n *dom.Node) bool { return n.Tag == atom.A && e.hint(n).flags&button != 0 }) == nil {
+		return
+	}
 	seen, previous := map[string]uint64{}, ""
 	var repeats []*dom.Node
 	for n := range root.Descendants() {

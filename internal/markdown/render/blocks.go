@@ -27,6 +27,7 @@ type writer struct {
 	// lines has the text of all blocks, and lastLeaf is where the last one starts.
 	lines    []byte
 	lastLeaf int
+	spare    []html.Node
 
 	style style
 	link  link
@@ -118,8 +119,18 @@ func (w *writer) flush() {
 	w.leaf(w.parent, w.line.finish(true))
 }
 
+func (w *writer) node(kind html.NodeType, data string) *html.Node {
+	const batch = 32
+	if len(w.spare) == 0 {
+		w.spare = make([]html.Node, batch)
+	}
+	n := &w.spare[0]
+	n.Type, n.Data, w.spare = kind, data, w.spare[1:]
+	return n
+}
+
 func (w *writer) add(tag string) *html.Node {
-	n := &html.Node{Type: html.ElementNode, Data: tag}
+	n := w.node(html.ElementNode, tag)
 	w.parent.AppendChild(n)
 	return n
 }
@@ -136,7 +147,7 @@ func (w *writer) leaf(parent *html.Node, markdown []byte) {
 	w.room -= len(markdown) + 4*w.nesting*breaks
 	w.lastLeaf = len(w.lines)
 	w.lines = append(append(w.lines, markdown...), '\n')
-	parent.AppendChild(&html.Node{Type: html.TextNode, Data: strings.Repeat(standIn+"\n", breaks) + standIn})
+	parent.AppendChild(w.node(html.TextNode, strings.Repeat(standIn+"\n", breaks)+standIn))
 }
 
 // within puts what write produces in a new container, and returns that unless it is empty.

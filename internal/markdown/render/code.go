@@ -138,7 +138,7 @@ func startsLine(n *dom.Node) bool {
 func isGutter(n *dom.Node) bool {
 	named := n.HasClass("lineno", "linenos", "linenodiv", "ln", "lnt", "gutter", "rouge-gutter", "line-number", "linenumber",
 		"line-numbers-rows", "line-numbers-wrapper", "line-num", "hljs-ln-numbers", "blob-num", "crayon-nums")
-	unselectable := n.First != nil && (n.HasClass("select-none") || strings.Contains(strings.ReplaceAll(n.Attr("style"), " ", ""), "user-select:none"))
+	unselectable := n.First != nil && (n.HasClass("select-none") || strings.Contains(strings.ReplaceAll(n.Style, " ", ""), "user-select:none"))
 	return (named || unselectable) && strings.Trim(n.Text(), "0123456789 ") == ""
 }
 

@@ -32,7 +32,7 @@ func (w *writer) text(text string) {
 
 // keepsNewlines reports whether a well-known class or an inline style shows the line breaks in n's text.
 func keepsNewlines(n *dom.Node) bool {
-	_, value, _ := strings.Cut(n.Attr("style"), "white-space:")
+	_, value, _ := strings.Cut(n.Style, "white-space:")
 	return strings.HasPrefix(strings.TrimSpace(value), "pre") || n.HasClass("whitespace-pre", "whitespace-pre-line", "whitespace-pre-wrap")
 }
 
@@ -148,11 +148,11 @@ func standsApart(n *dom.Node) bool {
 	if n.Parent.Class != "" && n.Parent.HasClass("flex", "d-flex", "inline-flex", "grid") {
 		return true
 	}
-	return hasBoxDisplay(n) || hasBoxDisplay(n.Parent) && !strings.Contains(n.Parent.Attr("style"), "block")
+	return n.Style != "" && hasBoxDisplay(n) || n.Parent.Style != "" && hasBoxDisplay(n.Parent) && !strings.Contains(n.Parent.Style, "block")
 }
 
 func hasBoxDisplay(n *dom.Node) bool {
-	_, value, ok := strings.Cut(n.Attr("style"), "display:")
+	_, value, ok := strings.Cut(n.Style, "display:")
 	value = strings.TrimSpace(value)
 	return ok && (strings.HasPrefix(value, "block") || strings.HasPrefix(value, "flex") || strings.HasPrefix(value, "grid"))
 }

@@ -47,7 +47,8 @@ const maxPooled = 1 << 20
 var buffers = sync.Pool{New: func() any { return new([]byte) }}
 
 // Markdown renders what is below root, with links resolved against base, in about limit bytes at most.
-func Markdown(root *dom.Node, base *url.URL, limit int) ([]byte, []Heading, error) {
+// It appends that to what head returns for the headings.
+func Markdown(root *dom.Node, base *url.URL, limit int, head func([]Heading) []byte) ([]byte, error) {
 	tree := &html.Node{Type: html.DocumentNode}
 	w := &writer{parent: tree, links: newResolver(base), room: limit, notes: findFootnotes(root)}
 	buffer := buffers.Get().(*[]byte)
@@ -60,14 +61,14 @@ func Markdown(root *dom.Node, base *url.URL, limit int) ([]byte, []Heading, erro
 	w.children(root)
 	w.flush()
 	if w.room < 0 {
-		return nil, nil, ErrTooLarge
+		return nil, ErrTooLarge
 	}
 	joinParagraphs(tree)
 	skeleton, err := layout.ConvertNode(tree)
 	if err != nil {
-		return nil, nil, fmt.Errorf("laying out blocks: %w", err)
+		return nil, fmt.Errorf("laying out blocks: %w", err)
 	}
-	return fill(skeleton, w.lines), w.headings, nil
+	return fill(head(w.headings), skeleton, w.lines), nil
 }
 
 // joinParagraphs makes one text of each series of paragraphs, since the library walks its tree a dozen times.
@@ -95,14 +96,17 @@ func (emptyBase) Name() string { return "base" }
 
 func (emptyBase) Init(*converter.Converter) error { return nil }
 
-// fill puts the lines in the places of their stand-ins. It leaves one blank
+// fill returns head and skeleton, with the lines in the places of their stand-ins. It leaves one blank
 // line between blocks and none before a nested list, and writes "01." as "1.".
-func fill(skeleton, lines []byte) []byte {
-	out := make([]byte, 0, len(skeleton)+len(lines))
+func fill(head, skeleton, lines []byte) []byte {
+	out := append(make([]byte, 0, len(head)+len(skeleton)+len(lines)), head...)
 	var gap []byte
 	pending := false
 	for line := range bytes.SplitSeq(skeleton, []byte{'\n'}) {
-		content := bytes.TrimLeft(line, " >")
+		content := line
+		for len(content) > 0 && (content[0] == ' ' || content[0] == '>') {
+			content = content[1:]
+		}
 		if len(content) == 0 {
 			if !pending || len(line) < len(gap) {
 				gap, pending = line, true
@@ -113,7 +117,7 @@ func fill(skeleton, lines []byte) []byte {
 		number, digits := listNumber(content)
 		content = content[digits-len(number):]
 		nested := bytes.HasSuffix(gap, []byte("  ")) && (string(number) == "1" || bytes.HasPrefix(content, []byte("- ")))
-		if pending && len(out) > 0 && !nested {
+		if pending && len(out) > len(head) && !nested {
 			out = append(append(out, bytes.TrimRight(gap, " ")...), '\n')
 		}
 		content, isText := bytes.CutSuffix(content, []byte(standIn))

@@ -11,7 +11,7 @@ import (
 
 func isStruck(n *dom.Node) bool {
 	return n.Tag == atom.Del || n.Tag == atom.S || n.Class != "" && (n.HasClass("line-through", "text-decoration-line-through", "strikethrough") || isFormerPrice(n)) ||
-		strings.Contains(n.Attr("style"), "line-through")
+		strings.Contains(n.Style, "line-through")
 }
 
 // formerPrice matches the classes that shops give to the price before a sale.
