@@ -67,8 +67,6 @@ func TestEvidenceOverrulesSuspicion(t *testing.T) {
 		"numbered cards":               `<h1>News</h1>` + long + numbered(`<div class=post-%[1]d><header><h2><a href=/%[1]d>Marker</a></h2></header></div>`, 3),
 		"grid under prose":             `<main><h1>Cups</h1>` + long + long + `<div><div>` + long + long + `</div>` + shelfOf("Marker", 4) + `</div></main>`,
 		"long consent banner":          `<div><h1>Sauces</h1><p>Marker</p>` + short + `</div><div id=consent>` + long + `Chrome</div>`,
-		"long menu":                    `<div class=navbar>` + numbered(`<div>Chrome, department %d</div>`, 60) + `</div><h1>Marker</h1>` + paragraphOf(4),
-		"sidebar that outweighs":       `<h1>Post</h1><div class=entry-content>Marker` + long + `</div><div id=sidebar>` + numbered(`<a href=/%d>Chrome</a>`, 20) + long + paragraphOf(2) + `</div>`,
 		"comments that outweigh":       `<h1>Post</h1><div>Marker` + long + `</div><ol class=commentlist><li>Chrome` + long + long + `</ol>`,
 		"escaped noscript":             `<noscript>&lt;img src="Chrome"&gt;</noscript><h1>Marker</h1>` + long,
 		"grid after its introduction":  `<main><article><h1>Cups</h1>` + long + long + `</article>` + shelfOf("Marker", 4) + `</main>`,

@@ -123,13 +123,14 @@ func (e *extractor) isSpared(s suspect, taken, total, undeclared dom.Size) bool 
 	if s.inContent && h.flags&comments == 0 && s.node.Role != "dialog" && s.node.FindTag(atom.Pre) != nil {
 		return true
 	}
-	if e.isChromeAtAnySize(s) {
+	if h.flags&consent != 0 && !s.inContent && e.heading != nil && !e.holdsHeading[s.node] {
 		return false
 	}
 	if !s.declared {
 		total = undeclared
 	}
 	part := share(weight(size), weight(total))
+	mayBeFrame := !s.inContent && !s.belowHeading && (h.flags&ambiguous == 0 || h.word == "menu")
 	switch {
 	case s.declared && s.node.Tag != atom.Form:
 		return part >= half && size.Prose >= article
@@ -137,31 +138,12 @@ func (e *extractor) isSpared(s suspect, taken, total, undeclared dom.Size) bool 
 		return part >= nearlyAll
 	case part >= half && weight(size) >= paragraph:
 		return true
-	case h.flags&furniture != 0, e.Discussion && h.word == "sidebar", e.mayBeFrame(s):
+	case h.flags&furniture != 0, e.Discussion && h.word == "sidebar", mayBeFrame:
 		return false
 	case share(size.Text, total.Text) >= quarter && countImages(s.node) >= 4 && !e.Product && size.Links >= 4:
 		return true
 	}
 	return taken.Text > size.Text && share(taken.Text, total.Text) >= quarter && taken.Text > sentence
-}
-
-// isChromeAtAnySize reports whether the content is known to be elsewhere, so that a suspect's size says nothing for it.
-func (e *extractor) isChromeAtAnySize(s suspect) bool {
-	n, h := s.node, e.hint(s.node)
-	if e.story != nil && h.flags&ambiguous == 0 {
-		return !n.Contains(e.story) && !e.story.Contains(n)
-	}
-	if e.heading == nil || e.holdsHeading[n] {
-		return false
-	}
-	isMenu := e.mayBeFrame(s) && h.flags&navigation != 0 && share(n.Size.Prose, n.Size.Text) < half
-	return isMenu || h.flags&consent != 0 && !s.inContent
-}
-
-// mayBeFrame reports whether a suspect stands where a site's menus do, under a name that is not also one of content.
-func (e *extractor) mayBeFrame(s suspect) bool {
-	h := e.hint(s.node)
-	return !s.inContent && !s.belowHeading && (h.flags&ambiguous == 0 || h.word == "menu")
 }
 
 func countImages(n *dom.Node) (count int) {

@@ -60,8 +60,6 @@ type extractor struct {
 	// heading is the page's own, and holdsHeading has it and its ancestors.
 	heading      *dom.Node
 	holdsHeading map[*dom.Node]bool
-	// story is the one element that the page marks as the text of an article, or nil.
-	story *dom.Node
 	// subject has the words of heading, in the singular.
 	subject map[string]bool
 	// budget is how much more text the weak rules may drop.

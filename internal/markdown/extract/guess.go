@@ -12,7 +12,6 @@ import (
 func (e *extractor) guess() *dom.Node {
 	e.findHeading()
 	root := e.landmark()
-	e.story = e.findStory(root)
 	e.classify(root)
 	next := e.findNextPage(root)
 	apply := func(rule func(*dom.Node)) {
@@ -130,27 +129,6 @@ func (e *extractor) unframedWeight(n, main *dom.Node) int32 {
 	return total
 }
 
-// findStory returns the element that is marked as the text of an article, if there is only one and it is long enough.
-func (e *extractor) findStory(root *dom.Node) (story *dom.Node) {
-	count := 0
-	var visit func(n *dom.Node)
-	visit = func(n *dom.Node) {
-		for child := range n.Elements() {
-			switch flags := e.hint(child).flags; {
-			case child.Size.Prose < sentence || flags&comments != 0 && !e.holdsHeading[child]:
-			case flags&articleBody != 0 || child.Attr("itemprop") == "articleBody":
-				story, count = child, count+1
-			default:
-				visit(child)
-			}
-		}
-	}
-	if visit(root); count != 1 || story.Size.Prose < article {
-		return nil
-	}
-	return story
-}
-
 // classify recognises a discussion that the page did not declare: a short text, and replies that outweigh it.
 func (e *extractor) classify(root *dom.Node) {
 	var all, replies int32
@@ -171,7 +149,7 @@ func (e *extractor) classify(root *dom.Node) {
 	}
 	visit(root)
 	own := root.Size.Prose - all
-	e.Discussion = e.Discussion || !e.Product && (replies > 0 || answered) && (own < article || own < 4*article && replies > own && e.story == nil && !blog)
+	e.Discussion = e.Discussion || !e.Product && (replies > 0 || answered) && (own < article || own < 4*article && replies > own && !blog)
 }
 
 // isRemark reports whether n is a paragraph, however short, that is no part of a form.

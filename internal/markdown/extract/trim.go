@@ -81,10 +81,7 @@ func (e *extractor) dropLinkLists(root *dom.Node) {
 			case !child.IsBlock() || share(child.Size.Link, child.Size.Text) < half || child.Size.Prose > 0 || e.holdsHeading[child]:
 				visit(child)
 			case child.Size.Text > 0 && child.Find(leavesPage) == nil:
-				if child.Tag == atom.Section && child.Class == "" || child.Tag == atom.Li || child.Size.Links < 3 {
-					continue
-				}
-				cuts = append(cuts, cut{child, "table of contents"})
+				// Links within the page are its outline.
 			case !e.Product && 2*proseSeen < root.Size.Prose && child.Size.Text > paragraph && hasMedia(child):
 				// Cards above the text are a listing, and the text is about them.
 			case textSeen < paragraph && share(child.Size.Text, root.Size.Text) >= half, e.isListing(child):
