@@ -73,6 +73,7 @@ func TestEvidenceOverrulesSuspicion(t *testing.T) {
 		"grid above the heading":       `<main>` + shelfOf("Marker", 4) + `<div><h1>Cups</h1>` + long + long + `</div></main>`,
 		"index after its introduction": `<main><div class=entry-content><h1>News</h1>` + long + long + `</div><div>` + numbered(`<article><h2><a href=/%d>Marker, a story</a></h2></article>`, 8) + `</div></main>`,
 		"recipe after its story":       `<main><h1>Soup</h1><div class=entry-content>` + long + long + `</div><div><h2>Ingredients</h2><ul><li>Marker<li>Two large leeks</ul></div><div><h2><a href=/n>Chrome, the next recipe to read</a></h2></div></main>`,
+		"plans after the text":         `<main><article><h1>Roofs</h1>` + long + long + `</article><section><h2>Prices</h2><h3>Marker</h3><p>$10 a month</p><h3>Pro</h3><p>$20 a month</p></section><section><h2>Chrome</h2>` + short + `</section></main>`,
 		"telephone number":             `<main><article><h1>Roofs</h1>` + long + long + `</article><section><h2>Call</h2><a href=tel:1>Marker</a></section></main>`,
 		"described services":           `<main><h1>Payroll</h1><div>` + long + `</div><div><div>` + numbered(`<a href=/%d><h3>Marker</h3>`+sentence+`</a>`, 3) + `</div></div></main>`,
 		"address in an aside":          `<main><h1>Contact</h1><aside><h2>Office</h2><p>Marker, 1 High Street, Leeds</p></aside></main>`,

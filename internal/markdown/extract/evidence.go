@@ -25,7 +25,7 @@ func (e *extractor) holdsContent(s suspect) bool {
 		return true
 	case !s.inContent && !s.belowHeading || s.declared && n.Tag != atom.Aside && n.Tag != atom.Footer:
 		return false
-	case !s.declared && vocabulary[h.word]&leadsOff != 0 && n.Size.Links == 0 && (n.Size.Text > label/2 || h.word == "footer") && n.Size.Text < article:
+	case !s.declared && vocabulary[h.word]&leadsOff != 0 && n.Size.Links == 0 && (h.word != "footer" && n.Size.Text > label/2 || h.word == "footer" && s.inContent) && n.Size.Text < article:
 		return true
 	case n.Tag == atom.Footer || h.word == "footer" || h.word == "tags":
 		// These give a card's price, date or kind.
@@ -57,7 +57,7 @@ func isRemarkOfAuthor(n *dom.Node) bool {
 	if !n.IsBlock() {
 		return n.Size.Links == 0 && n.HasClass("comment")
 	}
-	return n.Size.Text > label/2 && n.Size.Text < article && share(n.Size.Link, n.Size.Text) < half && n.Size.Links < 2 && !hasPeer(n) && !hasMedia(n)
+	return !n.HasClass("comment") && n.Size.Text > label/2 && n.Size.Text < article && share(n.Size.Link, n.Size.Text) < half && n.Size.Links < 2 && !hasPeer(n) && !hasMedia(n)
 }
 
 // isSubject reports whether the page's heading has a word that names chrome, as a cookie policy's does.

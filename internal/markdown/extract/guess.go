@@ -199,14 +199,6 @@ func (e *extractor) dropSurroundings(root *dom.Node) {
 	e.dropWithinBudget(cuts)
 }
 
-// continuesText reports whether n reads like one more section, and not like teasers or a call to action.
-func continuesText(n *dom.Node) bool {
-	links := share(n.Size.Link, n.Size.Text)
-	return links < fewLinks && hasData(n) || hasHeading(n) && (links < quarter && n.Size.Text > label || n.FindNear(isPhoneLink) != nil)
-}
-
-func isPhoneLink(n *dom.Node) bool { return strings.HasPrefix(n.Attr("href"), "tel:") }
-
 // corePath returns the nested elements that each hold most of root's text, and how many of them lead to an article.
 func (e *extractor) corePath(root *dom.Node) (path []*dom.Node, articleDepth int) {
 	for n := root; ; n = path[len(path)-1] {
