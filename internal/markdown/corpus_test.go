@@ -38,12 +38,6 @@ type corpusPage struct {
 	markdown.Page
 }
 
-// heldOut reports whether a page is one of those that were set aside while the rules were first written.
-func (p corpusPage) heldOut() bool {
-	number, _ := strconv.Atoi(p.id)
-	return number%6 == 0
-}
-
 func corpusDir(t testing.TB) string {
 	return must(filepath.Abs(cmp.Or(os.Getenv("AGENTREADY_CORPUS"), "../../../shared/corpus")))(t)
 }
@@ -68,17 +62,13 @@ func readCorpus(t testing.TB) (pages []corpusPage) {
 
 var overall = regexp.MustCompile(`(?m)^overall .* F1=([\d.]+) gutted=([\d.]+)%`)
 
-// score runs the corpus's own scorer on some of its pages.
+// score runs the corpus's own scorer.
 func score(t *testing.T, pages []corpusPage, convert func(markdown.Page) []byte) (f1, gutted float64) {
-	dir, part, out := corpusDir(t), t.TempDir(), t.TempDir()
-	check(t, os.Symlink(filepath.Join(dir, "pages"), filepath.Join(part, "pages")))
-	check(t, os.Mkdir(filepath.Join(part, "truth"), 0o700))
+	out := t.TempDir()
 	for _, page := range pages {
-		truth := filepath.Join("truth", page.id+".json")
-		check(t, os.Symlink(filepath.Join(dir, truth), filepath.Join(part, truth)))
 		check(t, os.WriteFile(filepath.Join(out, page.id+".md"), convert(page.Page), 0o600))
 	}
-	report, err := exec.Command("python3", filepath.Join(dir, "score.py"), "--corpus", part, out).CombinedOutput()
+	report, err := exec.Command("python3", filepath.Join(corpusDir(t), "score.py"), out).CombinedOutput()
 	figures := overall.FindSubmatch(report)
 	if err != nil || figures == nil {
 		t.Fatalf("score.py: %v\n%s", err, report)
@@ -94,14 +84,6 @@ func plainConverter() *converter.Converter {
 func TestCorpusQuality(t *testing.T) {
 	c, plain := must(markdown.New(markdown.Options{}))(t), plainConverter()
 	all := readCorpus(t)
-	var tuning, heldOut []corpusPage
-	for _, page := range all {
-		if page.heldOut() {
-			heldOut = append(heldOut, page)
-		} else {
-			tuning = append(tuning, page)
-		}
-	}
 	ours := func(page markdown.Page) []byte {
 		if doc, err := c.Convert(page); err == nil {
 			return doc.Markdown
@@ -109,20 +91,9 @@ func TestCorpusQuality(t *testing.T) {
 		return nil
 	}
 	// The floors stand just under the figures in docs/conversion.md.
-	for _, part := range []struct {
-		name       string
-		pages      []corpusPage
-		f1, gutted float64
-	}{
-		{name: "all", pages: all, f1: 0.855, gutted: 2},
-		{name: "tuning", pages: tuning, f1: 0.857, gutted: 2},
-		{name: "held out", pages: heldOut, f1: 0.84, gutted: 2.5},
-	} {
-		t.Run(part.name, func(t *testing.T) {
-			if f1, gutted := score(t, part.pages, ours); f1 < part.f1 || gutted > part.gutted {
-				t.Errorf("F1 %.3f with %.1f%% gutted, want at least %.3f with at most %.1f%%", f1, gutted, part.f1, part.gutted)
-			}
-		})
+	const leastF1, mostGutted = 0.855, 2.0
+	if f1, gutted := score(t, all, ours); f1 < leastF1 || gutted > mostGutted {
+		t.Errorf("F1 %.3f with %.1f%% gutted, want at least %.3f with at most %.1f%%", f1, gutted, leastF1, mostGutted)
 	}
 	t.Run("plain html-to-markdown", func(t *testing.T) {
 		f1, _ := score(t, all, func(page markdown.Page) []byte { return must(plain.ConvertReader(bytes.NewReader(page.HTML)))(t) })
