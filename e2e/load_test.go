@@ -47,7 +47,7 @@ func article(sections int) string {
 }
 
 // startLoadOrigin serves the article with an ETag at /tagged, without one at
-// /untagged, and in a new edition each time at /changing. Its Markdown is 25 KB.
+// /untagged, and in a new edition each time at /changing. Its Markdown is 22 KB.
 // That of /brief is 6 KB, the share that pages on the web have on average.
 func startLoadOrigin(b *testing.B) *origin {
 	html, brief := article(30), article(7)
@@ -175,6 +175,8 @@ func compare(b *testing.B, subject, baseline load) (addedAllocations float64) {
 // BenchmarkLoad's baseline is the same Caddy without the directive, passing the page as HTML.
 func BenchmarkLoad(b *testing.B) {
 	behind := startLoadOrigin(b)
+	// A converter that lost most of the page would look fast.
+	startSite(b, behind, proxied("crawl off")).get("/tagged", asMarkdown).has("[the note on spoke 2](", "/notes/29-2)", "/notes/15-1)")
 	for _, c := range []struct {
 		name, options string
 		// plain leaves the directive out of the subject too.
@@ -199,13 +201,12 @@ func BenchmarkLoad(b *testing.B) {
 		{name: "Relayed304", plain: true, subject: func(s *server) load { return s.load("/tagged", `If-None-Match: "1"`, "") }},
 	} {
 		b.Run(c.name, func(b *testing.B) {
-			const global = "servers {\ntrusted_proxies static 127.0.0.1/32\n}"
-			plain := startCaddy(b, setup{origin: behind, global: global, caddyfile: siteBlock("reverse_proxy $ORIGIN")})
+			plain := startCaddy(b, setup{origin: behind, global: trustLoopback, caddyfile: siteBlock("reverse_proxy $ORIGIN")})
 			var ours *server
 			if c.plain {
 				ours = startCaddy(b, plain.setup)
 			} else {
-				ours = startCaddy(b, setup{origin: behind, global: global, caddyfile: siteBlock(proxied(c.options))})
+				ours = startCaddy(b, setup{origin: behind, global: trustLoopback, caddyfile: siteBlock(proxied(c.options))})
 				ours.awaitCrawl(b)
 			}
 			added := compare(b, c.subject(ours), plain.load("/tagged", asBrowser, "text/html"))
