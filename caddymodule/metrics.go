@@ -41,24 +41,29 @@ func newMetrics(registry prometheus.Registerer, sites func() []*servedSite) (*me
 	return m, err
 }
 
-// counted is the series of requests_total for one decision.
+// counted holds the counters for one decision.
 type counted struct {
-	outcome negotiate.Outcome
-	reason  string
-	counter prometheus.Counter
+	outcome       negotiate.Outcome
+	reason, cache string
+	// lookups is nil if the cache was not asked.
+	requests, lookups prometheus.Counter
 }
 
 func (m *metrics) record(served *servedSite, req *site.Request) {
 	decision := &req.Decision
-	// Most requests end as the last one did, and a lookup by labels costs a person's page half a percent.
+	// Most requests end as the last one did, and each lookup by labels costs a request half a percent.
 	last := served.lastCounted.Load()
-	if last == nil || last.outcome != decision.Outcome || last.reason != decision.Reason {
-		last = &counted{decision.Outcome, decision.Reason, m.requests.WithLabelValues(served.label, string(decision.Outcome), decision.Reason)}
+	if last == nil || last.outcome != decision.Outcome || last.reason != decision.Reason || last.cache != decision.Cache {
+		last = &counted{outcome: decision.Outcome, reason: decision.Reason, cache: decision.Cache}
+		last.requests = m.requests.WithLabelValues(served.label, string(decision.Outcome), decision.Reason)
+		if decision.Cache != "" {
+			last.lookups = m.cacheLookups.WithLabelValues(served.label, decision.Cache)
+		}
 		served.lastCounted.Store(last)
 	}
-	last.counter.Inc()
-	if decision.Cache != "" {
-		m.cacheLookups.WithLabelValues(served.label, decision.Cache).Inc()
+	last.requests.Inc()
+	if last.lookups != nil {
+		last.lookups.Inc()
 	}
 	if decision.ConversionTime > 0 {
 		m.conversionTime.WithLabelValues(served.label).Observe(decision.ConversionTime.Seconds())

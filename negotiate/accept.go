@@ -74,6 +74,9 @@ func (a acceptance) prefersMarkdown() bool { return a.namesMarkdown() && a.markd
 // originAccept returns what to ask the origin for: one that negotiates too would
 // refuse a request for Markdown alone. Data that the client ranks above Markdown stays first.
 func originAccept(header http.Header) string {
+	if !slices.ContainsFunc(header["Accept"], func(line string) bool { return strings.Contains(line, "json") }) {
+		return httpfield.AcceptPage
+	}
 	var preferred []string
 	markdown := parseAccept(header).markdown
 	for member := range httpfield.Members(header["Accept"]) {

@@ -16,9 +16,9 @@ func TestCacheKeepsItsBoundAndItsAnswers(t *testing.T) {
 		page, version := random.IntN(60), uint64(random.IntN(6))
 		key, want := pageKey{url: fmt.Sprint("/", page)}, fmt.Sprint(page, version)
 		doc, _, err := cache.obtain(t.Context(), key, sum{version}, func() (*conversion, error) {
-			return &conversion{markdown: make([]byte, page*page*20), digest: want}, nil
+			return &conversion{markdown: make([]byte, page*page*20), etag: want}, nil
 		})
-		if err != nil || doc.digest != want {
+		if err != nil || doc.etag != want {
 			t.Fatalf("asked for %s, got %v, %v", want, doc, err)
 		}
 		var held int64
@@ -52,8 +52,8 @@ func TestOneClientLeavingDoesNotFailTheOthers(t *testing.T) {
 		})
 		synctest.Wait()
 		clients.Go(func() {
-			doc, _, err := cache.obtain(t.Context(), pageKey{}, sum{}, func() (*conversion, error) { return &conversion{digest: "mine"}, nil })
-			if err != nil || doc.digest != "mine" {
+			doc, _, err := cache.obtain(t.Context(), pageKey{}, sum{}, func() (*conversion, error) { return &conversion{etag: "mine"}, nil })
+			if err != nil || doc.etag != "mine" {
 				t.Errorf("the client that stayed got %v, %v", doc, err)
 			}
 		})

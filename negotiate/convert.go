@@ -18,9 +18,10 @@ import (
 // conversion is a page as Markdown, or the reason why it never will be. It is immutable.
 type conversion struct {
 	markdown []byte
-	// digest is of the Markdown alone, so that every node gives the same ETag.
-	digest   string
-	htmlSize int
+	// etag is of the Markdown alone, so that every node gives the same.
+	etag string
+	// tokens estimates the Markdown, and originalTokens the HTML.
+	tokens, originalTokens estimate
 	// reason is set if there is more to say than how the Markdown was asked for.
 	reason string
 	// noIndex is set if the page's own markup keeps it out of search engines.
@@ -30,7 +31,10 @@ type conversion struct {
 
 func newConversion(text []byte, htmlSize int, reason string) *conversion {
 	sum := sha256.Sum256(text)
-	return &conversion{markdown: text, digest: hex.EncodeToString(sum[:12]), htmlSize: htmlSize, reason: reason}
+	return &conversion{
+		markdown: text, etag: httpfield.MarkdownTag + hex.EncodeToString(sum[:12]) + `"`, reason: reason,
+		tokens: estimateTokens(len(text)), originalTokens: estimateTokens(htmlSize),
+	}
 }
 
 // markdown returns the Markdown for a page that the origin has just sent or confirmed.

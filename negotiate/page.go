@@ -40,7 +40,7 @@ func hideDateBehindMarkdownTag(header http.Header) (restore func()) {
 		return func() {}
 	}
 	old := httpfield.Override(header, []httpfield.Field{{Name: "If-Modified-Since"}})
-	return func() { httpfield.Override(header, old) }
+	return func() { httpfield.Restore(header, old) }
 }
 
 // markPage adds our fields to the HTML variant of a page, and reports whether it is one.

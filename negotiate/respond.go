@@ -28,7 +28,16 @@ const (
 	byURL
 )
 
-func estimateTokens(size int) int { return (size + bytesPerToken - 1) / bytesPerToken }
+// estimate is a count of tokens, and the same as a field's value.
+type estimate struct {
+	count int
+	text  string
+}
+
+func estimateTokens(size int) estimate {
+	count := (size + bytesPerToken - 1) / bytesPerToken
+	return estimate{count, strconv.Itoa(count)}
+}
 
 // writeMarkdown sends a page's Markdown. The response's header holds the origin's fields.
 func (f *fetch) writeMarkdown(w http.ResponseWriter, doc *conversion, asked way) {
@@ -38,16 +47,15 @@ func (f *fetch) writeMarkdown(w http.ResponseWriter, doc *conversion, asked way)
 	}
 	decision := &f.req.Decision
 	f.req.decide(OutcomeMarkdown, reason)
-	decision.Tokens, decision.OriginalTokens = estimateTokens(len(doc.markdown)), estimateTokens(doc.htmlSize)
+	decision.Tokens, decision.OriginalTokens = doc.tokens.count, doc.originalTokens.count
 
 	header, path := w.Header(), f.url.EscapedPath()
-	tagEnd := `"`
+	etag := doc.etag
 	if f.describe(header, asked) == typePlain {
-		tagEnd = `-txt"` // caches must tell the two types apart
+		etag = strings.TrimSuffix(etag, `"`) + `-txt"` // caches must tell the two types apart
 	}
-	header["Etag"] = []string{httpfield.MarkdownTag + doc.digest + tagEnd}
-	header["X-Markdown-Tokens"] = []string{strconv.Itoa(decision.Tokens)}
-	header["X-Original-Tokens"] = []string{strconv.Itoa(decision.OriginalTokens)}
+	values := []string{etag, doc.tokens.text, doc.originalTokens.text}
+	header["Etag"], header["X-Markdown-Tokens"], header["X-Original-Tokens"] = values[0:1:1], values[1:2:2], values[2:]
 	if header["Content-Signal"] == nil {
 		// The default invites search engines, which this page does not.
 		if signal := f.req.Chain.ContentSignal(path); signal != "" && (!doc.noIndex || signal != "search=yes") {

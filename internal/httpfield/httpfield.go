@@ -3,6 +3,7 @@ package httpfield
 
 import (
 	"iter"
+	"maps"
 	"net/http"
 	"strings"
 )
@@ -115,18 +116,28 @@ func AddVary(header http.Header, names ...string) {
 // DropRepresentation removes the fields that describe the origin's bytes, for a
 // response that will carry other bytes.
 func DropRepresentation(header http.Header) {
-	for _, name := range [...]string{
-		"Content-Type", "Content-Length", "Content-Encoding", "Content-Range", "Content-Location",
-		"Content-Disposition", "Accept-Ranges", "Etag", "Last-Modified", "Trailer", "Transfer-Encoding",
-	} {
-		delete(header, name)
+	for name := range header {
+		switch name {
+		case "Content-Type", "Content-Length", "Content-Encoding", "Content-Range", "Content-Location",
+			"Content-Disposition", "Accept-Ranges", "Etag", "Last-Modified", "Trailer", "Transfer-Encoding":
+			delete(header, name)
+		default:
+			if isDigest(name) {
+				delete(header, name)
+			}
+		}
 	}
-	DropDigests(header)
 }
 
 // DropDigests removes the fields that vouch for the origin's exact bytes.
 func DropDigests(header http.Header) {
-	for _, name := range [...]string{"Content-Md5", "Digest", "Content-Digest", "Repr-Digest", "Signature", "Signature-Input"} {
-		delete(header, name)
+	maps.DeleteFunc(header, func(name string, _ []string) bool { return isDigest(name) })
+}
+
+func isDigest(name string) bool {
+	switch name {
+	case "Content-Md5", "Digest", "Content-Digest", "Repr-Digest", "Signature", "Signature-Input":
+		return true
 	}
+	return false
 }

@@ -14,7 +14,7 @@ type Field struct {
 }
 
 // Override sets fields of a request's header in place, and returns those that
-// it changed as they were, for a second call to put back.
+// it changed as they were, for Restore.
 func Override(header http.Header, with []Field) (old []Field) {
 	for _, field := range with {
 		lines, present := header[field.Name]
@@ -26,9 +26,26 @@ func Override(header http.Header, with []Field) (old []Field) {
 		default:
 			continue
 		}
+		if old == nil {
+			old = make([]Field, 0, usualOverrides)
+		}
 		old = append(old, Field{field.Name, lines})
 	}
 	return old
+}
+
+// usualOverrides is how many fields a request for a page to convert has changed.
+const usualOverrides = 3
+
+// Restore undoes Override.
+func Restore(header http.Header, old []Field) {
+	for _, field := range old {
+		if field.Lines == nil {
+			delete(header, field.Name)
+		} else {
+			header[field.Name] = field.Lines
+		}
+	}
 }
 
 // Unencoded asks for no content coding. Without it Go's transport asks for gzip,
@@ -55,6 +72,6 @@ func AskWhole(r *http.Request, overrides []Field) (restore func()) {
 	r.Method = http.MethodGet
 	return func() {
 		r.Method = method
-		Override(r.Header, old)
+		Restore(r.Header, old)
 	}
 }

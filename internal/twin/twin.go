@@ -91,6 +91,9 @@ func Target(page, query string) string {
 
 // EscapeQuery escapes the bytes that net/url lets through in a query but a URI may not hold.
 func EscapeQuery(query string) string {
+	if query == "" {
+		return ""
+	}
 	var escaped strings.Builder
 	escaped.Grow(len(query))
 	for _, c := range []byte(query) {

@@ -55,7 +55,14 @@ type pass struct {
 var nonceSource = regexp.MustCompile(`^'(?i:nonce)-([A-Za-z0-9+/_-]+={0,2})'$`)
 
 // passFor returns the plainest pass with which every policy lets the script run and reach the site.
-func passFor(policies []policy, site *url.URL) (pass, bool) {
+func passFor(policies []policy, origin string) (pass, bool) {
+	if len(policies) == 0 {
+		return pass{}, true
+	}
+	site, err := url.Parse(origin)
+	if err != nil {
+		site = new(url.URL)
+	}
 	nonces := []string{""}
 	for _, p := range policies {
 		for _, source := range p.scriptSources() {

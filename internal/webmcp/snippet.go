@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"html"
 	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 
@@ -27,7 +26,6 @@ type Options struct {
 // Snippet is the markup for one response.
 type Snippet struct {
 	options            Options
-	site               *url.URL
 	enforced, reported []policy
 	needsIntegrity     bool
 	charsetKnown       bool
@@ -38,18 +36,15 @@ type Snippet struct {
 // NewSnippet prepares the markup for a response with the given header, which
 // it reads for the Content-Security-Policy and the charset.
 func NewSnippet(options Options, header http.Header) Snippet {
-	s := Snippet{options: options, site: &url.URL{}}
-	if site, err := url.Parse(options.Origin); err == nil {
-		s.site = site
-	}
+	s := Snippet{options: options}
 	for parameter := range httpfield.Split(httpfield.ContentType(header), ';') {
 		name, value, _ := strings.Cut(parameter, "=")
 		s.charsetKnown = s.charsetKnown || strings.EqualFold(name, "charset") && value != ""
 	}
 	if options.Script {
-		s.enforced = parsePolicies(header.Values("Content-Security-Policy"))
-		s.reported = parsePolicies(header.Values("Content-Security-Policy-Report-Only"))
-		s.needsIntegrity = header.Get("Integrity-Policy") != ""
+		s.enforced = parsePolicies(header["Content-Security-Policy"])
+		s.reported = parsePolicies(header["Content-Security-Policy-Report-Only"])
+		s.needsIntegrity = len(header["Integrity-Policy"]) > 0
 	}
 	s.plain = s.links("") + s.script("", nil)
 	return s
@@ -60,7 +55,7 @@ func (s Snippet) Empty() bool { return s.plain == "" }
 
 // Blocked tells the operator why the script is left out, or is empty if the header lets it run.
 func (s Snippet) Blocked() string {
-	if _, ok := passFor(s.enforced, s.site); ok {
+	if _, ok := passFor(s.enforced, s.options.Origin); ok {
 		return ""
 	}
 	return fmt.Sprintf("the page's Content-Security-Policy keeps the WebMCP script out; "+
@@ -110,13 +105,13 @@ func (s Snippet) script(origin string, fromMeta []policy) string {
 		return ""
 	}
 	// Satisfying a report-only policy too spares its owner a report for every page.
-	shown, ok := passFor(slices.Concat(s.enforced, fromMeta, s.reported), s.site)
+	shown, ok := passFor(slices.Concat(s.enforced, fromMeta, s.reported), s.options.Origin)
 	if !ok {
-		if shown, ok = passFor(slices.Concat(s.enforced, fromMeta), s.site); !ok {
+		if shown, ok = passFor(slices.Concat(s.enforced, fromMeta), s.options.Origin); !ok {
 			return ""
 		}
 	}
-	tag := `<script src="` + attribute(origin+scriptURL) + `" defer`
+	tag := `<script src="` + attribute(origin) + scriptURL + `" defer`
 	if shown.nonce != "" {
 		tag += ` nonce="` + shown.nonce + `"`
 	}

@@ -24,7 +24,7 @@ func (s *Site) servePage(w http.ResponseWriter, req *Request) error {
 	}
 	e := &editor{ResponseWriter: w, req: req, additions: additions, tagSuffix: tagSuffix(additions)}
 	asked := httpfield.Override(req.HTTP.Header, e.askUnedited())
-	defer httpfield.Override(req.HTTP.Header, asked)
+	defer httpfield.Restore(req.HTTP.Header, asked)
 	if e.withheld == "" {
 		return e.serve(e)
 	}
