@@ -60,6 +60,9 @@ var shapes = map[string]func(scale int) string{
 	"former prices": func(n int) string {
 		return strings.Repeat("<span class=old-price>", 24*n) + "1" + strings.Repeat("<i></i>", 500*n)
 	},
+	"text between dropped boxes": func(n int) string {
+		return strings.Repeat("word <div hidden>x</div> word <div class=promo>x</div>", 1000*n)
+	},
 	"pictures": func(n int) string { return "<picture>" + strings.Repeat("<img>", 1000*n) },
 }
 

@@ -266,12 +266,16 @@ func (n *Node) NextElement() *Node {
 	return n
 }
 
-// PrevElement returns the preceding sibling element, or nil.
+// PrevElement returns the preceding sibling element, or nil. It gives up after some runs
+// of text: where elements are removed in order, those pile up before each next one.
 func (n *Node) PrevElement() *Node {
-	for n = n.Prev; n != nil && !n.IsElement(); {
-		n = n.Prev
+	const farthest = 32
+	for range farthest {
+		if n = n.Prev; n == nil || n.IsElement() {
+			return n
+		}
 	}
-	return n
+	return nil
 }
 
 // FirstText returns the first run of text near the start of n that is not blank, or nil.
