@@ -19,7 +19,7 @@ func isRead(name []byte, element atom.Atom) bool {
 		"data-lang", "data-language", "data-enlighter-language", "data-to", "data-to-value", "data-count", "data-target", "data-bs-target", "data-toggle", "data-bs-toggle",
 		"data-testid", "data-w-id", "data-line-number", "data-footnote-ref", "data-footnote-backref", "data-src",
 		"colspan", "rowspan", "start", "reversed", "checked", "open", "shadowrootmode", "popover",
-		"http-equiv", "display", "alttext", "encoding":
+		"http-equiv", "display", "alttext", "encoding", "videoid", "data-videoid":
 		return true
 	case "name", "property", "rel", "type", "lang":
 		return element != atom.Button && element != atom.Div && (element != atom.A || name[0] == 'n')

@@ -105,6 +105,13 @@ func classBit(name string) uint64 {
 	return 1 << ((len(name)*7 + int(name[0]) + int(name[len(name)-1])*3) & 63)
 }
 
+// Become makes n an empty element of another kind, which shows what is at source.
+func (n *Node) Become(tag atom.Atom, source string) {
+	attrs := *n.Attrs
+	attrs.list = append([]html.Attribute{{Key: "src", Val: source}}, attrs.list...)
+	n.Name, n.Tag, n.Attrs, n.First, n.Last = tag.String(), tag, &attrs, nil, nil
+}
+
 // NewText returns a run of text.
 func NewText(text string) *Node { return &Node{Name: TextName, Data: text, Attrs: noAttrs} }
 

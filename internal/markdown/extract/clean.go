@@ -32,6 +32,8 @@ func (e *extractor) cleanElement(n *dom.Node) {
 		return
 	}
 	switch n.Tag {
+	case 0:
+		standardize(n)
 	case atom.Select:
 		if dom.NamesVariants(n.Attr("name")) && e.hiding(n) == "" {
 			e.listOptions(n)
