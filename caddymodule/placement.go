@@ -35,6 +35,8 @@ type placement struct {
 	paths []caddyhttp.MatchPath
 	// requestEdits are those that handlers before it may have made.
 	requestEdits []*headers.HeaderOps
+	// fleetingFields are those that they set to a value that changes by the moment.
+	fleetingFields []string
 	// byClient is set if the site's routes may treat two anonymous clients differently.
 	byClient bool
 	// overridesCaching is set if a handler before it changes Cache-Control or Vary after it.
@@ -69,7 +71,7 @@ func (w *routeWalker) walk(routes caddyhttp.RouteList, outer placement) placemen
 			outer.compressed, outer.shadowed = inner.compressed, inner.shadowed
 		}
 		if !route.Terminal { // the request may come out of the route again, edited
-			outer.requestEdits, outer.overridesCaching = inner.requestEdits, inner.overridesCaching
+			outer.requestEdits, outer.fleetingFields, outer.overridesCaching = inner.requestEdits, inner.fleetingFields, inner.overridesCaching
 		}
 	}
 	return outer
@@ -104,6 +106,7 @@ func (w *routeWalker) record(handler *Handler, at placement) {
 		at.compressed = at.compressed || before.compressed
 		at.shadowed = at.shadowed && before.shadowed
 		at.requestEdits = slices.Concat(before.requestEdits, at.requestEdits)
+		at.fleetingFields = slices.Concat(before.fleetingFields, at.fleetingFields)
 		at.overridesCaching = at.overridesCaching || before.overridesCaching
 		at.byClient = at.byClient || before.byClient
 		at.paths = nil
@@ -146,7 +149,7 @@ var cachingField = regexp.MustCompile(`(?i)^(.*cache-control|surrogate-control|v
 // after returns the placement behind a header or request_header directive.
 func (p placement) after(h *headers.Handler) placement {
 	if h.Request != nil {
-		p.requestEdits = append(slices.Clip(p.requestEdits), h.Request)
+		p = p.afterEdit(h.Request)
 	}
 	// With a requirement it is a default (?Cache-Control), which ours forestalls.
 	if ops := h.Response; ops != nil && ops.HeaderOps != nil && ops.Deferred && ops.Require == nil {

@@ -16,6 +16,17 @@ type addedLines http.Header
 
 var fleetingPlaceholder = regexp.MustCompile(`\{(time\.|http\.request\.duration)`)
 
+// afterEdit returns the placement behind a request_header directive.
+func (p placement) afterEdit(edit *headers.HeaderOps) placement {
+	p.requestEdits = append(slices.Clip(p.requestEdits), edit)
+	for name, values := range fieldsSetBy(edit) {
+		if slices.ContainsFunc(values, fleetingPlaceholder.MatchString) {
+			p.fleetingFields = append(slices.Clip(p.fleetingFields), name)
+		}
+	}
+	return p
+}
+
 // linesAdded must be called before the request is passed on, which changes its placeholders.
 func (p placement) linesAdded(repl *caddy.Replacer) addedLines {
 	if len(p.requestEdits) == 0 {
@@ -29,12 +40,8 @@ func (p placement) linesAdded(repl *caddy.Replacer) addedLines {
 			added[name] = append(added[name], lines...)
 		}
 	}
-	for _, edit := range p.requestEdits {
-		for name, values := range fieldsSetBy(edit) {
-			if slices.ContainsFunc(values, fleetingPlaceholder.MatchString) {
-				added[name] = nil
-			}
-		}
+	for _, name := range p.fleetingFields {
+		added[name] = nil
 	}
 	return added
 }
