@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"regexp"
 	"strconv"
 
 	"golang.org/x/net/html"
@@ -317,94 +316,4 @@ func (s *scanner) skipEndTag(i int) int {
 		return i
 	}
 	return s.readTag(i).end
-}
-
-// streamCall matches the calls by which React completes a boundary ($RC, $RR) or a segment ($RS).
-var streamCall = regexp.MustCompile(`\$R([CRS])\(\s*["']([^"']+)["']\s*,\s*["']([^"']+)["']`)
-
-func (s *scanner) script(t tag) int {
-	end := scriptEnd(s.src, t.end)
-	code := s.src[t.end:end]
-	switch kind := s.lower(bytes.TrimSpace(s.value("type"))); {
-	case hasPrefix(kind, "math/tex"):
-		return s.verbatim(t, end)
-	case hasPrefix(kind, "application/ld+json"):
-		s.doc.LinkedData = append(s.doc.LinkedData, code)
-	default:
-		s.doc.Scripted = true
-		if s.templates {
-			s.findMoves(code)
-		}
-	}
-	s.hollow(t)
-	return s.skipEndTag(end)
-}
-
-// notFound matches the error by which Next.js gives up on a page after it has
-// sent status 200: in a placeholder's attribute, or in React's call for a failed boundary.
-var notFound = regexp.MustCompile(`^(\$RX\("[^"]*",")?NEXT_(HTTP_ERROR_FALLBACK;404|NOT_FOUND)`)
-
-func (s *scanner) findMoves(code []byte) {
-	if !bytes.Contains(code, []byte("$R")) {
-		return
-	}
-	if i := bytes.LastIndex(code, []byte(`$RX("`)); i >= 0 && notFound.Match(code[i:]) {
-		s.doc.NotFound = true
-	}
-	for _, call := range streamCall.FindAllSubmatch(code, maxElements) {
-		move := Move{To: string(call[2]), From: string(call[3])}
-		if call[1][0] == 'S' {
-			move.From, move.To = move.To, move.From
-		}
-		s.doc.Streamed = append(s.doc.Streamed, move)
-	}
-}
-
-// drawing writes an svg element with its title as its only content.
-func (s *scanner) drawing(svg tag) int {
-	s.writeStart(svg)
-	defer s.writeEnd(svg)
-	src, i := s.src, svg.end
-	titled, embedded := false, 0
-	for depth := 1; depth > 0 && !svg.selfClosing; {
-		if i = indexByte(src, i, '<'); i == len(src) {
-			break
-		}
-		if hasPrefix(src[i:], "<!--") {
-			i = commentEnd(src, i)
-			continue
-		}
-		if !startsTag(src, i) {
-			i++
-			continue
-		}
-		t, step := s.readTag(i), 1
-		if t.closing {
-			step = -1
-		} else if t.selfClosing {
-			step = 0
-		}
-		switch {
-		case t.atom == atom.Svg:
-			depth += step
-		case t.atom == atom.Foreignobject || t.atom == atom.ForeignObject || t.atom == atom.Desc:
-			embedded = max(0, embedded+step)
-		case t.atom == atom.Title && step == 1 && !titled:
-			titled = true
-			s.out = append(s.out, src[t.end:indexByte(src, t.end, '<')]...)
-		case embedded == 0 && endsDrawing(t.atom):
-			return i
-		}
-		i = t.end
-	}
-	return i
-}
-
-// endsDrawing reports whether a tag belongs to the HTML around an svg element that was left open.
-func endsDrawing(tag atom.Atom) bool {
-	switch tag {
-	case atom.B, atom.Br, atom.Button, atom.Code, atom.Em, atom.I, atom.Img, atom.Span, atom.Strong:
-		return true
-	}
-	return isBlock(tag)
 }
