@@ -59,8 +59,8 @@ func (c *Crawler) Status() Status {
 	return status
 }
 
-// Filling reports whether the first pass is under way, so that pages may be missing.
-func (c *Crawler) Filling() bool {
+// Incomplete reports whether the first pass is under way, so that pages may be missing.
+func (c *Crawler) Incomplete() bool {
 	c.statusMu.Lock()
 	defer c.statusMu.Unlock()
 	return c.status.State == stateCrawling && c.status.LastCrawl.IsZero()

@@ -67,7 +67,7 @@ func (s *Server) list(_ context.Context, call listCall) (listAnswer, error) {
 	}
 	end := min(start+pagesPerList, len(all))
 
-	answer := listAnswer{Total: len(all), Pages: make([]page, end-start), Incomplete: s.cfg.Index.Filling()}
+	answer := listAnswer{Total: len(all), Pages: make([]page, end-start), Incomplete: s.cfg.Index.Incomplete()}
 	for i, p := range all[start:end] {
 		answer.Pages[i] = page{Title: cmp.Or(p.Title, p.Path), URL: s.url(p.Path), MarkdownURL: s.twinURL(p.Path), Description: p.Description}
 		if !p.Modified.IsZero() {

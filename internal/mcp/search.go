@@ -48,7 +48,7 @@ func (s *Server) search(ctx context.Context, call searchCall) (searchAnswer, err
 		return searchAnswer{}, badRequest("The limit must be from 1 to %d.", maxResults)
 	}
 	found, err := s.cfg.Index.Search(ctx, query, min(cmp.Or(int(call.Limit), defaultResults), maxResults))
-	answer := searchAnswer{Query: query, Results: make([]result, len(found)), Incomplete: s.cfg.Index.Filling()}
+	answer := searchAnswer{Query: query, Results: make([]result, len(found)), Incomplete: s.cfg.Index.Incomplete()}
 	for i, r := range found {
 		address := s.url(r.Path)
 		if r.Anchor != "" {

@@ -27,7 +27,7 @@ type Index interface {
 	Search(ctx context.Context, query string, limit int) ([]crawl.Result, error)
 	Read(ctx context.Context, address string) (*crawl.Reading, error)
 	List(prefix string) ([]crawl.Page, error)
-	Filling() bool
+	Incomplete() bool
 }
 
 // Config describes a site to its Server. Only OnCall may be zero.

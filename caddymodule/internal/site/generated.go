@@ -102,7 +102,7 @@ func (s *Site) serveGenerated(w http.ResponseWriter, req *Request) error {
 			return err
 		}
 	}
-	if tellsOfPages(path) && s.index.crawler().Filling() && w.Header()["Cache-Control"] == nil {
+	if tellsOfPages(path) && s.index.crawler().Incomplete() && w.Header()["Cache-Control"] == nil {
 		w.Header().Set("Cache-Control", "no-cache") // the list grows by the second
 	}
 	req.decide(outcomeManifest, reasonGenerated)
