@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"example.org/agentready/internal/httpfield"
 	"example.org/agentready/internal/sitemap"
 )
 
@@ -145,10 +146,10 @@ func (r *sitemapReader) readAll(ctx context.Context, addresses []string) {
 		}
 		r.asked[u.RequestURI()] = true
 		err = c.fetchFile(ctx, r.request, u, func(body io.Reader) error {
-			watched := &errorWatcher{Reader: body}
+			watched := &httpfield.WatchedBody{Reader: body}
 			file, err := sitemap.Read(watched)
 			if err != nil {
-				return watched.err
+				return watched.Err
 			}
 			r.present = true
 			// Said at once, or a sitemap of ours would be advertised while the rest are read.
@@ -160,7 +161,7 @@ func (r *sitemapReader) readAll(ctx context.Context, addresses []string) {
 			} else {
 				r.add(file.Entries)
 			}
-			return watched.err
+			return watched.Err
 		})
 		if r.err = cmp.Or(err, r.err); !r.goOn(err) {
 			return
@@ -206,19 +207,4 @@ func (r *sitemapReader) add(entries []sitemap.Entry) {
 			}
 		}
 	}
-}
-
-// An errorWatcher tells a body that broke off, which is worth another try, from
-// a file that is malformed.
-type errorWatcher struct {
-	io.Reader
-	err error
-}
-
-func (w *errorWatcher) Read(p []byte) (int, error) {
-	n, err := w.Reader.Read(p)
-	if err != nil && !errors.Is(err, io.EOF) {
-		w.err = err
-	}
-	return n, err
 }

@@ -145,11 +145,11 @@ func readBody(ctx context.Context, in *http.Response, budget *Budget, resp *Resp
 	// A transport that runs in process may not watch the context.
 	defer context.AfterFunc(ctx, func() { in.Body.Close() })()
 
-	wire := &errorRecorder{Reader: in.Body}
+	wire := &httpfield.WatchedBody{Reader: in.Body}
 	err := decode(wire, in.Header, budget, resp)
 	switch {
-	case wire.err != nil:
-		return wire.err
+	case wire.Err != nil:
+		return wire.Err
 	case err != nil && resp.Status == http.StatusOK:
 		return fmt.Errorf("%w: %w", ErrEncoding, err)
 	}
@@ -178,18 +178,4 @@ func decode(body io.Reader, header http.Header, budget *Budget, resp *Response) 
 			return err
 		}
 	}
-}
-
-// errorRecorder tells a broken connection from a body that does not decode.
-type errorRecorder struct {
-	io.Reader
-	err error
-}
-
-func (r *errorRecorder) Read(p []byte) (int, error) {
-	n, err := r.Reader.Read(p)
-	if err != nil && !errors.Is(err, io.EOF) {
-		r.err = err
-	}
-	return n, err
 }
