@@ -1,18 +1,17 @@
 package negotiate
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
 	"net/http"
-	"regexp"
 	"time"
 
 	"example.org/agentready/internal/capture"
 	"example.org/agentready/internal/gate"
 	"example.org/agentready/internal/httpfield"
 	"example.org/agentready/internal/markdown"
+	"example.org/agentready/internal/pagekind"
 )
 
 // conversion is a page as Markdown, or the reason why it never will be. It is immutable.
@@ -98,29 +97,8 @@ func (f *fetch) convert(header http.Header, body []byte) (*conversion, error) {
 		reason = reasonNeedsScripts
 	}
 	result := newConversion(doc.Markdown, len(html), reason)
-	result.noIndex = saysNoIndex(html)
+	result.noIndex = pagekind.Read(html, header).NoIndex
 	return result, nil
-}
-
-var robotsMeta = regexp.MustCompile(`(?i)^<meta\s[^<>]*\bname\s*=\s*["']?robots\b`)
-
-func saysNoIndex(html []byte) bool {
-	const longestTag = 256
-	for _, word := range []string{"noindex", "NOINDEX"} {
-		for rest := html; ; {
-			at := bytes.Index(rest, []byte(word))
-			if at < 0 {
-				break
-			}
-			start := max(0, at-longestTag)
-			start += max(0, bytes.LastIndexByte(rest[start:at], '<'))
-			if tag, _, _ := bytes.Cut(rest[start:min(len(rest), at+longestTag)], []byte(">")); len(tag) > at-start && robotsMeta.Match(tag) {
-				return true
-			}
-			rest = rest[at+len(word):]
-		}
-	}
-	return false
 }
 
 // indexURL returns the address of the site's llms.txt, or "".

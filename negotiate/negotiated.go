@@ -5,6 +5,7 @@ import (
 
 	"example.org/agentready/internal/capture"
 	"example.org/agentready/internal/httpfield"
+	"example.org/agentready/internal/pagekind"
 )
 
 // negotiates reports whether to answer a page's own URL with Markdown.
@@ -15,7 +16,7 @@ func (h *Handler) negotiates(req *Request) bool {
 	}
 	// Fetching a page drops ranges and validators, which a download must keep.
 	partial := header["Range"] != nil || header["If-None-Match"] != nil || header["If-Modified-Since"] != nil
-	return !partial || httpfield.HoldsMarkdown(header) || !httpfield.LooksLikeAsset(req.URL.Path)
+	return !partial || httpfield.HoldsMarkdown(header) || !pagekind.IsAsset(req.URL.Path)
 }
 
 // serveNegotiated answers a page's own URL with Markdown, or else with what the origin said.

@@ -6,6 +6,7 @@ import (
 
 	"example.org/agentready/internal/capture"
 	"example.org/agentready/internal/httpfield"
+	"example.org/agentready/internal/pagekind"
 	"example.org/agentready/internal/twin"
 )
 
@@ -107,5 +108,5 @@ func revalidatesPage(req *Request, response http.Header) bool {
 	if response["Content-Type"] != nil {
 		return httpfield.IsPage(response)
 	}
-	return httpfield.MayWantPage(req.HTTP.Header, req.URL.Path)
+	return pagekind.MayWantPage(req.HTTP.Header, req.URL.Path)
 }

@@ -7,6 +7,7 @@ import (
 
 	"example.org/agentready/internal/capture"
 	"example.org/agentready/internal/httpfield"
+	"example.org/agentready/internal/pagekind"
 	"example.org/agentready/internal/twin"
 )
 
@@ -195,10 +196,10 @@ func (f *fetch) ownOutranks(redirect int) bool {
 // another of this same twin's pages.
 func (f *fetch) redirectTwin(status int, header http.Header) bool {
 	target, err := f.url.Parse(header.Get("Location"))
-	if err != nil || !strings.EqualFold(target.Host, f.url.Host) || httpfield.LooksLikeAsset(target.Path) || f.h.options.Exclude(target.Path) {
+	if err != nil || !strings.EqualFold(target.Host, f.url.Host) || pagekind.IsAsset(target.Path) || f.h.options.Exclude(target.Path) {
 		return true
 	}
-	if !httpfield.IsPermanentRedirect(status) && (f.url.Path != "/" || httpfield.LooksLikeLogin(target.Path)) {
+	if !httpfield.IsPermanentRedirect(status) && (f.url.Path != "/" || pagekind.IsSignIn(target.Path)) {
 		return true
 	}
 	moved := f.h.Twin(target)

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"example.org/agentready/internal/pagekind"
 	"example.org/agentready/internal/product"
-	"example.org/agentready/internal/safelink"
 	"example.org/agentready/internal/sitemap"
 	"example.org/agentready/internal/twin"
 	"example.org/agentready/selfcheck/internal/fetch"
@@ -100,7 +100,7 @@ func (s *scan) sample(n int) []*url.URL {
 func harmlessLinks(p *page.Page) []*url.URL {
 	var links []*url.URL
 	for _, a := range p.Anchors {
-		if !a.Forbidden && a.URL.RawQuery == "" && !safelink.Acts(a.URL.Path) {
+		if !a.Forbidden && a.URL.RawQuery == "" && !pagekind.IsAction(a.URL.Path) {
 			links = append(links, a.URL)
 		}
 	}
@@ -116,7 +116,7 @@ func (f sitemapFile) entries() []*url.URL {
 }
 
 func (s *scan) samplePage(u *url.URL, negotiate bool) sampledPage {
-	follow := func(next *url.URL) bool { return s.site.owns(next) && !safelink.Acts(next.Path) }
+	follow := func(next *url.URL) bool { return s.site.owns(next) && !pagekind.IsAction(next.Path) }
 	get := func(u *url.URL, accept string) *fetch.Response {
 		return s.client.Get(s.ctx, fetch.Request{URL: u, Accept: accept, Budget: fetch.Limit(maxPageBytes), Follow: follow})
 	}

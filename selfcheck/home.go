@@ -6,8 +6,7 @@ import (
 	"net/http"
 	"strings"
 
-	"example.org/agentready/internal/httpfield"
-	"example.org/agentready/internal/safelink"
+	"example.org/agentready/internal/pagekind"
 	"example.org/agentready/selfcheck/internal/fetch"
 	"example.org/agentready/selfcheck/internal/page"
 )
@@ -85,17 +84,13 @@ func endsAtLogin(home *fetch.Response, p *page.Page) bool {
 	if !home.OK() || home.Redirects == 0 {
 		return false
 	}
-	if subdomain, ok := strings.CutSuffix(to.Hostname(), "."+strings.TrimPrefix(from.Hostname(), "www.")); ok && httpfield.LooksLikeLogin(subdomain) {
+	if subdomain, ok := strings.CutSuffix(to.Hostname(), "."+strings.TrimPrefix(from.Hostname(), "www.")); ok && pagekind.IsSignIn(subdomain) {
 		return true
 	}
 	if strings.TrimSuffix(to.Path, "/") == strings.TrimSuffix(from.Path, "/") {
 		return false
 	}
-	if httpfield.LooksLikeLogin(to.Path) {
-		return p.HasPassword || !safelink.InManual(to.Path)
-	}
-	// A shop's home page may have a login form in its menu, but is not reached with a return address.
-	return p.HasPassword && to.RawQuery != ""
+	return pagekind.IsSignInTarget(to, p.HasPassword)
 }
 
 // needsHome keeps a check from running when there is no home page to judge.

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"example.org/agentready/internal/safelink"
+	"example.org/agentready/internal/pagekind"
 )
 
 const (
@@ -20,7 +20,7 @@ const (
 
 // try fetches a sample of the addresses that are on this site and do nothing.
 func (s *scan) try(addresses []*url.URL) []document {
-	addresses = slices.DeleteFunc(addresses, func(u *url.URL) bool { return !s.site.owns(u) || safelink.Acts(u.Path) })
+	addresses = slices.DeleteFunc(addresses, func(u *url.URL) bool { return !s.site.owns(u) || pagekind.IsAction(u.Path) })
 	var tried []document
 	for batch := range slices.Chunk(spread(distinctURLs(addresses), maxTriedLinks), parallelLinks) {
 		tried = append(tried, each(batch, s.tryLink)...)

@@ -11,6 +11,7 @@ import (
 
 	"example.org/agentready/internal/httpfield"
 	"example.org/agentready/internal/markdown"
+	"example.org/agentready/internal/pagekind"
 	"example.org/agentready/internal/search"
 )
 
@@ -36,9 +37,10 @@ type finding struct {
 	unproven bool
 	doc      *markdown.Document
 	content  search.Content
-	// traits are of use for the home page.
-	alias             string
-	private, password bool
+	traits   pagekind.Traits
+	// alias and private are of use for the home page.
+	alias   string
+	private bool
 }
 
 func (f *finding) reason() Reason     { return Reason(f.page.Skip) }
@@ -114,7 +116,7 @@ func (c *Crawler) homeWithQuery(pol *policy, from *url.URL, location string) *ur
 		return nil
 	}
 	path, ok := cleanPath(to)
-	if !ok || isSignIn(path) || c.closed(pol, path) != "" || !pol.robots.Allowed(path+"?"+to.RawQuery) {
+	if !ok || pagekind.IsSignIn(path) || c.closed(pol, path) != "" || !pol.robots.Allowed(path+"?"+to.RawQuery) {
 		return nil
 	}
 	address := c.pageURL(path)

@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"example.org/agentready/internal/markdown"
+	"example.org/agentready/internal/pagekind"
 	"example.org/agentready/internal/search"
 )
 
@@ -34,7 +35,7 @@ func (c *Crawler) judgeRedirect(pol *policy, location string, f *finding) {
 	}
 	target, own := c.ownPath(pol, to)
 	switch {
-	case isSignIn(to.Path) && !isSignIn(from.Path):
+	case pagekind.IsSignIn(to.Path) && !pagekind.IsSignIn(from.Path):
 		f.skip(SignIn)
 	case own && target != f.page.Path:
 		f.skip(Redirect)
@@ -54,10 +55,6 @@ func (c *Crawler) judgePage(ctx context.Context, pol *policy, v visit, resp resp
 		f.skip(resp.unread)
 		return nil
 	}
-	var robots directives
-	for _, value := range resp.header.Values("X-Robots-Tag") {
-		robots.add(value)
-	}
 	caching := readCaching(resp.header)
 	f.private = caching.private
 	if caching.private && !v.home && !c.vouches(pol, v.path) {
@@ -70,10 +67,10 @@ func (c *Crawler) judgePage(ctx context.Context, pol *policy, v visit, resp resp
 		f.page.Source = digest(resp.body, []byte(contentType), []byte(strings.Join(resp.header.Values("X-Robots-Tag"), ",")))
 	}
 	if resp.status == http.StatusNotModified || f.page.Source == v.known.Source {
-		checked := f.page.Checked
-		f.page, f.unchanged = v.known, !robots.noindex
+		checked, robots := f.page.Checked, pagekind.Read(nil, resp.header)
+		f.page, f.unchanged = v.known, !robots.NoIndex
 		f.page.Checked, f.unproven = checked, resp.status == http.StatusNotModified && v.known.ETag == ""
-		if robots.noindex {
+		if robots.NoIndex {
 			f.page.Skip, f.page.Title, f.page.Description = string(NoIndex), "", ""
 		}
 		if resp.status == http.StatusOK {
@@ -84,14 +81,14 @@ func (c *Crawler) judgePage(ctx context.Context, pol *policy, v visit, resp resp
 	f.page.ETag, f.page.Modified = caching.etag, caching.modified
 
 	m := readMarkup(resp.body, contentType)
-	m.noindex, m.nofollow = m.noindex || robots.noindex, m.nofollow || robots.nofollow
 	if m.refresh != "" {
 		if c.judgeRedirect(pol, m.refresh, f); f.reason() != NotFound { // which a refresh to itself is taken for
 			return nil
 		}
 		f.skip("")
 	}
-	err := c.judgeContent(ctx, pol, v, markdown.Page{HTML: resp.body, ContentType: contentType, URL: f.address}, m, f)
+	f.traits = pagekind.Read(resp.body, resp.header)
+	err := c.judgeContent(ctx, pol, v, markdown.Page{HTML: resp.body, ContentType: contentType, URL: f.address}, f)
 	if reason := f.reason(); reason != SoftNotFound && reason != SignIn {
 		c.followMarkup(pol, m, f)
 	}
@@ -106,9 +103,8 @@ func (c *Crawler) vouches(pol *policy, path string) bool {
 	return pol.homePrivate || pol.sitemaps.lists(path)
 }
 
-func (c *Crawler) judgeContent(ctx context.Context, pol *policy, v visit, page markdown.Page, m markup, f *finding) error {
-	f.password = m.password
-	if m.noindex && !v.home {
+func (c *Crawler) judgeContent(ctx context.Context, pol *policy, v visit, page markdown.Page, f *finding) error {
+	if f.traits.NoIndex && !v.home {
 		f.skip(NoIndex)
 		return nil
 	}
@@ -127,14 +123,14 @@ func (c *Crawler) judgeContent(ctx context.Context, pol *policy, v visit, page m
 	f.page.Digest = f.content.Digest()
 
 	switch {
-	case m.noindex:
+	case f.traits.NoIndex:
 		f.skip(NoIndex)
 	case v.home: // it is the site, whatever it looks like
 	case pol.isSoftNotFound(v.path, doc, f.content):
 		f.skip(SoftNotFound)
 	case doc.Shell:
 		f.skip(NeedsScripts)
-	case m.password && len(doc.Body) < shortPage && (!pol.homePassword || isSignIn(v.path)):
+	case f.traits.Password && len(doc.Body) < shortPage && (!pol.homePassword || pagekind.IsSignIn(v.path)):
 		f.skip(SignIn)
 	}
 	if f.page.Listed() || v.home {
@@ -171,7 +167,7 @@ func (c *Crawler) followMarkup(pol *policy, m markup, f *finding) {
 		}
 		return ""
 	})
-	if !m.nofollow {
+	if !f.traits.NoFollow {
 		f.content.Links = c.ownLinks(pol, base, m.links)
 	}
 }

@@ -10,49 +10,19 @@ import (
 	"golang.org/x/net/html/atom"
 	"golang.org/x/net/html/charset"
 
-	"example.org/agentready/internal/product"
-	"example.org/agentready/internal/safelink"
+	"example.org/agentready/internal/pagekind"
 )
 
 // maxLinks is how many of a page's distinct links are followed: a table of
 // contents for as many pages as a crawl takes by default.
 const maxLinks = 10_000
 
-// markup is what a page's HTML says to a crawler. Addresses are as written.
+// markup is where a page's HTML points a crawler. Addresses are as written.
 type markup struct {
-	directives
 	base, canonical string
 	// refresh is where the page sends its visitor at once.
-	refresh  string
-	password bool
-	links    []string
-}
-
-// directives are those of robots meta tags and X-Robots-Tag.
-type directives struct {
-	noindex, nofollow bool
-}
-
-// valuedDirectives have a colon that does not follow a crawler's name.
-var valuedDirectives = []string{"max-snippet", "max-image-preview", "max-video-preview", "unavailable_after"}
-
-// add reads a list such as "noindex, otherbot: nofollow", in which a name
-// applies to the directives after it.
-func (d *directives) add(list string) {
-	forUs := true
-	for item := range strings.SplitSeq(strings.ToLower(list), ",") {
-		if name, rest, named := strings.Cut(item, ":"); named {
-			name = strings.TrimSpace(name)
-			if slices.Contains(valuedDirectives, name) || strings.Contains(name, " ") { // a space: the time in a date
-				continue
-			}
-			forUs, item = name == product.Name || name == "*" || name == "robots", rest
-		}
-		for directive := range strings.FieldsFuncSeq(item, func(r rune) bool { return r < 'a' || r > 'z' }) {
-			d.noindex = d.noindex || forUs && (directive == "noindex" || directive == "none")
-			d.nofollow = d.nofollow || forUs && (directive == "nofollow" || directive == "none")
-		}
-	}
+	refresh string
+	links   []string
 }
 
 var immediateRefresh = regexp.MustCompile(`(?i)^\s*[01](?:\.\d*)?\s*[;,]\s*(?:url\s*=\s*)?['"]?([^'"]+)`)
@@ -79,7 +49,7 @@ func readMarkup(page []byte, contentType string) markup {
 				seen[link] = true
 				m.links = append(m.links, link)
 			}
-		case atom.Base, atom.Link, atom.Meta, atom.Input:
+		case atom.Base, atom.Link, atom.Meta:
 			m.addElement(tag, readAttributes(tokens))
 		}
 	}
@@ -91,10 +61,6 @@ func (m *markup) addElement(tag atom.Atom, a attributes) {
 		m.base = a.href
 	case tag == atom.Link && m.canonical == "" && slices.Contains(strings.Fields(a.rel), "canonical"):
 		m.canonical = a.href
-	case tag == atom.Input && a.kind == "password":
-		m.password = true
-	case tag == atom.Meta && (a.name == "robots" || a.name == product.Name):
-		m.add(a.content)
 	case tag == atom.Meta && a.name == "refresh":
 		if match := immediateRefresh.FindStringSubmatch(a.content); match != nil {
 			m.refresh = strings.TrimSpace(match[1])
@@ -103,8 +69,8 @@ func (m *markup) addElement(tag atom.Atom, a attributes) {
 }
 
 type attributes struct {
-	href, content   string
-	rel, name, kind string // in lower case
+	href, content string
+	rel, name     string // in lower case
 	// forbidden marks a link that is not to be followed.
 	forbidden bool
 }
@@ -115,7 +81,7 @@ func readAttributes(tokens *html.Tokenizer) attributes {
 		var key, value []byte
 		key, value, more = tokens.TagAttr()
 		value = bytes.TrimSpace(value)
-		a.forbidden = a.forbidden || safelink.Forbids(string(key), string(value))
+		a.forbidden = a.forbidden || pagekind.ForbidsLink(string(key), string(value))
 		switch string(key) {
 		case "href", "src":
 			a.href = string(value)
@@ -125,8 +91,6 @@ func readAttributes(tokens *html.Tokenizer) attributes {
 			a.rel = strings.ToLower(string(value))
 		case "name", "http-equiv":
 			a.name = strings.ToLower(string(value))
-		case "type":
-			a.kind = strings.ToLower(string(value))
 		}
 	}
 	return a

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"example.org/agentready/internal/safelink"
+	"example.org/agentready/internal/pagekind"
 	"example.org/agentready/internal/search"
 )
 
@@ -105,7 +105,7 @@ func (p *pass) admits(path string) bool {
 // barred returns why a path may not be asked for, or "".
 func (c *Crawler) barred(pol *policy, path string) Reason {
 	reason := c.closed(pol, path)
-	if reason == "" && filePath.MatchString(path) {
+	if reason == "" && pagekind.IsBinaryAsset(path) {
 		return NotHTML
 	}
 	return reason
@@ -133,7 +133,7 @@ func (p *pass) follow(from lead, links []string) {
 		p.seen[path] = true
 		switch {
 		case !p.admits(path):
-		case safelink.Acts(path):
+		case pagekind.IsAction(plainPath(path)):
 			p.skipped[Action]++
 		case looksEndless(path):
 			p.skipped[Endless]++
@@ -222,7 +222,7 @@ func (p *pass) isCurrent(stored search.Page) bool {
 }
 
 func (p *pass) mayGoTo(path string) bool {
-	return p.admits(path) && (!safelink.Acts(path) || p.policy.sitemaps.found)
+	return p.admits(path) && (!pagekind.IsAction(plainPath(path)) || p.policy.sitemaps.found)
 }
 
 // examine returns nil after a failure, which leaves the stored page as it is.

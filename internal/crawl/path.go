@@ -7,8 +7,6 @@ import (
 	"regexp"
 	"strings"
 	"unicode"
-
-	"example.org/agentready/internal/safelink"
 )
 
 // maxPathBytes is the sitemap protocol's limit for a whole address.
@@ -105,14 +103,3 @@ func (c *Crawler) parseAddress(text string) (address, error) {
 	}
 	return address{clean, u.Fragment}, nil
 }
-
-var (
-	signInPath = regexp.MustCompile(`(?i)/(wp-login|log[-_]?[io]n|sign[-_]?in|sso|saml2?|oauth2?|auth|authorize|authenticate|` +
-		`sessions?/new|anmelden|connexion)(\.\w+)?(/|$)`)
-	filePath = regexp.MustCompile(`(?i)^/cdn-cgi/|\.(avif|gif|ico|jpe?g|png|svg|webp|mp[34]|m4[av]|mov|ogg|wav|webm|woff2?|ttf|` +
-		`7z|bz2|gz|rar|tar|tgz|xz|zip|zst|apk|deb|dmg|exe|iso|jar|msi|rpm|whl|docx?|epub|pdf|pptx?|xlsx?|ics)$`)
-)
-
-// isSignIn is narrower than httpfield.LooksLikeLogin, since a false alarm here
-// costs a public page, such as one that has moved to /blog/password-tips.
-func isSignIn(path string) bool { return signInPath.MatchString(path) && !safelink.InManual(path) }

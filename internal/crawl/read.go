@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"example.org/agentready/internal/markdown"
-	"example.org/agentready/internal/safelink"
+	"example.org/agentready/internal/pagekind"
 	"example.org/agentready/internal/twin"
 )
 
@@ -125,7 +125,7 @@ func (c *Crawler) readPath(ctx context.Context, pol *policy, path string) (*find
 		if reason := c.closed(pol, path); reason != "" {
 			return nil, &Refusal{reason}
 		}
-		if safelink.Acts(path) && !c.isNamed(pol, path) {
+		if pagekind.IsAction(plainPath(path)) && !c.isNamed(pol, path) {
 			return nil, &Refusal{Action}
 		}
 		found, err := c.readOnce(ctx, pol, path)

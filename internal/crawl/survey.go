@@ -27,7 +27,7 @@ func (p *pass) survey(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	p.policy.alias, p.policy.homePrivate, p.policy.homePassword = home.alias, home.private, home.password
+	p.policy.alias, p.policy.homePrivate, p.policy.homePassword = home.alias, home.private, home.traits.Password
 	for _, found := range chain {
 		if err := c.save(found); err != nil {
 			return err

@@ -3,10 +3,10 @@ package site
 import (
 	"context"
 	"net/url"
-	"regexp"
 	"strings"
 
 	"example.org/agentready/internal/httpfield"
+	"example.org/agentready/internal/pagekind"
 )
 
 // access is what the home page does with a visitor.
@@ -31,8 +31,6 @@ type homePage struct {
 	path string
 }
 
-var passwordField = regexp.MustCompile(`(?i)<input\s[^<>]*type\s*=\s*["']?password`)
-
 func visitHome(ctx context.Context, get getter, origin url.URL) (homePage, error) {
 	origin.Path = "/"
 	home, err := get.follow(ctx, &origin, httpfield.AcceptPage)
@@ -51,13 +49,11 @@ func accessOf(home *answer, origin url.URL) access {
 	case elsewhere != nil:
 		sameSite := strings.EqualFold(elsewhere.Hostname(), origin.Hostname())
 		plainMove := httpfield.IsPermanentRedirect(home.status) || elsewhere.Path == "/" && elsewhere.RawQuery == ""
-		if sameSite || !plainMove || httpfield.LooksLikeLogin(elsewhere.Path) {
+		if sameSite || !plainMove || pagekind.IsSignIn(elsewhere.Path) {
 			return accessRefused
 		}
 		return accessMoved
-	case httpfield.LooksLikeLogin(home.url.Path),
-		// A shop's home page may have a login form in its menu, but is not reached with a return address.
-		home.detour && home.url.RawQuery != "" && passwordField.Match(home.body):
+	case pagekind.IsSignInTarget(home.url, home.detour && pagekind.Read(home.body, home.header).Password):
 		return accessRefused
 	}
 	return accessOpen

@@ -8,6 +8,7 @@ import (
 
 	"example.org/agentready/internal/capture"
 	"example.org/agentready/internal/httpfield"
+	"example.org/agentready/internal/pagekind"
 	"example.org/agentready/internal/product"
 	"example.org/agentready/internal/twin"
 	"example.org/agentready/internal/urlpath"
@@ -39,7 +40,7 @@ func (s *Site) servePage(w http.ResponseWriter, req *Request) error {
 // additions returns what to add to the answer, should it be a page.
 func (s *Site) additions(req *Request) (options webmcp.Options, wanted bool) {
 	if !s.config.WebMCP && !s.config.HTMLLinks || !req.reads() || twin.Reserved(req.URL.Path) ||
-		!httpfield.MayWantPage(req.HTTP.Header, req.URL.Path) || s.config.Markdown.Exclude(req.URL.Path) {
+		!pagekind.MayWantPage(req.HTTP.Header, req.URL.Path) || s.config.Markdown.Exclude(req.URL.Path) {
 		return options, false
 	}
 	// Unlike a header, an edit is worth a short wait: a CDN may keep the page for a day.

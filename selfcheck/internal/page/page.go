@@ -12,7 +12,7 @@ import (
 	"golang.org/x/net/html/atom"
 	"golang.org/x/net/html/charset"
 
-	"example.org/agentready/internal/safelink"
+	"example.org/agentready/internal/pagekind"
 	"example.org/agentready/selfcheck/internal/fetch"
 )
 
@@ -57,6 +57,7 @@ func Parse(resp *fetch.Response) *Page {
 	if err != nil {
 		return p
 	}
+	p.HasPassword = pagekind.Read(resp.Body, resp.Header).Password
 	base := resp.URL
 	for n := range root.Descendants() {
 		if n.DataAtom == atom.Base {
@@ -80,11 +81,9 @@ func (p *Page) note(n *html.Node, base *url.URL) {
 		}
 	case atom.A:
 		if u := fetch.Resolve(base, attr(n, "href")); u != nil {
-			forbidden := slices.ContainsFunc(n.Attr, func(a html.Attribute) bool { return safelink.Forbids(a.Key, a.Val) })
+			forbidden := slices.ContainsFunc(n.Attr, func(a html.Attribute) bool { return pagekind.ForbidsLink(a.Key, a.Val) })
 			p.Anchors = append(p.Anchors, Anchor{URL: u, Text: strings.TrimSpace(textOf(n)), Forbidden: forbidden})
 		}
-	case atom.Input:
-		p.HasPassword = p.HasPassword || strings.EqualFold(attr(n, "type"), "password")
 	case atom.Link:
 		u := fetch.Resolve(base, attr(n, "href"))
 		if u == nil {
