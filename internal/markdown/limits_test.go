@@ -71,19 +71,71 @@ func TestTenfoldPageCostsAboutTenfold(t *testing.T) {
 	c := must(markdown.New(markdown.Options{}))(t)
 	cost := func(source string) (allocated, written int) {
 		page := pageOf(source)
-		// Two collections empty the pools, so that both sizes start cold.
-		runtime.GC()
-		runtime.GC()
-		var before, after runtime.MemStats
-		runtime.ReadMemStats(&before)
-		doc := must(c.Convert(page))(t)
-		runtime.ReadMemStats(&after)
-		return int(after.TotalAlloc - before.TotalAlloc), len(doc.Markdown)
+		allocated = allocatedBy(func() { written = len(must(c.Convert(page))(t).Markdown) })
+		return allocated, written
 	}
 	for name, shape := range shapes {
 		allocated, written := cost(shape(1))
 		if allocated10, written10 := cost(shape(10)); allocated10 > 20*allocated || written10 > 15*written {
 			t.Errorf("%s: allocated %d then %d bytes, wrote %d then %d", name, allocated, allocated10, written, written10)
+		}
+	}
+}
+
+func allocatedBy(work func()) int {
+	// Two collections empty the pools, so that the work starts cold.
+	runtime.GC()
+	runtime.GC()
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	work()
+	runtime.ReadMemStats(&after)
+	return int(after.TotalAlloc - before.TotalAlloc)
+}
+
+// Whatever a page makes the converter repeat, it costs no more than its elements and bytes would, or is refused first.
+func TestExpansionsAreCharged(t *testing.T) {
+	const size = 512 << 10
+	filled := func(start, unit string) string { return start + strings.Repeat(unit, size/len(unit)) }
+	long := strings.Repeat("a", 2000)
+	base := `<base href="/` + long + `/">`
+	for name, source := range map[string]string{
+		"row spans":          filled("<table><tr><th>a<th>b", `<tr><td rowspan="500">some text in a cell</td><td>and more</td></tr>`),
+		"column spans":       filled("<table><tr><th>a<tr>", "<td colspan=50>"+long[:100]),
+		"both spans":         filled("<table><tr><th>a", "<tr><td colspan=50 rowspan=9999>"+long[:100]),
+		"ragged rows":        filled("<table><tr>"+strings.Repeat("<th>a", 2000), "<tr><td>some text in a cell"),
+		"header rows":        filled("<table><thead><tr>"+strings.Repeat("<th>a", 2000), "<tr><td>some text in a cell"),
+		"quoted code":        filled(strings.Repeat("<blockquote>", 10)+"<pre>", "a\n"),
+		"code in lists":      filled(strings.Repeat("<ol start=99999999><li>", 10)+"<pre>", "a\n"),
+		"blocks in lists":    filled(strings.Repeat("<ol start=99999999><li>", 10), "<p>a few words"),
+		"kept newlines":      filled(`<p style="white-space:pre">`, "a\n"),
+		"tabs":               filled("<pre>", "\ta"),
+		"links":              filled(base, "<a href=b>some words</a> "),
+		"links in code":      filled(base, "<code><a href=b>words</a></code> "),
+		"images":             filled(base, "<img src=b alt='some words'> "),
+		"frames":             filled(base, "<iframe src=b></iframe>"),
+		"interrupted link":   filled("<ol><li id=n>Note</ol><a href=/"+strings.Repeat(long, 20)+">", "words <video src=/v></video>"),
+		"repeated note":      filled("<ol><li id=n>"+strings.Repeat(long, 20)+"</ol>", "<sup><a href=#n>1</a></sup>"),
+		"reopened styles":    filled("<p>"+strings.Repeat("<b><i><u><s><em><tt><big><small><font><strong><code>", 3), "<p>a few words"),
+		"reopened attribute": filled("<p><b title='"+strings.Repeat(long, 50)+"'>", "<p>a few words"),
+		"attributes":         filled("<p", " a") + ">b",
+		"nested formula":     filled("<math>"+strings.Repeat("<msqrt>", 400), "ab"),
+		"nested TeX":         filled(strings.Repeat("<span class=math>", 400), "ab"),
+		"nested gutters":     filled("<pre>"+strings.Repeat("<span class=ln>", 400), "ab"),
+		"linked data":        filled(`<script type=application/ld+json>{"@type":"Product","hasVariant":[`, `{"offers":[{}`+strings.Repeat(",{}", 400)+"]},") + "{}]}</script>a",
+	} {
+		c := must(markdown.New(markdown.Options{}))(t)
+		page := pageOf(source)
+		allocated := allocatedBy(func() {
+			if doc, err := c.Convert(page); err == nil && len(doc.Markdown) > 4*len(source)+1<<20 {
+				t.Errorf("%s: %d bytes became %d", name, len(source), len(doc.Markdown))
+			} else if err != nil && (!errors.Is(err, markdown.ErrTooComplex) || strings.Contains(err.Error(), "internal")) {
+				t.Errorf("%s: %v", name, err)
+			}
+		})
+		// This counts garbage too, of which a growing slice leaves four times its size.
+		if most := 48*len(source) + 600*strings.Count(source, "<"); allocated > most {
+			t.Errorf("%s: %d bytes allocated %d, want at most %d", name, len(source), allocated, most)
 		}
 	}
 }
@@ -107,6 +159,8 @@ func TestPastALimit(t *testing.T) {
 	for name, tc := range map[string]struct{ html, cause string }{
 		"size":            {strings.Repeat(" ", markdown.MaxSize+1), "64 MiB"},
 		"elements":        {strings.Repeat("<br>", 400_001), "elements"},
+		"end tags":        {strings.Repeat("</p>", 400_001), "elements"},
+		"row spans":       {"<table><tr><th>a" + strings.Repeat("<tr><td rowspan=500>a", 5000), "many times"},
 		"depth":           {strings.Repeat("<div>", 600), "512"},
 		"reopened styles": {"<p>" + numbered("<b id=%d>", 400) + strings.Repeat("<p>x", 10_000), "misnested"},
 		"text in a table": {"<table>" + strings.Repeat(sentence+"<tr>", 10_000), "misnested"},

@@ -15,6 +15,8 @@ import (
 const (
 	// maxLinkedData bounds the JSON-LD that is decoded for one page.
 	maxLinkedData = 1 << 20
+	// leastItem is the least that an item of a list is charged.
+	leastItem = 32
 	// maxThingDepth is how far inside graphs and pages a product is looked for.
 	maxThingDepth = 3
 	// maxThings is how many are read from one list.
@@ -157,10 +159,15 @@ func thingsIn(scripts [][]byte, worth func([]byte) bool) iter.Seq[thing] {
 	return func(yield func(thing) bool) {
 		room := maxLinkedData
 		for _, script := range scripts {
-			if len(script) > room || !worth(script) {
+			if !worth(script) {
 				continue
 			}
-			room -= len(script)
+			// Each item of a list becomes a thing, however short it is.
+			cost := max(len(script), leastItem*bytes.Count(script, []byte(",")))
+			if cost > room {
+				continue
+			}
+			room -= cost
 			// Templates often leave raw line breaks in strings.
 			if !things(bytes.Map(func(r rune) rune { return max(r, ' ') }, script)).walk(maxThingDepth, yield) {
 				return

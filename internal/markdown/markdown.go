@@ -25,7 +25,7 @@ const (
 	MaxSize = 64 << 20
 	// The Markdown may be maxGrowth times the HTML and growthAllowance more.
 	// Only a long address repeated in short links, or a sparse table, comes near.
-	maxGrowth       = 8
+	maxGrowth       = 4
 	growthAllowance = 1 << 20
 )
 

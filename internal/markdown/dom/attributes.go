@@ -92,7 +92,9 @@ func (s *scanner) intern(t tag) int {
 	set := s.attrs.next()
 	set.Serial, set.list = len(s.sets), s.attributes[first:len(s.attributes):len(s.attributes)]
 	set.ID, set.Class, set.Role = set.Attr("id"), set.Attr("class"), strings.ToLower(set.Attr("role"))
-	set.Style = set.Attr("style")
+	set.Style, set.size = set.Attr("style"), len(spelling)
+	// Many attributes take the memory of an element.
+	s.elements += len(kept) / 8
 	for class, start, i := set.Class, 0, 0; i <= len(class); i++ {
 		if i == len(class) || isSpace(class[i]) {
 			if i > start {

@@ -107,30 +107,29 @@ func (b *bypass) reset() { *b = bypass{pieces: b.pieces[:0], text: b.text[:0], o
 
 // unfold adds text to parent, with pieces in place of their numbers. Text that the parser did not see is still escaped.
 func (s *scanner) unfold(parent *Node, text string, escaped bool) {
-	run := ""
+	var run joiner
 	for text != "" {
 		before, rest, found := strings.Cut(text, mark)
 		if escaped {
 			before = html.UnescapeString(before)
 		}
-		if run += before; !found {
+		if run.add(before); !found {
 			break
 		}
 		digits, after, _ := strings.Cut(rest, mark)
 		number, _ := strconv.Atoi(digits)
 		p := s.bypass.pieces[number]
 		if text = after; p.tag == 0 {
-			run += s.bypassed[p.start:p.end]
+			run.add(s.bypassed[p.start:p.end])
 			continue
 		}
-		s.addText(parent, run)
-		run = ""
+		s.addText(parent, run.take())
 		n := s.nodes.next()
 		n.Name, n.Tag, n.Attrs = p.tag.String(), p.tag, s.sets[p.serial]
 		parent.Insert(n, nil)
 		s.unfold(n, s.bypassed[p.start:p.end], true)
 	}
-	s.addText(parent, run)
+	s.addText(parent, run.take())
 }
 
 func (s *scanner) addText(parent *Node, text string) {
@@ -139,4 +138,26 @@ func (s *scanner) addText(parent *Node, text string) {
 		n.Name, n.Data, n.Attrs = TextName, text, noAttrs
 		parent.Insert(n, nil)
 	}
+}
+
+// A joiner joins strings, and copies nothing if there is only one.
+type joiner struct {
+	only string
+	all  []byte
+}
+
+func (j *joiner) add(text string) {
+	switch {
+	case text == "":
+	case j.only == "" && len(j.all) == 0:
+		j.only = text
+	default:
+		j.all, j.only = append(append(j.all, j.only...), text...), ""
+	}
+}
+
+func (j *joiner) take() string {
+	text := j.only + string(j.all)
+	j.only, j.all = "", j.all[:0]
+	return text
 }

@@ -10,6 +10,9 @@ import (
 // The functions here find where things end by the rules of the HTML standard,
 // section 13.2.5. Each returns len(src) for what never ends.
 
+// maxWritten is how many of a tag's attributes are looked at.
+const maxWritten = 8 * maxAttributes
+
 // tag is a start or end tag.
 type tag struct {
 	name                 []byte
@@ -51,7 +54,9 @@ func (s *scanner) readTag(i int) (t tag) {
 		t.selfClosing = src[i] == '/'
 		if !endsName[src[i]] {
 			a := readAttribute(src, i)
-			s.written = append(s.written, a)
+			if len(s.written) < maxWritten {
+				s.written = append(s.written, a)
+			}
 			i = a.end - 1
 		}
 	}

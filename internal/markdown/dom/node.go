@@ -49,6 +49,8 @@ type Attrs struct {
 	list   []html.Attribute
 	// classBits has the classBit of each class, so that most questions need no search.
 	classBits uint64
+	// size is the length of the names and values.
+	size int
 }
 
 var noAttrs = new(Attrs)

@@ -114,7 +114,12 @@ func (s *scanner) adopt(from *html.Node) *Node {
 				n.Attrs = s.sets[serial]
 			}
 		}
-		for child := from.FirstChild; child != nil; child = child.NextSibling {
+		var next *html.Node
+		for child := from.FirstChild; child != nil; child = next {
+			if next = child.NextSibling; s.bypassing {
+				// Nothing reads the parser's tree again, so the two need not be in memory at once.
+				from.RemoveChild(child)
+			}
 			if child.Type == html.TextNode && s.bypassing {
 				s.unfold(n, child.Data, false)
 			} else if !isFiller(child) {

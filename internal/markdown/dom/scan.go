@@ -13,10 +13,13 @@ import (
 const (
 	// maxElements bounds memory. The one-page index of the Python manual has a tenth as many.
 	maxElements = 400_000
-	// maxRepair bounds the two repairs whose cost in the parser is quadratic:
-	// reopening unclosed formatting elements, and moving stray text out of
-	// tables. A unit is one element reopened or 512 bytes copied.
-	maxRepair = 1_000_000
+	// The parser may reopen one formatting element for each bytesPerReopened of the page, and reopenAllowance more.
+	bytesPerReopened = 32
+	reopenAllowance  = 20_000
+	// maxStrayCopied bounds the bytes that the parser copies as it moves stray text out of tables, which is quadratic.
+	maxStrayCopied = 64 << 20
+	// bytesPerNode is about what a node takes in memory.
+	bytesPerNode = 128
 	// runsPerNode is how many runs of text the parser may join, which it does by copying.
 	runsPerNode = 64
 )
@@ -56,13 +59,16 @@ type progress struct {
 	mains, unskimmable int
 
 	inVariants             bool
-	elements, runs, repair int
-	unclosed, strayText    int
+	elements, runs         int
+	formatting             reopener
+	reopened               int
+	strayText, strayCopied int
 	sourceEnd              int
 	noscriptEnd            int
 	preformatted           int
 	betweenCells           bool
 	afterBlock             bool
+	inParagraph            bool
 	inBody                 bool
 	templates              bool
 }
@@ -91,7 +97,7 @@ func (s *scanner) scan() error {
 		if s.elements > maxElements {
 			return fmt.Errorf("more than %d elements", maxElements)
 		}
-		if s.repair > maxRepair {
+		if s.reopened > len(src)/bytesPerReopened+reopenAllowance || len(s.formatting.open) > maxFormatting || s.strayCopied > maxStrayCopied {
 			return errors.New("too much misnested markup")
 		}
 	}
@@ -109,10 +115,10 @@ func (s *scanner) text(text []byte, beforeBlock bool) {
 		}
 		text = text[:1]
 	}
-	s.repair += s.unclosed
-	if s.betweenCells {
+	s.reopened += s.formatting.reopen()
+	if s.betweenCells && skipSpace(text, 0) < len(text) {
 		s.strayText += len(text)
-		s.repair += s.strayText / 512
+		s.strayCopied += s.strayText
 	}
 	// The parser drops a newline only directly after <pre>.
 	if s.runs++; s.runs >= runsPerNode && (!newline || !s.afterBlock) {
@@ -148,6 +154,7 @@ func (s *scanner) omit() {
 	last := bytes.LastIndexAny(tail, "&<>; \n")
 	if last >= 0 && (tail[last] == '&' || tail[last] == '<') {
 		s.out = append(s.out, filler...)
+		s.elements++
 	}
 }
 
@@ -161,7 +168,7 @@ func (s *scanner) element(t tag) int {
 		return t.end
 	}
 	if t.closing {
-		s.track(t, false)
+		s.track(t, 0)
 		s.writeEnd(t)
 		return t.end
 	}
@@ -239,8 +246,25 @@ func (s *scanner) isNeverRead(t tag) bool {
 }
 
 // track follows the little of the parser's state that white space and the limits depend on.
-func (s *scanner) track(t tag, attributed bool) {
+func (s *scanner) track(t tag, serial int) {
+	switch {
+	case !isFormatting(t.atom) && (t.closing || isBlock(t.atom)):
+		s.formatting.due = true
+	case t.closing:
+		s.formatting.end(t.atom)
+	default:
+		s.reopened += s.formatting.reopen()
+		if isFormatting(t.atom) {
+			s.formatting.start(unclosed{tag: t.atom, serial: serial, cost: 1 + s.sets[serial].size/bytesPerNode})
+		}
+	}
 	switch t.atom {
+	case atom.P, atom.Br:
+		// An end tag without a start makes an element too.
+		if t.closing && !(t.atom == atom.P && s.inParagraph) {
+			s.elements++
+		}
+		s.inParagraph = t.atom == atom.P && !t.closing || t.atom == atom.Br && s.inParagraph
 	case atom.Pre, atom.Code, atom.Listing:
 		if t.closing {
 			s.preformatted = max(0, s.preformatted-1)
@@ -253,26 +277,22 @@ func (s *scanner) track(t tag, attributed bool) {
 		} else {
 			s.mains++
 		}
-	case atom.Table:
-		s.betweenCells = !t.closing
-	case atom.Tr, atom.Tbody, atom.Thead, atom.Tfoot:
-		s.betweenCells = true
-	case atom.Td, atom.Th, atom.Caption:
-		s.betweenCells = t.closing
-	case atom.B, atom.Big, atom.Em, atom.Font, atom.I, atom.S, atom.Small, atom.Strike, atom.Strong, atom.Tt, atom.U:
-		// The parser reopens at most three that are alike, so only those with attributes add up.
-		if t.closing {
-			s.unclosed = max(0, s.unclosed-1)
-		} else if attributed {
-			s.unclosed++
+	case atom.Table, atom.Tr, atom.Tbody, atom.Thead, atom.Tfoot, atom.Td, atom.Th, atom.Caption:
+		if !s.betweenCells && (t.atom != atom.Table || t.closing) {
+			s.formatting.endCell()
 		}
+		isCell := t.atom == atom.Td || t.atom == atom.Th || t.atom == atom.Caption
+		if isCell && !t.closing {
+			s.formatting.startCell()
+		}
+		s.betweenCells = isCell == t.closing || t.closing && t.atom != atom.Table
 	}
 }
 
-func (s *scanner) writeStart(t tag) (attributed bool) {
+func (s *scanner) writeStart(t tag) (serial int) {
 	start := len(s.out)
 	s.out = append(append(s.out, '<'), t.name...)
-	serial := s.intern(t)
+	serial = s.intern(t)
 	if serial != 0 {
 		s.out = strconv.AppendInt(append(s.out, ' '), int64(serial), 10)
 	}
@@ -283,7 +303,7 @@ func (s *scanner) writeStart(t tag) (attributed bool) {
 		s.out = s.bypass.started(s.out, opening{tag: t.atom, serial: serial, start: start, end: len(s.out)})
 	}
 	s.afterBlock = isBlock(t.atom)
-	return serial != 0
+	return serial
 }
 
 func (s *scanner) writeEnd(t tag) {

@@ -15,12 +15,17 @@ import (
 // depth, since every level is indented again on every line.
 const maxNesting = 10
 
+// blockCost is what a block is charged for the library's work on it.
+const blockCost = 24
+
 // A writer walks the page and builds the tree of blocks.
 type writer struct {
 	// parent takes the next block, and line gathers its text.
 	parent  *html.Node
 	line    line
 	nesting int
+	// indent is the most that those put before a line, and indents what all lines after a block's first have got.
+	indent, indents int
 	// flat is set inside what Markdown allows only one line: it separates blocks there.
 	flat string
 
@@ -42,8 +47,11 @@ type writer struct {
 	room int
 }
 
+// isFull reports whether the Markdown, or the memory that it takes to write, is past the limit.
+func (w *writer) isFull() bool { return w.room < 0 || w.links.room < 0 }
+
 func (w *writer) children(n *dom.Node) {
-	for child := n.First; child != nil && w.room >= 0; child = child.Next {
+	for child := n.First; child != nil && !w.isFull(); child = child.Next {
 		switch {
 		case child.IsText() && n.Serial != 0 && strings.Contains(child.Data, "\n") && keepsNewlines(n):
 			w.brokenText(child.Data)
@@ -124,6 +132,7 @@ func (w *writer) node(kind html.NodeType, data string) *html.Node {
 	if len(w.spare) == 0 {
 		w.spare = make([]html.Node, batch)
 	}
+	w.room -= blockCost
 	n := &w.spare[0]
 	n.Type, n.Data, w.spare = kind, data, w.spare[1:]
 	return n
@@ -144,10 +153,14 @@ func (w *writer) leaf(parent *html.Node, markdown []byte) {
 		return
 	}
 	breaks := bytes.Count(markdown, []byte{'\n'})
-	w.room -= len(markdown) + 4*w.nesting*breaks
+	w.indents += w.indent * breaks
+	// The library copies a block's prefix again at each level.
+	if w.room -= len(markdown) + w.indent*(breaks+w.nesting); w.room < 0 {
+		return
+	}
 	w.lastLeaf = len(w.lines)
-	w.lines = append(append(w.lines, markdown...), '\n')
-	parent.AppendChild(w.node(html.TextNode, strings.Repeat(standIn+"\n", breaks)+standIn))
+	w.lines = append(append(w.lines, markdown...), endOfLeaf)
+	parent.AppendChild(w.node(html.TextNode, standIn))
 }
 
 // within puts what write produces in a new container, and returns that unless it is empty.
@@ -158,14 +171,14 @@ func (w *writer) within(tag string, write func()) *html.Node {
 		w.flush()
 		return nil
 	}
-	outer, nesting := w.parent, w.nesting
+	outer, nesting, indent := w.parent, w.nesting, w.indent
 	container := w.add(tag)
 	if w.parent = container; tag != "li" {
-		w.nesting++
+		w.nesting, w.indent = nesting+1, indent+len("- ")
 	}
 	write()
 	w.flush()
-	w.parent, w.nesting = outer, nesting
+	w.parent, w.nesting, w.indent = outer, nesting, indent
 	if container.FirstChild == nil {
 		outer.RemoveChild(container)
 		return nil
@@ -191,7 +204,11 @@ func (w *writer) oneLine(separator string, write func()) (markdown, plain string
 	write()
 	w.flat = ""
 	plain = string(w.line.text)
-	return string(w.line.finish(false)), plain
+	markdown = string(w.line.finish(false))
+	if len(markdown) > w.room {
+		w.room = -1
+	}
+	return markdown, plain
 }
 
 var headingTags = [...]string{"h1", "h2", "h3", "h4", "h5", "h6"}
@@ -277,7 +294,11 @@ func (w *writer) list(n *dom.Node) {
 	}
 	first := number
 	list := w.within(tag, func() {
-		for child := n.First; child != nil && w.room >= 0; child = child.Next {
+		if tag == "ol" && w.parent.Data == tag {
+			defer func(indent int) { w.indent = indent }(w.indent)
+			w.indent += len(strconv.Itoa(first))
+		}
+		for child := n.First; child != nil && !w.isFull(); child = child.Next {
 			switch {
 			case child.IsText() && strings.TrimSpace(child.Data) != "":
 				w.item(func() { w.text(child.Data) })

@@ -40,7 +40,7 @@ func (w *writer) codeBlock(n *dom.Node) {
 	}
 	name := language(n)
 	// The badge that shows the language above the code says nothing more.
-	if last := w.parent.LastChild; isParagraph(last) && bytes.EqualFold(w.lines[w.lastLeaf:], []byte(name+"\n")) {
+	if last := w.parent.LastChild; isParagraph(last) && bytes.EqualFold(w.lines[w.lastLeaf:], []byte(name+string(rune(endOfLeaf)))) {
 		w.parent.RemoveChild(last)
 		w.lines = w.lines[:w.lastLeaf]
 	}
@@ -139,7 +139,12 @@ func isGutter(n *dom.Node) bool {
 	named := n.HasClass("lineno", "linenos", "linenodiv", "ln", "lnt", "gutter", "rouge-gutter", "line-number", "linenumber",
 		"line-numbers-rows", "line-numbers-wrapper", "line-num", "hljs-ln-numbers", "blob-num", "crayon-nums")
 	unselectable := n.First != nil && (n.HasClass("select-none") || strings.Contains(strings.ReplaceAll(n.Style, " ", ""), "user-select:none"))
-	return (named || unselectable) && strings.Trim(n.Text(), "0123456789 ") == ""
+	return (named || unselectable) && isNumbers(n)
+}
+
+// isNumbers reports whether n holds no text but digits.
+func isNumbers(n *dom.Node) bool {
+	return n.Find(func(d *dom.Node) bool { return d.IsText() && strings.Trim(d.Data, "0123456789 \t\n\u00a0") != "" }) == nil
 }
 
 // isCodeTable reports whether a table only sets line numbers beside code.

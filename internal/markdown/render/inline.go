@@ -38,6 +38,10 @@ func keepsNewlines(n *dom.Node) bool {
 
 func (w *writer) brokenText(text string) {
 	for line := range strings.Lines(text) {
+		// A line and its break are two runs.
+		if w.room -= 2 * runSize; w.room < 0 {
+			return
+		}
 		if w.text(line); strings.HasSuffix(line, "\n") {
 			w.lineBreak()
 		}
@@ -189,9 +193,6 @@ func (w *writer) anchor(n *dom.Node) {
 	// A heading that links to itself is only a heading.
 	if target == "" || w.style&inHeading != 0 && href[0] == '#' {
 		w.children(n)
-		return
-	}
-	if w.room -= len(target); w.room < 0 {
 		return
 	}
 	outer := w.link

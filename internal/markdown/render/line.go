@@ -45,6 +45,9 @@ type run struct {
 	markup     string
 }
 
+// runSize is about what a run takes in memory.
+const runSize = 56
+
 // A line gathers the text of one block, with white space collapsed, and writes it as Markdown.
 type line struct {
 	text []byte
@@ -53,6 +56,8 @@ type line struct {
 	separator, prefix string
 
 	out []byte
+	// limit is the length past which out is left unfinished, since one link's target may be written many times.
+	limit int
 	escaper
 }
 
@@ -167,7 +172,7 @@ func (l *line) finish(paragraph bool) []byte {
 
 // write writes runs[from:to], all of which are already inside the styles in open.
 func (l *line) write(from, to int, open style, paragraph bool) {
-	for i := from; i < to; {
+	for i := from; i < to && len(l.out) <= l.limit; {
 		widest, end := l.widestStyle(i, to, open)
 		switch widest {
 		case 0:

@@ -2,6 +2,7 @@ package render
 
 import (
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/net/html/atom"
 
@@ -17,13 +18,16 @@ func formula(n *dom.Node) (tex string, display, ok bool) {
 			tex = source.Text()
 		}
 		if tex == "" {
-			tex = mathML(n)
+			tex = mathML(n, maxMathDepth)
 		}
 		return tex, n.Attr("display") == "block", true
 	case n.Tag == atom.Script:
 		return n.Text(), strings.Contains(n.Attr("type"), "display"), true
 	case n.Class != "" && n.HasClass("math", "arithmatex", "js-inline-math", "js-display-math"):
 		// The source that MathJax would typeset.
+		if n.FindNear(func(d *dom.Node) bool { return d.Class == n.Class }) != nil {
+			break
+		}
 		text, tag := n.Text(), ""
 		if number := n.FindNear(func(d *dom.Node) bool { return d.HasClass("eqno") }); number != nil {
 			text, tag = strings.TrimSpace(strings.TrimPrefix(text, number.Text())), ` \tag{`+strings.Trim(number.Text(), "()")+"}"
@@ -55,14 +59,20 @@ func (w *writer) math(tex string, display bool) {
 	}
 }
 
+// maxMathDepth is how deep a formula keeps its structure, since each level copies the text of the next.
+const maxMathDepth = 24
+
 // mathML translates the common elements of presentation MathML.
-func mathML(n *dom.Node) string {
+func mathML(n *dom.Node, depth int) string {
+	if depth == 0 && n.IsElement() {
+		return n.Text()
+	}
 	if n.IsText() {
 		return strings.TrimSpace(n.Data)
 	}
 	var parts []string
 	for child := n.First; child != nil; child = child.Next {
-		if part := mathML(child); child.IsElement() || child.IsText() && part != "" {
+		if part := mathML(child, depth-1); child.IsElement() || child.IsText() && part != "" {
 			parts = append(parts, part)
 		}
 	}
@@ -73,7 +83,7 @@ func mathML(n *dom.Node) string {
 		return "{" + parts[i] + "}"
 	}
 	base := func() string {
-		if len(parts) > 0 && len([]rune(parts[0])) == 1 {
+		if len(parts) > 0 && utf8.RuneCountInString(parts[0]) == 1 {
 			return parts[0]
 		}
 		return group(0)

@@ -23,10 +23,12 @@ type resolver struct {
 	base *url.URL
 	// origin and page are the base up to its path and up to its fragment.
 	origin, page string
+	// room is how many more bytes of addresses may be made.
+	room int
 }
 
-func newResolver(base *url.URL) resolver {
-	r := resolver{base: base}
+func newResolver(base *url.URL, room int) resolver {
+	r := resolver{base: base, room: room}
 	if base.Host != "" {
 		r.origin = (&url.URL{Scheme: base.Scheme, Host: base.Host}).String()
 	}
@@ -35,7 +37,16 @@ func newResolver(base *url.URL) resolver {
 }
 
 // resolve returns "" for an address that leads nowhere an agent could follow.
-func (r resolver) resolve(address string) string {
+func (r *resolver) resolve(address string) string {
+	if r.room < 0 {
+		return ""
+	}
+	target := r.absolute(address)
+	r.room -= len(target)
+	return target
+}
+
+func (r *resolver) absolute(address string) string {
 	switch {
 	case address == "" || address == "#":
 		return ""
@@ -125,7 +136,6 @@ func (w *writer) image(n *dom.Node) {
 		return
 	}
 	w.lastImage = source
-	w.room -= len(source)
 	label := []byte(alt)
 	var e escaper
 	e.survey(label, []run{{end: len(label), style: strong}})
@@ -209,7 +219,6 @@ func (w *writer) embed(n *dom.Node) {
 	default:
 		name = "Embedded content"
 	}
-	w.room -= len(target)
 	w.line.separate(" ")
 	w.line.addText(run{style: w.style, target: target}, dom.Shorten(name, maxAlt))
 	w.line.separate(" ")

@@ -29,9 +29,12 @@ type Heading struct {
 	Text, Anchor string
 }
 
-// standIn is what the library gets in place of each line of text. It would otherwise copy every line
-// several times, trim the blank ones of code, and overwrite the character before a heading's last "#".
+// standIn is what the library gets in place of each block of text. It would otherwise copy every line
+// at each level, trim the blank ones of code, and overwrite the character before a heading's last "#".
 const standIn = "x"
+
+// endOfLeaf follows each block of text in a writer's lines. No text has this byte.
+const endOfLeaf = 0
 
 var layout = converter.NewConverter(
 	converter.WithEscapeMode(converter.EscapeModeDisabled),
@@ -50,7 +53,8 @@ var buffers = sync.Pool{New: func() any { return new([]byte) }}
 // It appends that to what head returns for the headings.
 func Markdown(root *dom.Node, base *url.URL, limit int, head func([]Heading) []byte) ([]byte, error) {
 	tree := &html.Node{Type: html.DocumentNode}
-	w := &writer{parent: tree, links: newResolver(base), room: limit, notes: findFootnotes(root)}
+	w := &writer{parent: tree, links: newResolver(base, limit), room: limit, notes: findFootnotes(root)}
+	w.line.limit = limit
 	buffer := buffers.Get().(*[]byte)
 	w.lines = (*buffer)[:0]
 	defer func() {
@@ -60,7 +64,7 @@ func Markdown(root *dom.Node, base *url.URL, limit int, head func([]Heading) []b
 	}()
 	w.children(root)
 	w.flush()
-	if w.room < 0 {
+	if w.isFull() {
 		return nil, ErrTooLarge
 	}
 	joinParagraphs(tree)
@@ -68,7 +72,7 @@ func Markdown(root *dom.Node, base *url.URL, limit int, head func([]Heading) []b
 	if err != nil {
 		return nil, fmt.Errorf("laying out blocks: %w", err)
 	}
-	return fill(head(w.headings), skeleton, w.lines), nil
+	return fill(head(w.headings), skeleton, w.lines, w.indents), nil
 }
 
 // joinParagraphs makes one text of each series of paragraphs, since the library walks its tree a dozen times.
@@ -98,9 +102,9 @@ func (emptyBase) Init(*converter.Converter) error { return nil }
 
 // fill returns head and skeleton, with the lines in the places of their stand-ins. It leaves one blank
 // line between blocks and none before a nested list, and writes "01." as "1.".
-func fill(head, skeleton, lines []byte) []byte {
-	out := append(make([]byte, 0, len(head)+len(skeleton)+len(lines)), head...)
-	var gap []byte
+func fill(head, skeleton, lines []byte, indents int) []byte {
+	out := append(make([]byte, 0, len(head)+len(skeleton)+len(lines)+indents+1), head...)
+	var gap, hanging []byte
 	pending := false
 	for line := range bytes.SplitSeq(skeleton, []byte{'\n'}) {
 		content := line
@@ -123,12 +127,25 @@ func fill(head, skeleton, lines []byte) []byte {
 		content, isText := bytes.CutSuffix(content, []byte(standIn))
 		var text []byte
 		if isText {
-			text, lines, _ = bytes.Cut(lines, []byte{'\n'})
+			text, lines, _ = bytes.Cut(lines, []byte{endOfLeaf})
 		}
-		if len(content) == 0 && len(bytes.TrimLeft(text, " ")) == 0 {
-			indent, text = bytes.TrimRight(indent, " "), nil
+		start := len(out)
+		out = append(append(out, indent...), content...)
+		// Further lines have the quotes' signs, and spaces in place of the lists'.
+		hanging = append(hanging[:0], out[start:]...)
+		for i, c := range hanging {
+			if c != '>' {
+				hanging[i] = ' '
+			}
 		}
-		out = append(append(append(append(out, indent...), content...), text...), '\n')
+		first, text, more := bytes.Cut(text, []byte{'\n'})
+		for out = append(append(out, first...), '\n'); more; out = append(out, '\n') {
+			if first, text, more = bytes.Cut(text, []byte{'\n'}); len(bytes.TrimLeft(first, " ")) == 0 {
+				out = append(out, bytes.TrimRight(hanging, " ")...)
+			} else {
+				out = append(append(out, hanging...), first...)
+			}
+		}
 		pending = false
 	}
 	return out

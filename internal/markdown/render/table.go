@@ -15,6 +15,8 @@ const (
 	maxSpan = 50
 	// maxRepeated is the longest cell that is repeated in each place it spans.
 	maxRepeated = 200
+	// placeSize is what a place in the grid takes in memory, besides its text.
+	placeSize = 16
 )
 
 func (w *writer) table(n *dom.Node) {
@@ -151,8 +153,16 @@ func (w *writer) grid(rows [][]*dom.Node) (grid [][]string) {
 	}
 	var above []spanning
 	headers := 0
+	// What the grid takes is given back, since its text is charged again as a block.
+	defer func(room int) {
+		if w.room >= 0 {
+			w.room = room
+		}
+	}(w.room)
+	var row []string
 	for _, cells := range rows {
-		var row []string
+		row = row[:0]
+		added := 0
 		inherit := func() {
 			for len(row) < len(above) && above[len(row)].rows > 0 {
 				above[len(row)].rows--
@@ -165,9 +175,15 @@ func (w *writer) grid(rows [][]*dom.Node) (grid [][]string) {
 			if len(text) <= maxRepeated {
 				repeat = text
 			}
-			for i := range span(cell, "colspan", maxSpan) {
+			columns := span(cell, "colspan", maxSpan)
+			if w.room -= len(text) + (columns-1)*placeSize; w.room < 0 {
+				return nil
+			}
+			added += columns
+			for i := range columns {
 				if len(above) == len(row) {
 					above = append(above, spanning{})
+					w.room -= 2 * placeSize
 				}
 				above[len(row)] = spanning{repeat, span(cell, "rowspan", len(rows)) - 1}
 				// A cell that is a whole row is a subheading, which reads best once.
@@ -182,17 +198,17 @@ func (w *writer) grid(rows [][]*dom.Node) (grid [][]string) {
 		for inherit(); len(row) < len(above); inherit() {
 			row = append(row, "")
 		}
-		if w.room -= len(row); w.room < 0 {
+		if w.room -= (len(row) - added) * placeSize; w.room < 0 {
 			return nil
 		}
-		if strings.Join(row, "") == "" && (len(grid) > 0 || cells[0].Tag != atom.Th) {
+		if !slices.ContainsFunc(row, func(text string) bool { return text != "" }) && (len(grid) > 0 || cells[0].Tag != atom.Th) {
 			continue
 		}
 		if len(grid) == 1 && headers == 1 && cells[0].Parent.Parent.Tag == atom.Thead {
-			grid[0] = mergeHeaders(grid[0], row)
+			grid[0] = mergeHeaders(grid[0], slices.Clone(row))
 			continue
 		}
-		if grid = append(grid, row); cells[0].Parent.Parent.Tag == atom.Thead {
+		if grid = append(grid, slices.Clone(row)); cells[0].Parent.Parent.Tag == atom.Thead {
 			headers++
 		}
 	}
