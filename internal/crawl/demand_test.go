@@ -344,3 +344,25 @@ func TestDescriptionWaitsForACheckAfterAReload(t *testing.T) {
 		}
 	})
 }
+
+func TestNoSnippetPageIsFoundButNotQuoted(t *testing.T) {
+	for name, closed := range map[string]http.HandlerFunc{
+		"markup": withHead("Kettles", `<meta name="robots" content="NoSnippet">`),
+		"header": page("Kettles", "About Kettles.", "X-Robots-Tag: max-snippet:0"),
+	} {
+		t.Run(name, func(t *testing.T) {
+			withSite(t, func(t *testing.T, s *site) {
+				s.set("/", page("Home", links("/a")))
+				s.set("/a", withHead("Kettles", ""))
+				c := s.crawl()
+				for i, handler := range []http.HandlerFunc{withHead("Kettles", ""), closed, withHead("Kettles", "")} {
+					s.set("/a", handler)
+					elapse(time.Hour)
+					if got := c.find("kettles"); len(got) != 1 || (got[0].Snippet == "") != (i == 1) {
+						t.Errorf("step %d: %+v", i, got)
+					}
+				}
+			})
+		})
+	}
+}

@@ -24,6 +24,8 @@ type visit struct {
 	known search.Page
 	// byDate allows revalidation by date, which can miss a change.
 	byDate bool
+	// anew asks even for a diverted path.
+	anew bool
 }
 
 // A finding is what a visit found.
@@ -63,6 +65,11 @@ type response struct {
 // examine asks for a page and judges it alone. Whether another page stands in
 // for it is the caller's to say.
 func (c *Crawler) examine(ctx context.Context, request requester, pol *policy, v visit) (*finding, error) {
+	stored, _ := c.cfg.Store.Page(v.path)
+	divertible := mayDivert(pol, v, stored)
+	if stored.Diverted && divertible && !v.anew {
+		return c.replay(stored), nil
+	}
 	if v.known.Basis != c.basis || !contends(v.known) || v.known.Home != v.home {
 		v.known = search.Page{}
 	}
@@ -75,6 +82,7 @@ func (c *Crawler) examine(ctx context.Context, request requester, pol *policy, v
 	conditional := len(header) > 1
 
 	f := &finding{page: search.Page{Path: v.path, Home: v.home, Basis: c.basis}, address: c.pageURL(v.path)}
+	f.page.WasPage = wasPage(stored)
 	var resp response
 	read := func(r *http.Response, sent time.Time) (err error) {
 		f.page.Checked = sent
@@ -100,6 +108,7 @@ func (c *Crawler) examine(ctx context.Context, request requester, pol *policy, v
 		err = c.judgePage(ctx, pol, v, resp, f)
 	case httpfield.IsRedirect(status):
 		c.judgeRedirect(pol, resp.header.Get("Location"), f)
+		f.page.Diverted = divertible && !httpfield.IsPermanentRedirect(status)
 	case httpfield.IsMissing(status), status < 400:
 		f.skip(NotFound)
 	default:

@@ -70,6 +70,7 @@ func (c *Crawler) judgePage(ctx context.Context, pol *policy, v visit, resp resp
 		checked, robots := f.page.Checked, pagekind.Read(nil, resp.header)
 		f.page, f.unchanged = v.known, !robots.NoIndex
 		f.page.Checked, f.unproven = checked, resp.status == http.StatusNotModified && v.known.ETag == ""
+		f.page.NoSnippet = f.page.NoSnippet || robots.NoSnippet
 		if robots.NoIndex {
 			f.page.Skip, f.page.Title, f.page.Description = string(NoIndex), "", ""
 		}
@@ -88,6 +89,7 @@ func (c *Crawler) judgePage(ctx context.Context, pol *policy, v visit, resp resp
 		f.skip("")
 	}
 	f.traits = pagekind.Read(resp.body, resp.header)
+	f.page.NoSnippet = f.traits.NoSnippet
 	err := c.judgeContent(ctx, pol, v, markdown.Page{HTML: resp.body, ContentType: contentType, URL: f.address}, f)
 	if reason := f.reason(); reason != SoftNotFound && reason != SignIn {
 		c.followMarkup(pol, m, f)

@@ -36,6 +36,8 @@ type pass struct {
 	queries  map[string]bool    // links that were only counted
 	visited  map[string]outcome // what the store keeps after the pass
 	digests  map[string]bool    // of the listed pages
+	// ordinaryPlaces are where diverted paths led while the home page did not.
+	ordinaryPlaces map[string]bool
 
 	listed, failed, failedInARow int
 	skipped                      map[Reason]int
@@ -52,7 +54,7 @@ type outcome struct {
 func newPass(c *Crawler, r *round) *pass {
 	p := &pass{
 		crawler: c, round: r, pace: pacer{crawler: c}, started: time.Now(),
-		seen: make(map[string]bool), queries: make(map[string]bool),
+		seen: make(map[string]bool), queries: make(map[string]bool), ordinaryPlaces: make(map[string]bool),
 		visited: make(map[string]outcome), digests: make(map[string]bool), skipped: make(map[Reason]int),
 	}
 	p.frontier = frontier{shapes: make(map[string]int), limit: c.maxVisits()}
@@ -167,9 +169,14 @@ func (p *pass) visit(ctx context.Context, l lead, hops int) error {
 	if !current {
 		v := visit{path: l.path, known: stored, byDate: true}
 		if p.round.forced {
-			v.known = search.Page{}
+			v.known, v.anew = search.Page{}, stored.Diverted && !c.ledBack(stored)
 		}
 		if found = p.examine(ctx, v); found != nil {
+			if found.page.Diverted && !found.unchanged {
+				if err := p.noteDiverted(ctx, found); err != nil {
+					return err
+				}
+			}
 			page = found.page
 		}
 	}
@@ -283,9 +290,15 @@ func (p *pass) noteFailure(err error) {
 
 func (p *pass) failing() bool { return p.failedInARow >= failuresInARow }
 
+// removeUnless spares diverted paths, as many as a pass can visit, since a link may come back.
 func (p *pass) removeUnless(keep func(path string) bool) error {
+	room := p.crawler.maxVisits()
 	for _, page := range p.crawler.cfg.Store.Pages() {
-		if !keep(page.Path) {
+		switch {
+		case keep(page.Path):
+		case page.Diverted && room > 0:
+			room--
+		default:
 			p.crawler.demand.withdraw(page.Path)
 			if err := p.crawler.cfg.Store.Remove(page.Path); err != nil {
 				return err

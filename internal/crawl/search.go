@@ -76,7 +76,7 @@ func (c *Crawler) confirmAll(ctx context.Context, hits []search.Hit) (changed bo
 		_, _ = await(ctx, flight) // the outcome is in the store and the confirmations
 	}
 	for _, hit := range hits {
-		if now, ok := c.cfg.Store.Page(hit.Page.Path); !ok || !now.Listed() || now.Digest != hit.Page.Digest {
+		if now, ok := c.cfg.Store.Page(hit.Page.Path); !ok || !now.Listed() || now.Digest != hit.Page.Digest || now.NoSnippet != hit.Page.NoSnippet {
 			return true
 		}
 	}

@@ -63,7 +63,7 @@ func planSweep(pages []search.Page, since time.Time) (scouts, rest []string) {
 		if checked && page.Listed() {
 			scouted[folderOf(page.Path)] = true
 		}
-		return checked
+		return checked || page.Diverted
 	})
 	slices.SortStableFunc(pages, func(a, b search.Page) int {
 		switch {

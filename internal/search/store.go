@@ -45,6 +45,8 @@ type Page struct {
 	Digest string `json:"digest,omitempty"`
 	// Checked is when the request that found all this began.
 	Checked time.Time `json:"checked"`
+	// NoSnippet keeps the page's text out of its hits.
+	NoSnippet bool `json:"no_snippet,omitempty"`
 
 	// The store keeps the rest for the crawl and does not look at it.
 	Home     bool   `json:"home,omitempty"`
@@ -53,6 +55,8 @@ type Page struct {
 	ETag     string `json:"etag,omitempty"`
 	Basis    string `json:"basis,omitempty"`
 	Source   string `json:"source,omitempty"`
+	Diverted bool   `json:"diverted,omitempty"`
+	WasPage  bool   `json:"was_page,omitempty"`
 }
 
 // Listed reports whether the page is in listings and results.
@@ -387,6 +391,11 @@ func (s *Store) Search(query string, keep func(path string) bool) ([]Hit, error)
 	}
 	var hits []Hit
 	err := guard(func() (err error) { hits, err = s.engine.search(q, keep); return err })
+	for i := range hits {
+		if hit := &hits[i]; hit.Page.NoSnippet {
+			hit.Heading, hit.Anchor, hit.Snippet = "", "", ""
+		}
+	}
 	// Running out of file descriptors is no reason to lose the index.
 	if _, passing := errors.AsType[*fs.PathError](err); err != nil && !passing {
 		s.fail(s.engine, err)
