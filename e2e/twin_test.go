@@ -192,6 +192,6 @@ func TestTwinOfAPageThatSaysNoindex(t *testing.T) {
 		"/about":  serveHTML(`<meta name="robots" content="all">noindex is a word` + guide),
 	}), proxied(""))
 	s.get("/hidden.md").fieldIs("X-Robots-Tag", "noindex").fieldIs("Content-Signal", "")
-	s.get("/hidden", asMarkdown).markdown().fieldIs("X-Robots-Tag", "")
+	s.get("/hidden", asMarkdown).markdown().fieldIs("X-Robots-Tag", "noindex")
 	s.get("/about.md").fieldIs("X-Robots-Tag", "")
 }

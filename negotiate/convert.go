@@ -17,21 +17,26 @@ import (
 // conversion is a page as Markdown, or the reason why it never will be. It is immutable.
 type conversion struct {
 	markdown []byte
-	// etag is of the Markdown alone, so that every node gives the same.
+	// etag is of the Markdown and its opt-outs alone, so that every node gives the same.
 	etag string
 	// tokens estimates the Markdown, and originalTokens the HTML.
 	tokens, originalTokens estimate
 	// reason is set if there is more to say than how the Markdown was asked for.
 	reason string
-	// noIndex is set if the page's own markup keeps it out of search engines.
-	noIndex bool
+	// optOuts are those in the page's markup.
+	optOuts pagekind.OptOuts
 	err     error
 }
 
-func newConversion(text []byte, htmlSize int, reason string) *conversion {
-	sum := sha256.Sum256(text)
+func newConversion(text []byte, htmlSize int, reason string, optOuts pagekind.OptOuts) *conversion {
+	hash, fields := sha256.New(), http.Header{}
+	hash.Write(text)
+	// A 304 cannot take a field back, so other opt-outs need another ETag.
+	optOuts.AddTo(fields)
+	_ = fields.Write(hash) // a hash takes all
+	sum := hash.Sum(nil)
 	return &conversion{
-		markdown: text, etag: httpfield.MarkdownTag + hex.EncodeToString(sum[:12]) + `"`, reason: reason,
+		markdown: text, etag: httpfield.MarkdownTag + hex.EncodeToString(sum[:12]) + `"`, reason: reason, optOuts: optOuts,
 		tokens: estimateTokens(len(text)), originalTokens: estimateTokens(htmlSize),
 	}
 }
@@ -49,7 +54,7 @@ func (f *fetch) markdown(res *capture.Response) (*conversion, error) {
 		return f.held.conversion, nil
 	}
 	if f.source != nil && f.sourceIsOpen() {
-		return f.source.read(len(res.Body()))
+		return f.readSource(header, res.Body())
 	}
 
 	sum := sumOf(header, res.Body())
@@ -71,18 +76,14 @@ func (f *fetch) markdown(res *capture.Response) (*conversion, error) {
 // convert runs the converter. A failure that the same HTML would repeat is
 // part of the conversion, so that it is cached; the error is for those that pass.
 func (f *fetch) convert(header http.Header, body []byte) (*conversion, error) {
-	codings, size := httpfield.Codings(header), int64(len(body))
-	if len(codings) > 0 {
-		size = f.h.options.MaxSize
-	}
-	leave, err := gate.Enter(f.req.HTTP.Context(), size)
+	leave, err := f.enterGate(header, body)
 	if err != nil {
 		return nil, err
 	}
 	defer leave()
 	defer func(start time.Time) { f.req.Decision.ConversionTime = time.Since(start) }(time.Now())
 
-	html, err := httpfield.Decode(body, codings, f.h.options.MaxSize)
+	html, err := httpfield.Decode(body, httpfield.Codings(header), f.h.options.MaxSize)
 	if err != nil {
 		return &conversion{err: fmt.Errorf("%w: %w", errUndecodable, err)}, nil
 	}
@@ -96,9 +97,36 @@ func (f *fetch) convert(header http.Header, body []byte) (*conversion, error) {
 	if doc.Shell {
 		reason = reasonNeedsScripts
 	}
-	result := newConversion(doc.Markdown, len(html), reason)
-	result.noIndex = pagekind.Read(html, header).NoIndex
-	return result, nil
+	return newConversion(doc.Markdown, len(html), reason, markupOptOuts(html, header)), nil
+}
+
+// readSource returns a page's hand-written Markdown, for which the page's opt-outs hold too.
+func (f *fetch) readSource(header http.Header, body []byte) (*conversion, error) {
+	html := body
+	if codings := httpfield.Codings(header); len(codings) > 0 {
+		leave, err := f.enterGate(header, body)
+		if err != nil {
+			return nil, err
+		}
+		defer leave()
+		if html, err = httpfield.Decode(body, codings, f.h.options.MaxSize); err != nil {
+			return nil, fmt.Errorf("%w: %w", errUndecodable, err)
+		}
+	}
+	text, err := f.source.read()
+	if err != nil {
+		return nil, err
+	}
+	return newConversion(text, len(html), reasonSource, markupOptOuts(html, header)), nil
+}
+
+// enterGate waits for the memory that a body may need once it is decoded.
+func (f *fetch) enterGate(header http.Header, body []byte) (leave func(), err error) {
+	size := int64(len(body))
+	if len(httpfield.Codings(header)) > 0 {
+		size = f.h.options.MaxSize
+	}
+	return gate.Enter(f.req.HTTP.Context(), size)
 }
 
 // indexURL returns the address of the site's llms.txt, or "".

@@ -56,16 +56,7 @@ func (f *fetch) writeMarkdown(w http.ResponseWriter, doc *conversion, asked way)
 	}
 	values := []string{etag, doc.tokens.text, doc.originalTokens.text}
 	header["Etag"], header["X-Markdown-Tokens"], header["X-Original-Tokens"] = values[0:1:1], values[1:2:2], values[2:]
-	if header["Content-Signal"] == nil {
-		// The default invites search engines, which this page does not.
-		if signal := f.req.Chain.ContentSignal(path); signal != "" && (!doc.noIndex || signal != "search=yes") {
-			header["Content-Signal"] = []string{signal}
-		}
-	}
-	// Never on the page's own URL, where a cache could hand it to a crawler.
-	if doc.noIndex && asked == byURL {
-		header.Add("X-Robots-Tag", "noindex")
-	}
+	f.addOptOuts(header, doc)
 	canonical := f.key.url
 	if len(canonical) > maxCanonical || linksCanonical(header) {
 		canonical = ""

@@ -69,7 +69,7 @@ func (f *fetch) sourceIsOpen() bool {
 }
 
 // read returns the file as UTF-8 with LF line ends, however it was saved.
-func (s *sourceFile) read(htmlSize int) (*conversion, error) {
+func (s *sourceFile) read() ([]byte, error) {
 	file, err := s.dir.Open(s.name)
 	if err != nil {
 		return nil, err
@@ -84,5 +84,5 @@ func (s *sourceFile) read(htmlSize int) (*conversion, error) {
 	case !utf8.Valid(text):
 		return nil, fmt.Errorf("source file %s is not UTF-8, and should be saved as such: %w", s.name, errUndecodable)
 	}
-	return newConversion(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), htmlSize, reasonSource), nil
+	return bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), nil
 }

@@ -1,6 +1,7 @@
 package pagekind
 
 import (
+	"net/http"
 	"net/url"
 	"regexp"
 	"slices"
@@ -11,8 +12,8 @@ import (
 
 // Limits on what a page can put into a header, since proxies limit its size.
 const (
-	maxNamedDirectives = 24
-	maxPolicy          = 256
+	maxDirectives = 16
+	maxPolicy     = 256
 )
 
 const everyRobot = ""
@@ -62,6 +63,9 @@ func (t *Traits) addDirectives(robot, list string) {
 			if _, date, hasWeekday := strings.Cut(value, ","); hasWeekday {
 				value = strings.TrimSpace(date)
 			}
+			if name == "unavailable_after" {
+				value = " " + strings.ToUpper(value) // for the T and Z of ISO 8601
+			}
 			if rule := name + ":" + value; valuedRule.MatchString(rule) {
 				t.addDirective(robot, rule)
 			}
@@ -81,7 +85,7 @@ func (t *Traits) addDirective(robot, rule string) {
 	}
 	o, d := &t.OptOuts, Directive{robot, rule}
 	// The plain rules for all robots are few, and always have room.
-	room := len(o.Directives) < maxNamedDirectives || robot == everyRobot && plainRules[rule]
+	room := len(o.Directives) < maxDirectives || robot == everyRobot && plainRules[rule]
 	if room && (robot == everyRobot || robotName.MatchString(robot)) && !slices.Contains(o.Directives, d) {
 		o.Directives = append(o.Directives, d)
 	}
@@ -96,4 +100,48 @@ func (o *OptOuts) setPolicy(address string) {
 	if len(address) <= maxPolicy && !strings.ContainsFunc(address, func(r rune) bool { return r <= ' ' || r > '~' }) {
 		o.Policy = address
 	}
+}
+
+// AddTo states the opt-outs in a header, beside those that it has.
+func (o OptOuts) AddTo(header http.Header) {
+	var robots []string
+	for _, d := range o.Directives {
+		if !slices.Contains(robots, d.Robot) {
+			robots = append(robots, d.Robot)
+		}
+	}
+	for _, robot := range robots {
+		var rules []string
+		for _, d := range o.Directives {
+			if d.Robot == robot {
+				rules = append(rules, d.Rule)
+			}
+		}
+		switch line, lines := strings.Join(rules, ", "), header["X-Robots-Tag"]; {
+		case robot != everyRobot:
+			header["X-Robots-Tag"] = append(slices.Clip(lines), robot+": "+line)
+		case len(lines) == 0 || lines[0] != line:
+			// First, or a proxy that joins the lines would put it under a robot's name.
+			header["X-Robots-Tag"] = append([]string{line}, lines...)
+		}
+	}
+	if o.Reserved {
+		header.Set("Tdm-Reservation", "1")
+	}
+	if o.Policy != "" {
+		header.Set("Tdm-Policy", o.Policy)
+	}
+}
+
+// Refuses reports whether the page denies any robot a use, named as in Content-Signal.
+func (o OptOuts) Refuses(use string) bool {
+	return o.Reserved && use != "search" || slices.ContainsFunc(o.Directives, func(d Directive) bool { return refusedBy[use][d.Rule] })
+}
+
+// refusedBy follows Google, which keeps nosnippet pages out of its AI answers,
+// and Bing, which keeps noarchive pages out of its answers and its training.
+var refusedBy = map[string]set{
+	"search":   setOf("noindex"),
+	"ai-input": setOf("noai nosnippet max-snippet:0 noarchive"),
+	"ai-train": setOf("noai noml noarchive"),
 }

@@ -28,6 +28,9 @@ func Read(body []byte, header http.Header) Traits {
 		t.addDirectives(everyRobot, list)
 	}
 	t.OptOuts.Reserved = strings.TrimSpace(header.Get("Tdm-Reservation")) == "1"
+	if len(body) == 0 {
+		return t
+	}
 
 	if encoding, name, _ := charset.DetermineEncoding(body, header.Get("Content-Type")); name != "utf-8" {
 		body, _ = encoding.NewDecoder().Bytes(body)
