@@ -69,7 +69,7 @@ func TestPageReturnsFromARedirect(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			withSite(t, func(t *testing.T, s *site) {
+			withSite(t, func(_ *testing.T, s *site) {
 				s.set("/", page("Home", links("/a")))
 				c := divert(s)
 				s.set("!", nil)

@@ -8,8 +8,8 @@ import (
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
-	"golang.org/x/net/html/charset"
 
+	"example.org/agentready/internal/htmltext"
 	"example.org/agentready/internal/pagekind"
 )
 
@@ -29,10 +29,7 @@ var immediateRefresh = regexp.MustCompile(`(?i)^\s*[01](?:\.\d*)?\s*[;,]\s*(?:ur
 
 func readMarkup(page []byte, contentType string) markup {
 	var m markup
-	text, err := charset.NewReader(bytes.NewReader(page), contentType)
-	if err != nil {
-		return m
-	}
+	text := bytes.NewReader(htmltext.Decode(page, contentType))
 	seen := make(map[string]bool)
 	for tokens := html.NewTokenizer(text); ; {
 		kind := tokens.Next()

@@ -3,7 +3,6 @@
 package markdown
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -13,8 +12,8 @@ import (
 
 	"github.com/andybalholm/cascadia"
 	"golang.org/x/net/html/atom"
-	"golang.org/x/net/html/charset"
 
+	"example.org/agentready/internal/htmltext"
 	"example.org/agentready/internal/markdown/dom"
 	"example.org/agentready/internal/markdown/extract"
 	"example.org/agentready/internal/markdown/render"
@@ -211,14 +210,7 @@ func decode(page Page) ([]byte, error) {
 	if len(page.HTML) > MaxSize {
 		return nil, fmt.Errorf("more than %d MiB", MaxSize>>20)
 	}
-	text := page.HTML
-	if encoding, name, _ := charset.DetermineEncoding(text, page.ContentType); name != "utf-8" {
-		var err error
-		if text, err = encoding.NewDecoder().Bytes(text); err != nil {
-			return nil, fmt.Errorf("decoding %s: %w", name, err)
-		}
-	}
-	return bytes.TrimPrefix(text, []byte("\uFEFF")), nil
+	return htmltext.Decode(page.HTML, page.ContentType), nil
 }
 
 // shell returns all that can honestly be said of a page that scripts would fill.

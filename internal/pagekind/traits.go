@@ -7,7 +7,8 @@ import (
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
-	"golang.org/x/net/html/charset"
+
+	"example.org/agentready/internal/htmltext"
 )
 
 // Traits are what a page says of itself, in its markup and its header.
@@ -32,9 +33,7 @@ func Read(body []byte, header http.Header) Traits {
 		return t
 	}
 
-	if encoding, name, _ := charset.DetermineEncoding(body, header.Get("Content-Type")); name != "utf-8" {
-		body, _ = encoding.NewDecoder().Bytes(body)
-	}
+	body = htmltext.Decode(body, header.Get("Content-Type"))
 	tokens := html.NewTokenizer(bytes.NewReader(body))
 	for read, last := 0, lastTelling(body); read <= last; {
 		kind := tokens.Next()

@@ -60,11 +60,11 @@ func TestOptOutsBecomeFields(t *testing.T) {
 }
 
 func FuzzOptOuts(f *testing.F) {
-	var crowded string
+	var crowded strings.Builder
 	for i := range 500 {
-		crowded += meta(fmt.Sprint("bot-", i), "none")
+		crowded.WriteString(meta(fmt.Sprint("bot-", i), "none"))
 	}
-	f.Add(crowded + meta("robots", "unavailable_after: 25 Jun 2030") + meta("tdm-policy", "https://example.com/?é"))
+	f.Add(crowded.String() + meta("robots", "unavailable_after: 25 Jun 2030") + meta("tdm-policy", "https://example.com/?é"))
 	f.Fuzz(func(t *testing.T, html string) {
 		got := fieldsOf(html)
 		if len(got) > 2500 || strings.ContainsFunc(got, func(r rune) bool { return r != '\n' && r < ' ' || r > '~' }) {

@@ -10,8 +10,8 @@ import (
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
-	"golang.org/x/net/html/charset"
 
+	"example.org/agentready/internal/htmltext"
 	"example.org/agentready/internal/pagekind"
 	"example.org/agentready/selfcheck/internal/fetch"
 )
@@ -49,11 +49,7 @@ func Parse(resp *fetch.Response) *Page {
 	if !resp.IsHTML() && resp.MediaType() != "text/html" {
 		return p
 	}
-	text, err := charset.NewReader(bytes.NewReader(resp.Body), resp.Header.Get("Content-Type"))
-	if err != nil {
-		return p
-	}
-	root, err := html.Parse(text)
+	root, err := html.Parse(bytes.NewReader(htmltext.Decode(resp.Body, resp.Header.Get("Content-Type"))))
 	if err != nil {
 		return p
 	}
