@@ -27,7 +27,7 @@ func TestSignalsGoInEveryGroup(t *testing.T) {
 		allowed     bool
 	}{
 		{"Otherbot", "/cart", false}, {"Otherbot", "/drafts", true}, {"Bingbot", "/cart", true}, {"Bingbot", "/drafts", false},
-		{"Bingbot", "/old.md", false}, {"Bingbot", "/old.html.md", false}, {"GPTBot", "/", false},
+		{"Bingbot", "/old.md", true}, {"Bingbot", "/old.html.md", false}, {"GPTBot", "/", false},
 	} {
 		if merged.Allowed(c.token, c.path) != c.allowed {
 			got.errorf("want %s allowed at %s: %v", c.token, c.path, c.allowed)

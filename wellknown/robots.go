@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"example.org/agentready/internal/robots"
+	"example.org/agentready/internal/twin"
 	"example.org/agentready/wellknown/internal/format"
 	"example.org/agentready/wellknown/internal/robotsmerge"
 )
@@ -144,6 +145,9 @@ type Robots struct {
 	// origin's rules stay within the size that crawlers read.
 	Warning string
 
+	// agents holds each crawler's indexes into groups.
+	groups  []robots.Group
+	agents  map[string][]int
 	signals []robots.Signal
 	// siteWide is the header, if it is the same for every page.
 	siteWide string
@@ -163,9 +167,9 @@ func (p RobotsPolicy) Merge(origin []byte, options RobotsOptions) *Robots {
 		Twins:         options.Twins,
 		Sitemap:       options.Sitemap,
 	})
-	merged := &Robots{Document: newDocument(format.Text, text, shortLife), Warning: warning}
+	file := robots.Parse(text)
+	merged := &Robots{Document: newDocument(format.Text, text, shortLife), Warning: warning, groups: file.Groups, agents: file.GroupsByAgent()}
 	if !p.signalsOff {
-		file := robots.Parse(text)
 		// Ours come last as well, for when the file had no room for them.
 		merged.signals = slices.Concat(file.StraySignals, file.For("*").Signals, p.signals)
 	}
@@ -173,6 +177,42 @@ func (p RobotsPolicy) Merge(origin []byte, options RobotsOptions) *Robots {
 		merged.siteWide = merged.ContentSignal("/")
 	}
 	return merged
+}
+
+// ClosesTwin reports whether some crawler may fetch a page but not its .md URL.
+// A list of pages must then give the page's own address. The page is an
+// escaped path, and may have a query.
+func (r *Robots) ClosesTwin(page string) bool {
+	path, _, _ := strings.Cut(page, "?")
+	if twin.Of(path) == "" {
+		return false
+	}
+	pageOpen, twinOpen := r.access(page), r.access(twin.Of(path)+page[len(path):])
+	for _, groups := range r.agents {
+		if pageOpen(groups) && !twinOpen(groups) {
+			return true
+		}
+	}
+	return false
+}
+
+// access returns whether path is open to a crawler with the given groups. Each
+// group is read once, however many crawlers share it.
+func (r *Robots) access(path string) func(groups []int) bool {
+	path = robots.NormalizePath(path)
+	winners := make([]robots.Rule, len(r.groups))
+	for i, g := range r.groups {
+		winners[i] = g.Decide(path)
+	}
+	return func(groups []int) bool {
+		winner := robots.Rule{Allow: true}
+		for _, i := range groups {
+			if winners[i].Outranks(winner) {
+				winner = winners[i]
+			}
+		}
+		return winner.Allow
+	}
 }
 
 // ContentSignal returns the Content-Signal header for the page at path, which

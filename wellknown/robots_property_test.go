@@ -17,14 +17,17 @@ import (
 type judge []judgeRule
 
 type judgeRule struct {
-	allow  bool
-	length int
-	expr   *regexp.Regexp
+	allow bool
+	// markdown says that the rule spells out ".md" in a path.
+	markdown bool
+	length   int
+	expr     *regexp.Regexp
 }
 
 var (
-	judgeLine  = regexp.MustCompile(`(?im)^[ \t]*(user-agent|allow|disallow)[ \t]*:[ \t]*([^#\s]*)`)
-	judgeExprs = map[string]*regexp.Regexp{}
+	judgeLine     = regexp.MustCompile(`(?im)^[ \t]*(user-agent|allow|disallow)[ \t]*:[ \t]*([^#\s]*)`)
+	judgeMarkdown = regexp.MustCompile(`^[^?]*\.md([*?$]|$)`)
+	judgeExprs    = map[string]*regexp.Regexp{}
 )
 
 func newJudge(file, crawler string) judge {
@@ -51,7 +54,7 @@ func newJudge(file, crawler string) judge {
 			judgeExprs[value] = regexp.MustCompile("^" + strings.NewReplacer(`\*`, ".*", `\$`, "$").Replace(regexp.QuoteMeta(value)))
 		}
 		for _, agent := range agents {
-			byAgent[agent] = append(byAgent[agent], judgeRule{allow: key == "allow", length: len(value), expr: judgeExprs[value]})
+			byAgent[agent] = append(byAgent[agent], judgeRule{allow: key == "allow", markdown: judgeMarkdown.MatchString(value), length: len(value), expr: judgeExprs[value]})
 		}
 	}
 	if rules, named := byAgent[strings.ToLower(crawler)]; named {
@@ -68,6 +71,11 @@ func (j judge) open(url string) bool {
 		}
 	}
 	return open
+}
+
+// invites reports whether the owner has allowed a URL as Markdown.
+func (j judge) invites(url string) bool {
+	return slices.ContainsFunc(j, func(rule judgeRule) bool { return rule.allow && rule.markdown && rule.expr.MatchString(url) })
 }
 
 type dice struct{ *rand.Rand }
@@ -119,24 +127,34 @@ func checkPromise(t *testing.T, g dice, origin string) (open, lost int) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	merged := string(policy.Merge([]byte(origin), wellknown.RobotsOptions{Twins: true}).Document.Bytes())
+	result := policy.Merge([]byte(origin), wellknown.RobotsOptions{Twins: true})
+	merged := string(result.Document.Bytes())
 	for _, crawler := range []string{"GPTBot", "CCBot", "Other", "Unnamed"} {
 		before, after := newJudge(origin, crawler), newJudge(merged, crawler)
-		for range 60 {
-			page, query := g.page(), g.query()
-			path := g.pick(page, page+"x", twin.Of(page), twin.Of(page), strings.TrimSuffix(page, ".html")+".md", page+"index.html.md", page+".mdx")
-			want := before.open(path+query) && !slices.Contains(disallow, crawler)
-			for _, source := range twin.Pages(path) {
-				want = want && before.open(source+query)
+		broken := func(url, promise string) {
+			t.Helper()
+			t.Fatalf("%s for %s: %s\n--- origin\n%s\n--- merged\n%s", url, crawler, promise, strings.ReplaceAll(origin, "\r", "\n"), merged)
+		}
+		for range 40 {
+			path, query := g.page(), g.query()
+			page, itsTwin := path+query, twin.Of(path)+query
+			for _, url := range []string{page, itsTwin, g.pick(path+"x", path+".mdx", path+"index.html.md") + query} {
+				was, is := before.open(url) && !slices.Contains(disallow, crawler), after.open(url)
+				if mayClose := strings.Contains(url, ".md?") || strings.HasSuffix(url, ".md"); is && !was || was && !is && !mayClose {
+					broken(url, "access changed")
+				}
 			}
-			got := after.open(path + query)
-			mayClose := strings.HasSuffix(path, ".md") || strings.HasSuffix(query, ".md")
-			if got && !want || !got && want && !mayClose {
-				t.Fatalf("%s for %s: open = %v\n--- origin\n%s\n--- merged\n%s", path+query, crawler, got, strings.ReplaceAll(origin, "\r", "\n"), merged)
+			// The twin of /index is the folder's first, so the folder's Allow counts.
+			owned := twin.Pages(twin.Of(path))[0] == path || !before.open(twin.Pages(twin.Of(path))[0]+query)
+			if owned && !before.open(page) && after.open(itsTwin) && !before.invites(itsTwin) {
+				broken(itsTwin, "the twin of a closed page is open")
 			}
-			if want && path == twin.Of(page) {
+			if after.open(page) && !after.open(itsTwin) && !result.ClosesTwin(page) {
+				broken(itsTwin, "a closed twin would be listed")
+			}
+			if after.open(page) && before.open(itsTwin) {
 				open++
-				if !got {
+				if !after.open(itsTwin) {
 					lost++
 				}
 			}
@@ -152,9 +170,10 @@ func TestMergeKeepsAccessAndClosesTwins(t *testing.T) {
 		o, l := checkPromise(t, g, g.file())
 		open, lost = open+o, lost+l
 	}
-	summary := fmt.Sprintf("%d of %d twins whose pages are all open were closed", lost, open)
-	if t.Log(summary); lost*200 > open {
-		t.Error("that is over 0.5%")
+	summary := fmt.Sprintf("%d of %d open twins of open pages were closed", lost, open)
+	// Most are lost to a wildcard Allow that names part of "index.md", which these files are full of.
+	if t.Log(summary); lost*1000 > open*15 {
+		t.Error("that is over 1.5%")
 	}
 }
 

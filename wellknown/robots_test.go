@@ -23,6 +23,7 @@ func merge(t testing.TB, origin string, signals, disallow []string) *wellknown.R
 func lines(text string) string { return strings.ReplaceAll(text, "|", "\n") }
 
 func TestMerge(t *testing.T) {
+	const forTwins = "# The Markdown copies of pages that are closed here"
 	noTraining, off := []string{"ai-train=no"}, []string{"off"}
 	for _, tc := range []struct {
 		name, origin, want string
@@ -42,7 +43,11 @@ func TestMerge(t *testing.T) {
 			want: "User-agent: *|Disallow: /a|User-agent: *|Disallow: /|User-agent: a|Content-Signal: search=yes|Allow: /|"},
 		{name: "stray rules stay stray", origin: "Disallow: /", want: "Disallow: /||User-agent: *|Content-Signal: search=yes|Disallow:|"},
 		{name: "a last group without rules does not join ours", signals: off, disallow: []string{"gptbot"}, origin: "User-agent: *|Crawl-delay: 2",
-			want: "User-agent: *|Disallow:|Crawl-delay: 2||User-agent: GPTBot|Disallow: /|"},
+			want: "User-agent: GPTBot|Disallow: /||User-agent: *|Crawl-delay: 2|"},
+		{name: "a last group without rules gains none", signals: off, origin: "User-agent: *|Disallow: /a||User-agent: b",
+			want: "User-agent: *|Disallow: /a||User-agent: b|"},
+		{name: "nor does it gain those for twins", signals: off, origin: "User-agent: a|User-agent: b|Disallow: /x$||User-agent: b",
+			want: "User-agent: a|User-agent: b|Disallow: /x$||User-agent: a|" + forTwins + "|Disallow: /x.md$||User-agent: b|" + forTwins + "|Disallow: /x.md$||User-agent: b|"},
 		{name: "disallow overrules the crawler's own group", signals: off, disallow: []string{"GPTBot"}, origin: "User-agent: GPTBot|Allow: /docs",
 			want: "User-agent: GPTBot|Disallow: /|# Allow: /docs|"},
 		{name: "disallow takes a crawler out of a shared group", signals: off, disallow: []string{"GPTBot"}, origin: "User-agent: GPTBot|User-agent: b|Allow: /",
@@ -67,25 +72,43 @@ func TestMerge(t *testing.T) {
 func TestRulesAddedForTwins(t *testing.T) {
 	for rules, want := range map[string]string{
 		"Disallow: /wp-admin/|Allow: /wp-admin/admin-ajax.php|Disallow: /*?s=|Disallow: /search|Disallow: /*/feed/": "",
-		"Disallow: /|Allow: /$|Allow: /docs/":           "",
-		"Disallow: /a/|Disallow: /a/b.html":             "",
-		"Disallow: /*.md$|Allow: /docs/*.md$":           "",
-		"Disallow: /a/page.html":                        "Disallow: /a/page.md?|Disallow: /a/page.md$",
-		"Disallow: /*.php$|Allow: /index.php$":          "Allow: /index.php.md$|Disallow: /*.php.md$",
-		"Disallow: /x$":                                 "Disallow: /x.md$",
-		"Disallow: /a/$":                                "Disallow: /a/index.md$|Disallow: /a/index.html.md$",
-		"Disallow: /*.html$":                            "Disallow: /*.md$",
-		"Disallow: /*.php?":                             "Disallow: /*.php.md?",
-		"Disallow: /a/|Allow: /*.md":                    "Disallow: /a/*.md?|Disallow: /a/*.md$",
-		"Disallow: /a/|Allow: /a/index.h":               "Disallow: /a/index.html.md?|Disallow: /a/index.html.md$",
-		"Disallow: /*.php$|Allow: /public/":             "Allow: /public/*.php.md$|Disallow: /*.php.md$",
-		"Disallow: /*.html$|Allow: /docs/|Disallow: /d": "Disallow: /**.md$",
+		"Disallow: /|Allow: /$|Allow: /docs/":                                         "",
+		"Disallow: /*.html|Disallow: /index.html|Disallow: /a/b.html":                 "",
+		"Disallow: /*.md$|Allow: /docs/*.md$":                                         "",
+		"Disallow: /|Allow: /*.md$":                                                   "",
+		"Disallow: /*?|Disallow: /a*$|Allow: /*.css$|Allow: /*/page/*?n=|Allow: /?p=": "",
+		"Disallow: /x$":                        "Disallow: /x.md$",
+		"Disallow: /a/$":                       "Disallow: /a/index.md$",
+		"Disallow: /?s=":                       "Disallow: /index.md?s=",
+		"Disallow: /*.html$":                   "Disallow: /*.html.md$",
+		"Disallow: /*.php?":                    "Disallow: /*.php.md?",
+		"Disallow: /*.php$|Allow: /public/":    "Disallow: /*.php.md$",
+		"Disallow: /*.php$|Allow: /index.php$": "Allow: /index.php.md$|Disallow: /*.php.md$",
+		"Disallow: /?|Allow: /?page=":          "Allow: /index.md?page=|Disallow: /index.md?",
+		"Disallow: /a/|Allow: /a/index":        "Disallow: /a/index.md?|Disallow: /a/index.md$",
+		"Disallow: /?x|Allow: /index*?xy=long": "Disallow: /index.md?x|Disallow: /index******.md?",
+		"Disallow: /a/|Allow: /*.*":            "Disallow: /a/*.md?|Disallow: /a/*.md$",
 	} {
 		origin := lines("User-agent: *|" + rules + "|")
-		added := strings.TrimPrefix(string(merge(t, origin, []string{"off"}, nil).Document.Bytes()), origin)
-		_, added, _ = strings.Cut(added, "\n") // the comment
+		merged := string(merge(t, origin, []string{"off"}, nil).Document.Bytes())
+		if again := string(merge(t, merged, []string{"off"}, nil).Document.Bytes()); again != merged {
+			t.Errorf("%s changes again to:\n%s", rules, again)
+		}
+		_, added, _ := strings.Cut(strings.TrimPrefix(merged, origin), "\n") // the comment
 		if strings.TrimSpace(added) != lines(want) {
 			t.Errorf("%s adds:\n%s", rules, added)
+		}
+	}
+}
+
+func TestClosesTwin(t *testing.T) {
+	merged := merge(t, lines("User-agent: *|Disallow: /*.php$|Allow: /public/|User-agent: a|Disallow: /|Allow: /$|Allow: /docs/"), nil, nil)
+	for page, want := range map[string]bool{
+		"/public/a.php": true, "/": true,
+		"/public/a.php?n=1": false, "/a.php": false, "/docs/": false, "/about": false, "/README.md": false,
+	} {
+		if got := merged.ClosesTwin(page); got != want {
+			t.Errorf("%s: got %v", page, got)
 		}
 	}
 }
@@ -122,7 +145,7 @@ func longFile(rule string) (file string, rules int) {
 func TestLongFilesLoseNoRule(t *testing.T) {
 	for _, tc := range []struct{ rule, page, twin, warning string }{
 		{rule: "Disallow: /%06d/\n", page: "/%06d/", twin: "/%06d/index.md", warning: "without its comments"},
-		{rule: "Disallow: /%06d.html\n", page: "/%06d.html", twin: "/%06d.md", warning: "every .md URL"},
+		{rule: "Disallow: /%06d.html$\n", page: "/%06d.html", twin: "/%06d.html.md", warning: "every .md URL"},
 		{rule: "Disallow:/%06d/\n", page: "/%06d/", twin: "/%06d/index.md", warning: "without signals"},
 	} {
 		origin, rules := longFile(tc.rule)
@@ -137,11 +160,11 @@ func TestLongFilesLoseNoRule(t *testing.T) {
 }
 
 func TestTangledRulesCloseEveryTwin(t *testing.T) {
-	origin := lines("User-agent: *|Disallow: /" + strings.Repeat("*a*b", 30) + "|Allow: /" + strings.Repeat("*c*d", 30) + "*.md")
-	merged := merge(t, origin, nil, nil)
-	page := "/" + strings.Repeat("abcd", 30)
-	if file := robots.Parse(merged.Document.Bytes()); file.Allowed("a", page+".md") || !file.Allowed("a", "/open") || !strings.Contains(merged.Warning, "every .md URL") {
-		t.Errorf("warning %q:\n%s", merged.Warning, merged.Document.Bytes())
+	origin, _ := longFile("Disallow: /%06[1]d/\nAllow: /%06[1]d/index\n")
+	merged := merge(t, origin[:len(origin)/2], nil, nil)
+	if file := robots.Parse(merged.Document.Bytes()); file.Allowed("a", "/000001/index.md") || !file.Allowed("a", "/open") ||
+		!merged.ClosesTwin("/open") || !strings.Contains(merged.Warning, "every .md URL") {
+		t.Errorf("warning %q", merged.Warning)
 	}
 }
 
@@ -184,7 +207,7 @@ func TestPolicyErrorsNameTheFix(t *testing.T) {
 }
 
 func BenchmarkMerge(b *testing.B) {
-	long, _ := longFile("Disallow: /%06d.html\n")
+	long, _ := longFile("Disallow: /%06d.html$\n")
 	for _, origin := range []string{long[:len(long)/100], long[:len(long)/10], long} {
 		b.Run(fmt.Sprint(len(origin)>>10, "KiB"), func(b *testing.B) {
 			b.SetBytes(int64(len(origin)))

@@ -101,6 +101,19 @@ func (f *File) Names(token string) bool {
 	return f != nil && slices.ContainsFunc(f.Groups, func(g Group) bool { return slices.Contains(g.Agents, token) })
 }
 
+// GroupsByAgent returns the indexes of the groups that name each token.
+func (f *File) GroupsByAgent() map[string][]int {
+	groups := map[string][]int{}
+	for i, g := range f.Groups {
+		for _, agent := range g.Agents {
+			if own := groups[agent]; len(own) == 0 || own[len(own)-1] != i {
+				groups[agent] = append(own, i)
+			}
+		}
+	}
+	return groups
+}
+
 // For returns what the file says to one crawler: the groups that name it,
 // merged, or else the "*" groups. Keep the result to test many paths.
 func (f *File) For(token string) Group {
@@ -129,18 +142,18 @@ func (f *File) Allowed(token, path string) bool {
 
 // Allowed reports whether the group's rules leave path, with its query, open.
 func (g Group) Allowed(path string) bool {
-	if path == "/robots.txt" {
-		return true
-	}
-	path = NormalizePath(path)
-	allowed, longest := true, 0
+	return path == "/robots.txt" || g.Decide(NormalizePath(path)).Allow
+}
+
+// Decide returns the rule that wins for a path from NormalizePath, or an empty Allow if none matches.
+func (g Group) Decide(path string) Rule {
+	winner := Rule{Allow: true}
 	for _, rule := range g.Rules {
-		length := len(rule.Pattern)
-		if (length > longest || length == longest && rule.Allow) && rule.Matches(path) {
-			allowed, longest = rule.Allow, length
+		if rule.Outranks(winner) && rule.Matches(path) {
+			winner = rule
 		}
 	}
-	return allowed
+	return winner
 }
 
 // WhollyBlocked reports whether the group closes the whole site, with no exception.

@@ -23,6 +23,11 @@ func NewRule(allow bool, pattern string) Rule {
 	return Rule{Allow: allow, Pattern: pattern}
 }
 
+// Outranks reports whether the rule wins where both match: the longer does, and a tie goes to Allow.
+func (r Rule) Outranks(other Rule) bool {
+	return len(r.Pattern) > len(other.Pattern) || len(r.Pattern) == len(other.Pattern) && r.Allow
+}
+
 // Matches reports whether the rule covers a path from NormalizePath. Taking
 // each literal at its first occurrence is enough, so it never backtracks.
 func (r Rule) Matches(path string) bool {

@@ -24,13 +24,24 @@ func (d *draft) insertAfter(line int, lines ...string) {
 	d.inserted[line] = append(d.inserted[line], lines...)
 }
 
-// appendGroup adds a group at the end of the file.
-func (d *draft) appendGroup(agents []string, lines ...string) {
+// addGroup adds a group at the end of the file, or else above a last group
+// that has no rule. That one would join a group below it, and ending it with an
+// empty rule would open the site to crawlers that now skip it and obey "*".
+func (d *draft) addGroup(agents []string, lines ...string) {
 	var group []string
 	for _, agent := range agents {
 		group = append(group, "User-agent: "+agent)
 	}
-	d.appended = append(d.appended, append(group, lines...))
+	group = append(group, lines...)
+	if len(d.Groups) == 0 || d.hasRule(d.Groups[len(d.Groups)-1]) {
+		d.appended = append(d.appended, group)
+		return
+	}
+	d.insertAfter(d.Groups[len(d.Groups)-1].Start-1, append(group, "")...)
+}
+
+func (d *draft) hasRule(g robots.Group) bool {
+	return slices.ContainsFunc(d.Lines[g.Start:g.End], robots.Line.IsRule)
 }
 
 // last returns the index of the group's last line with one of the keys, or -1.
@@ -51,6 +62,7 @@ func (d *draft) bytes() []byte {
 			out.WriteByte('\n')
 		}
 	}
+	write(d.inserted[-1]...)
 	for i, line := range d.Lines {
 		text, replaced := d.replaced[i]
 		if !replaced {
@@ -66,19 +78,6 @@ func (d *draft) bytes() []byte {
 		write(block...)
 	}
 	return out.Bytes()
-}
-
-// groupsByAgent returns the indexes of the groups that name each token.
-func (d *draft) groupsByAgent() map[string][]int {
-	groups := map[string][]int{}
-	for i, g := range d.Groups {
-		for _, agent := range g.Agents {
-			if own := groups[agent]; len(own) == 0 || own[len(own)-1] != i {
-				groups[agent] = append(own, i)
-			}
-		}
-	}
-	return groups
 }
 
 // compact drops all that no crawler reads: comments, blank lines and optional spaces.

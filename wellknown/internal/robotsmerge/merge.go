@@ -30,7 +30,7 @@ const (
 // Merge returns the edited file, as UTF-8 with LF line ends. The result never
 // grows past what crawlers read; the warning says what was given up for that.
 func Merge(origin []byte, add Additions) (text []byte, warning string) {
-	if base := edit(origin, endLastGroup, add.disallow); add.signalsFit(base) {
+	if base := edit(origin, add.disallow); add.signalsFit(base) {
 		base = edit(base, add.signals, add.sitemap)
 		for _, closer := range []twinCloser{{}, {brief: true}} {
 			text, warning = base, ""
@@ -59,17 +59,6 @@ func edit(text []byte, steps ...func(*draft)) []byte {
 		text = d.bytes()
 	}
 	return text
-}
-
-// endLastGroup gives a final group without rules an empty one. Otherwise its
-// agents would join the next group appended.
-func endLastGroup(d *draft) {
-	if len(d.Groups) == 0 {
-		return
-	}
-	if g := d.Groups[len(d.Groups)-1]; d.last(g, robots.KeyAllow, robots.KeyDisallow) < 0 {
-		d.insertAfter(d.last(g, robots.KeyUserAgent), "Disallow:")
-	}
 }
 
 func (add Additions) sitemap(d *draft) {
@@ -110,11 +99,11 @@ func (add Additions) disallow(d *draft) {
 		}
 	}
 	if rest := slices.DeleteFunc(slices.Clone(add.Disallow), func(token string) bool { return shutOut[robots.Token(token)] }); len(rest) > 0 {
-		d.appendGroup(rest, "Disallow: /")
+		d.addGroup(rest, "Disallow: /")
 	}
 	// Applebot obeys Googlebot's group when it has none, so it needs its own to keep its access.
 	if listed["googlebot"] && !listed["applebot"] && !d.Names("applebot") {
-		d.appendGroup([]string{"Applebot"}, d.linesFor("googlebot")...)
+		d.addGroup([]string{"Applebot"}, d.linesFor("googlebot")...)
 	}
 }
 
@@ -123,7 +112,7 @@ func (d *draft) linesFor(token string) []string {
 	token = d.For(token).Agents[0]
 	var lines []string
 	hasRule := false
-	for _, i := range d.groupsByAgent()[token] {
+	for _, i := range d.GroupsByAgent()[token] {
 		for _, line := range d.Lines[d.Groups[i].Start:d.Groups[i].End] {
 			if line.IsRule() || line.Key == robots.KeyContentSignal || line.Key == robots.KeyCrawlDelay {
 				lines, hasRule = append(lines, line.Text), hasRule || line.IsRule()

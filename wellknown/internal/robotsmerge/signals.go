@@ -43,7 +43,7 @@ func (add Additions) signals(d *draft) {
 		lines = []string{defaultSignalLine}
 	}
 	if len(d.Groups) == 0 || len(lines) > 0 && !d.Names("*") {
-		d.appendGroup([]string{"*"}, append(lines, "Disallow:")...)
+		d.addGroup([]string{"*"}, append(lines, "Disallow:")...)
 	}
 }
 
@@ -64,7 +64,7 @@ func (d *draft) whollyBlocked() map[string]bool {
 		decisive[i] = []robots.Rule{allow, blanket}
 	}
 	blocked := map[string]bool{}
-	for agent, groups := range d.groupsByAgent() {
+	for agent, groups := range d.GroupsByAgent() {
 		var merged robots.Group
 		for _, i := range groups {
 			merged.Rules = append(merged.Rules, decisive[i]...)

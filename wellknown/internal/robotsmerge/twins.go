@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"example.org/agentready/internal/robots"
-	"example.org/agentready/wellknown/internal/twinrules"
 )
 
 const twinsComment = "# The Markdown copies of pages that are closed here"
@@ -29,11 +28,11 @@ func (c *twinCloser) edit(d *draft) {
 	audiences, audienceOf := d.audiences()
 	exclusive := map[*audience]robots.Group{}
 	for _, g := range d.Groups {
-		if len(g.Agents) > 0 && !slices.ContainsFunc(g.Agents, func(agent string) bool { return audienceOf[agent] != audienceOf[g.Agents[0]] }) {
+		if len(g.Agents) > 0 && d.hasRule(g) && !slices.ContainsFunc(g.Agents, func(agent string) bool { return audienceOf[agent] != audienceOf[g.Agents[0]] }) {
 			exclusive[audienceOf[g.Agents[0]]] = g
 		}
 	}
-	budget := twinrules.FileBudget
+	work := fileBudget
 	size := 0
 	for _, a := range audiences {
 		if size > 2*robots.MaxSize {
@@ -43,9 +42,9 @@ func (c *twinCloser) edit(d *draft) {
 		for _, i := range a.groups {
 			rules = append(rules, d.Groups[i].Rules...)
 		}
-		added, ok := twinrules.Close(rules, &budget)
+		added, ok := twinRules(rules, &work)
 		if !ok || c.brief && len(added) > 0 {
-			added, c.closedAll = twinrules.CloseAll(rules), true
+			added, c.closedAll = closeAllTwins(rules), true
 		}
 		lines := ruleLines(added)
 		if len(lines) == 0 {
@@ -58,7 +57,7 @@ func (c *twinCloser) edit(d *draft) {
 		if g, ok := exclusive[a]; ok {
 			d.insertAfter(d.last(g, robots.KeyAllow, robots.KeyDisallow), lines...)
 		} else {
-			d.appendGroup(a.agents, lines...)
+			d.addGroup(a.agents, lines...)
 		}
 	}
 }
@@ -67,7 +66,7 @@ func (c *twinCloser) edit(d *draft) {
 func (d *draft) audiences() ([]*audience, map[string]*audience) {
 	var (
 		audiences  []*audience
-		groupsOf   = d.groupsByAgent()
+		groupsOf   = d.GroupsByAgent()
 		byGroups   = map[string]*audience{}
 		audienceOf = map[string]*audience{}
 	)
