@@ -10,6 +10,10 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/modelcontextprotocol/go-sdk/oauthex"
+
+	"example.org/agentready/selfcheck"
 )
 
 const (
@@ -235,6 +239,51 @@ func TestSkillsMatchTheirDigests(t *testing.T) {
 		t.Errorf("the skills are %q", listed)
 	}
 	s.get("/.well-known/agent-skills/unknown/SKILL.md").want(http.StatusNotFound, "")
+}
+
+func TestMCPServerIsAResourceOfItsOwn(t *testing.T) {
+	t.Parallel()
+	site := workshop()
+	site["/mcp"] = serveStatus(http.StatusUnauthorized, "{}", "WWW-Authenticate: Bearer")
+	behind, resolver := startOrigin(t, site), startResolver(t)
+	s := startSite(t, behind, proxied("oauth https://login.example\nmcp /mcp\nselfcheck {\nresolver "+resolver+"\n}"))
+	// The SDK's client discards metadata for another resource.
+	discover := func() {
+		t.Helper()
+		metadata := s.base + resourcePath + "/mcp"
+		s.send(http.MethodPost, "/mcp", "{}").fieldIs("WWW-Authenticate", `Bearer resource_metadata="`+metadata+`"`)
+		if _, err := oauthex.GetProtectedResourceMetadata(t.Context(), metadata, s.base+"/mcp", nil); err != nil {
+			t.Error(err)
+		}
+	}
+	scan := func() selfcheck.Check {
+		t.Helper()
+		report, err := (&selfcheck.Scanner{Resolver: resolver}).Scan(t.Context(), s.base)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return report.Check("mcp-live")
+	}
+	discover()
+	s.get(resourcePath).has(`"resource": "` + s.base + `"`)
+	s.get(resourcePath+"/other").want(http.StatusNotFound, "")
+	if check := scan(); !strings.Contains(check.Summary, "wants a token") || len(check.Warnings) > 0 {
+		t.Errorf("got %+v", check)
+	}
+
+	behind.set("/mcp", serveStatus(http.StatusUnauthorized, "{}", `WWW-Authenticate: Bearer resource_metadata="`+s.base+resourcePath+`"`))
+	if check := scan(); !strings.Contains(fmt.Sprint(check.Warnings), "exactly "+s.base+"/mcp") {
+		t.Errorf("got %+v", check)
+	}
+
+	// A private site has no card, but its server's clients still sign in.
+	behind.set("/mcp", site["/mcp"])
+	behind.set("/", site["/mcp"])
+	s.admin.send(http.MethodPost, "/agent-ready/refresh", "").want(http.StatusOK, "")
+	discover()
+	for _, path := range []string{serverCardPath, olderCardPath, apiCatalogPath, aiCatalogPath} {
+		s.get(path).want(http.StatusNotFound, "")
+	}
 }
 
 func TestSignInIsDescribedAndNeverInvented(t *testing.T) {

@@ -25,6 +25,8 @@ type mcpEvidence struct {
 	// searched are then the documents that might have named one.
 	searched []document
 	handshake.Result
+	// metadata is the resource metadata that the server's challenge names, or nil.
+	metadata *document
 }
 
 func (s *scan) gatherMCP() mcpEvidence {
@@ -34,7 +36,7 @@ func (s *scan) gatherMCP() mcpEvidence {
 	}
 	result := shakeHands(s.ctx, s.transport, card.endpoint.String(), card.sse, s.requestTimeout)
 	s.mcpProbe = new(mcpProbe(card.endpoint.String(), result))
-	return mcpEvidence{card: card, Result: result}
+	return mcpEvidence{card: card, Result: result, metadata: s.challengedMetadata(result.Challenge)}
 }
 
 func (e mcpEvidence) toolNames() []string {
@@ -69,6 +71,9 @@ func judgeMCPLive(_ site, e mcpEvidence) finding {
 	case challenges(e.Challenge, "Bearer"):
 		f = notApplicable("%s wants a token, and a scan does not sign in.", endpoint)
 		f.showsLogin = true
+		if e.metadata != nil {
+			warnOfOtherResource(&f, *e.metadata, e.card.endpoint)
+		}
 	case errors.Is(e.Err, netguard.ErrPrivate):
 		f = fail(Unreachable, "The card's endpoint, %s, is a private address that the scan does not follow.", endpoint)
 	case e.Unanswered || slices.Contains(passingTrouble, e.Status):

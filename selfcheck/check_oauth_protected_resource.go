@@ -3,6 +3,10 @@ package selfcheck
 import (
 	"net/url"
 	"slices"
+
+	"github.com/modelcontextprotocol/go-sdk/oauthex"
+
+	"example.org/agentready/selfcheck/internal/fetch"
 )
 
 const resourcePath = "/.well-known/oauth-protected-resource"
@@ -34,6 +38,31 @@ func judgeProtectedResource(s site, doc document) finding {
 		f.warn("The resource is %s; strict clients want exactly %s here.", clip(metadata.Resource), s.origin())
 	}
 	return f
+}
+
+// challengedMetadata fetches the resource metadata that a challenge names, if it is on this site.
+func (s *scan) challengedMetadata(fields []string) *document {
+	offers, _ := oauthex.ParseWWWAuthenticate(fields) // what a client cannot read names nothing
+	for _, offer := range offers {
+		if address := fetch.Resolve(new(url.URL), offer.Params["resource_metadata"]); s.site.owns(address) {
+			return new(s.documentAt(address))
+		}
+	}
+	return nil
+}
+
+// warnOfOtherResource applies RFC 9728, section 3.3: the metadata that a
+// challenge names must describe the very URL that was asked for.
+func warnOfOtherResource(f *finding, doc document, asked *url.URL) {
+	var metadata struct {
+		Resource string `json:"resource"`
+	}
+	if unread, ok := doc.decode(&metadata); !ok {
+		f.warn("Its challenge names metadata that could not be read. %s", unread.summary)
+	} else if metadata.Resource != asked.String() {
+		f.warn("Its challenge names %s, whose resource is %q; strict clients discard that. Name metadata whose resource is exactly %s.",
+			doc.name(), clip(metadata.Resource), clip(asked.String()))
+	}
 }
 
 func fixProtectedResource(s site, f finding) string {

@@ -136,7 +136,16 @@ func TestMCPLive(t *testing.T) {
 	get := func(*http.Request) *mcp.Server { return server }
 	stateful := mcp.NewStreamableHTTPHandler(get, &mcp.StreamableHTTPOptions{DisableLocalhostProtection: true})
 	sse := mcp.NewSSEHandler(get, &mcp.SSEOptions{DisableLocalhostProtection: true})
+	naming := func(path string) site {
+		return site{
+			"/mcp":                header("WWW-Authenticate", `Bearer resource_metadata="`+origin+path+`"`, answer(401, "")),
+			resourcePath + "/mcp": jsonFile(`{"resource": "` + origin + `/mcp"}`),
+		}
+	}
 	testCheck(t, "mcp-live", map[string]fixture{
+		"its own metadata":    {changes: naming(resourcePath + "/mcp"), want: notApplicable},
+		"the site's metadata": {changes: naming(resourcePath), want: notApplicable, warns: "exactly " + origin + "/mcp"},
+		"missing metadata":    {changes: naming("/gone"), want: notApplicable, warns: "404"},
 		"stateless":           {want: passes, says: "search"},
 		"with sessions":       {changes: site{"/mcp": stateful.ServeHTTP}, want: passes, says: "rent"},
 		"the old transport":   {changes: site{"/mcp": sse.ServeHTTP, cardPath: jsonFile(strings.Replace(card, "streamable-http", "sse", 1))}, want: passes, says: "rent"},

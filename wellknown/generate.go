@@ -30,10 +30,12 @@ func (s Site) Manifests() (Manifests, error) {
 		return Manifests{}, err
 	}
 	g := generator{Site: s, documents: map[string]*Document{}}
-	skills := g.addSkills()
-	g.addServerCards()
-	g.addAPICatalog()
-	g.addAICatalog(skills)
+	if !s.SignInOnly {
+		skills := g.addSkills()
+		g.addServerCards()
+		g.addAPICatalog()
+		g.addAICatalog(skills)
+	}
 	g.addSignIn()
 	if g.err != nil {
 		return Manifests{}, g.err

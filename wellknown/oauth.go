@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/netip"
+	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -60,16 +61,37 @@ func (g *generator) addSignIn() {
 	}
 	// Refresh tokens are no concern of a resource, and MCP asks that the scope be left out.
 	scopes := slices.DeleteFunc(slices.Clone(g.OAuth.Scopes), func(scope string) bool { return scope == "offline_access" })
-	g.addJSON(urlpath.ProtectedResource, format.JSON, protectedResource{
+	metadata := protectedResource{
 		Resource: g.Origin, Servers: []string{g.OAuth.Issuer}, Scopes: scopes,
 		BearerMethods: []string{"header"}, Name: g.name(), Documentation: g.url(urlpath.AuthGuide),
-	})
+	}
+	g.addJSON(urlpath.ProtectedResource, format.JSON, metadata)
+	audience := "`resource=" + g.Origin + "`"
+	if server := g.mcpResource(); server != nil {
+		metadata.Resource = g.url(g.MCP.URL)
+		g.addJSON(urlpath.ProtectedResource+server.Path, format.JSON, metadata)
+		audience += ", or its MCP server with `resource=" + metadata.Resource + "`"
+	}
 	scopeAdvice := "Ask for the scopes that a 401 or 403 answer names, if any."
 	if len(scopes) > 0 {
 		scopeAdvice = "Ask only for the scopes that you need, out of `" + strings.Join(scopes, "`, `") + "`."
 	}
-	guide := fmt.Sprintf(authGuide, g.host(), g.url(urlpath.ProtectedResource), g.OAuth.Issuer, scopeAdvice, g.OAuth.metadataPlaces(), g.Origin)
+	guide := fmt.Sprintf(authGuide, g.host(), g.url(urlpath.ProtectedResource), g.OAuth.Issuer, scopeAdvice, g.OAuth.metadataPlaces(), audience)
 	g.add(urlpath.AuthGuide, newDocument(format.Markdown, []byte(guide), longLife))
+}
+
+// mcpResource returns the address of the site's own MCP server, if that is at
+// a path of this origin. It needs metadata of its own, since a client discards
+// any whose resource is not the URL that it asked for (RFC 9728, section 3.3).
+func (s Site) mcpResource() *url.URL {
+	if s.MCP == nil {
+		return nil
+	}
+	u, ok := parseAbsolute(s.url(s.MCP.URL))
+	if !ok || !strings.EqualFold(u.Scheme+"://"+u.Host, s.Origin) || u.Path == "" || u.Path == "/" {
+		return nil
+	}
+	return u
 }
 
 // metadataPlaces lists where RFC 8414 and OpenID Connect Discovery put an issuer's metadata. It need not have both.
@@ -93,7 +115,7 @@ const authGuide = "# auth.md\n\n" +
 	"## Get a token\n\n" +
 	"Use a grant that the issuer supports. To act for a person, that is usually the authorization code grant with PKCE, " +
 	"in which they approve the request themselves. Never ask them for their password. %[4]s " +
-	"Name this site as the token's audience with `resource=%[6]s` (RFC 8707).\n\n" +
+	"Name this site as the token's audience with %[6]s (RFC 8707).\n\n" +
 	"## Use it\n\n" +
 	"Send `Authorization: Bearer <token>` with each request, and to this site only.\n\n" +
 	"## Errors\n\n" +
@@ -110,16 +132,21 @@ var (
 )
 
 // AddResourceMetadata adds resource_metadata (RFC 9728, section 5.1) to each
-// Bearer challenge in a response's header that has none. It does nothing for
-// a site without OAuth, and leaves alone a line that it cannot read.
-func (s Site) AddResourceMetadata(header http.Header) {
+// Bearer challenge that has none, in the header of the response for path, which
+// is not escaped. It does nothing for a site without OAuth, and leaves alone a
+// line that it cannot read.
+func (s Site) AddResourceMetadata(header http.Header, path string) {
 	if s.OAuth == nil || s.Origin == "" {
 		return
+	}
+	metadata := urlpath.ProtectedResource
+	if server := s.mcpResource(); server != nil && server.Path == path {
+		metadata += server.RequestURI()
 	}
 	const name = "Www-Authenticate"
 	if lines := slices.Clone(header[name]); len(lines) > 0 {
 		for i, line := range lines {
-			lines[i] = withBearerParameter(line, "resource_metadata", s.url(urlpath.ProtectedResource))
+			lines[i] = withBearerParameter(line, "resource_metadata", s.url(metadata))
 		}
 		header[name] = lines
 	}

@@ -44,6 +44,8 @@ type Site struct {
 	Skills []Skill
 	// OAuth is the site's sign-in, or nil.
 	OAuth *OAuth
+	// SignInOnly limits Manifests to the sign-in documents, as for a private site.
+	SignInOnly bool
 
 	// Taken holds the paths at which the origin's or a configured document is
 	// served. Nothing is generated there, nor anything that depends on what

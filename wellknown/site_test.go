@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"net/http/httptest"
 	"regexp"
 	"slices"
 	"strings"
@@ -227,6 +228,30 @@ func TestResourceMetadata(t *testing.T) {
 	}
 }
 
+func TestMCPServerHasItsOwnResourceMetadata(t *testing.T) {
+	const root = "https://example.com/.well-known/oauth-protected-resource"
+	for _, tc := range []struct{ server, path, metadata, resource string }{
+		{"/mcp", "/mcp", root + "/mcp", "https://example.com/mcp"},
+		{"/v1/mcp/", "/v1/mcp/", root + "/v1/mcp/", "https://example.com/v1/mcp/"},
+		{"https://example.com/mcp?v=2", "/mcp", root + "/mcp?v=2", "https://example.com/mcp?v=2"},
+		{"/caf%C3%A9", "/café", root + "/caf%C3%A9", "https://example.com/caf%C3%A9"},
+		{"/mcp", "/mcp-docs", root, "https://example.com"},
+		{"https://mcp.example.com/mcp", "/mcp", root, "https://example.com"},
+		{"/", "/", root, "https://example.com"},
+	} {
+		site := fullSite()
+		site.MCP = &wellknown.MCPServer{URL: tc.server}
+		header := http.Header{"Www-Authenticate": {"Bearer"}}
+		if site.AddResourceMetadata(header, tc.path); header.Get("WWW-Authenticate") != `Bearer resource_metadata="`+tc.metadata+`"` {
+			t.Errorf("%+v: the challenge is %s", tc, header.Get("WWW-Authenticate"))
+		}
+		path := httptest.NewRequest(http.MethodGet, tc.metadata, nil).URL.Path
+		if got := decode[struct{ Resource string }](t, generate(t, site).Documents[path]).Resource; got != tc.resource {
+			t.Errorf("%+v: the resource is %s", tc, got)
+		}
+	}
+}
+
 func TestBearerChallengesGainResourceMetadata(t *testing.T) {
 	// "@" marks where the parameter goes, with what separates it.
 	for _, want := range []string{
@@ -237,7 +262,7 @@ func TestBearerChallengesGainResourceMetadata(t *testing.T) {
 		`Basic realm="a"`, `Bearer abc==`, `Bearer realm="unclosed, Bearer`, `BearerToken`, ``,
 	} {
 		header := http.Header{"Www-Authenticate": {strings.NewReplacer(", @", "", " @", "").Replace(want)}}
-		fullSite().AddResourceMetadata(header)
+		fullSite().AddResourceMetadata(header, "/orders")
 		want = strings.ReplaceAll(want, "@", `resource_metadata="https://example.com/.well-known/oauth-protected-resource"`)
 		if got := header.Get("WWW-Authenticate"); got != want {
 			t.Errorf("got  %s\nwant %s", got, want)
@@ -249,9 +274,9 @@ func FuzzAddResourceMetadata(f *testing.F) {
 	f.Add(`Basic realm="a", Bearer error="b",, Bearer`)
 	f.Fuzz(func(t *testing.T, line string) {
 		header := http.Header{"Www-Authenticate": {line}}
-		fullSite().AddResourceMetadata(header)
+		fullSite().AddResourceMetadata(header, "/orders")
 		once := header.Get("WWW-Authenticate")
-		if fullSite().AddResourceMetadata(header); header.Get("WWW-Authenticate") != once {
+		if fullSite().AddResourceMetadata(header, "/orders"); header.Get("WWW-Authenticate") != once {
 			t.Errorf("%q changes again to %q", once, header.Get("WWW-Authenticate"))
 		}
 	})

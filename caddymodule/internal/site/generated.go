@@ -53,7 +53,7 @@ func (g *generated) mayHave(path string) bool {
 // serveGenerated answers a path that may be ours. The origin's own file wins.
 func (s *Site) serveGenerated(w http.ResponseWriter, req *Request) error {
 	ctx, path := req.HTTP.Context(), req.URL.Path
-	signIn := path == urlpath.ProtectedResource || path == urlpath.AuthGuide
+	signIn := strings.HasPrefix(path, urlpath.ProtectedResource) || path == urlpath.AuthGuide
 	now, err := s.standing.within(ctx, firstPagePatience+standingPatience)
 	switch {
 	case now.access == accessUnknown && strings.HasPrefix(path, urlpath.AgentFolder):

@@ -24,7 +24,7 @@ func (s *Site) describe(now standing, origin string) wellknown.Site {
 	}
 	if now.access != accessOpen || !now.reach.wellKnown {
 		// Whoever is refused needs to learn how to sign in, and nothing else.
-		return wellknown.Site{Origin: origin, Name: s.config.Offer.Name, OAuth: s.config.Offer.OAuth}
+		return wellknown.Site{Origin: origin, Name: s.config.Offer.Name, OAuth: s.config.Offer.OAuth, MCP: s.config.Offer.MCP, SignInOnly: true}
 	}
 	return s.describeOpen(now, origin)
 }

@@ -20,8 +20,8 @@ type renderings struct {
 }
 
 func (r *renderings) get(from wellknown.Site, version uint64, render func() documents) documents {
-	key := fmt.Sprintf("%q %q %q %v %v %v %v %v %d", from.Origin, from.Name, from.Description,
-		from.HasLLMsText, from.HasSitemap, from.SearchAPI, from.MCP != nil, from.Taken, version)
+	key := fmt.Sprintf("%q %q %q %v %v %v %v %v %v %d", from.Origin, from.Name, from.Description,
+		from.HasLLMsText, from.HasSitemap, from.SearchAPI, from.MCP != nil, from.SignInOnly, from.Taken, version)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.recent == nil {

@@ -41,7 +41,7 @@ func (s *Site) Serve(w http.ResponseWriter, req *Request) (err error) {
 func (s *Site) routeWatched(w http.ResponseWriter, req *Request) error {
 	watch := func(status int, header http.Header) capture.Action {
 		if s.challenges() && header["Www-Authenticate"] != nil {
-			wellknown.Site{Origin: req.publicOrigin(), OAuth: s.config.Offer.OAuth}.AddResourceMetadata(header)
+			wellknown.Site{Origin: req.publicOrigin(), OAuth: s.config.Offer.OAuth, MCP: s.config.Offer.MCP}.AddResourceMetadata(header, req.URL.Path)
 		}
 		if outcome := req.Decision.Outcome; req.Forwarded && outcome != negotiate.OutcomePassed && outcome != negotiate.OutcomeHTML && outcome != negotiate.OutcomeFallback {
 			httpfield.MakePrivate(header)
