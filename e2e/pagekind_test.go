@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"net/http"
+	"strings"
 	"syscall"
 	"testing"
 )
@@ -87,4 +88,15 @@ func TestOptOutsFollowAPageIntoItsMarkdown(t *testing.T) {
 	held := s.get("/converted.md", asMarkdown).field("ETag")
 	behind.set("/converted", serveHTML(guide, `ETag: "2"`))
 	s.get("/converted.md", asMarkdown, "If-None-Match: "+held).markdown().fieldIs("X-Robots-Tag", "").fieldHas("Content-Signal", "search=yes")
+}
+
+func TestUTF8DeclaredLate(t *testing.T) {
+	t.Parallel()
+	late := func(title, text string) http.HandlerFunc {
+		return serveFile("text/html", "<!--"+strings.Repeat(" ", 2000)+"--><meta charset=utf-8>"+page(title, text))
+	}
+	s := startIndexed(t, startOrigin(t, routes{"/": late("Home", `Try the <a href="/café">café</a>.`), "/café": late("Menu", "Crème brûlée.")}), "", "")
+	s.awaitListed(t, "/", "/caf%C3%A9")
+	s.get("/café.md").has("Crème brûlée")
+	s.searchFor("brûlée").has("Crème")
 }
