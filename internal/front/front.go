@@ -1,0 +1,175 @@
+// Package front learns what a CDN, tunnel or proxy before the server lets
+// through. It may close pages that the server leaves open, and a .md URL or a
+// tool would get round it.
+//
+// It asks for the site at its public address, as an anonymous visitor. It dials
+// no other address, and none until a request has looked fronted. Whatever it
+// has not seen open is closed.
+package front
+
+import (
+	"context"
+	"log/slog"
+	"net/http"
+	"net/url"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+	"golang.org/x/sync/singleflight"
+	"golang.org/x/time/rate"
+)
+
+const (
+	// patience is how long a client waits for the front to answer us.
+	patience = 3 * time.Second
+
+	// Limits on the requests that all clients together can make us send.
+	askRate        = 20 // a second
+	askBurst       = 200
+	askConcurrency = 4
+)
+
+// Config describes a site to its Front.
+type Config struct {
+	// Address is the site's public scheme and host, or nil if it has none.
+	Address *url.URL
+	// Folder is a path, ending in a slash, under which requests reach ServeEcho.
+	Folder string
+	// Open is the operator's word that the front closes no page.
+	Open bool
+	// Memory carries what is known from one configuration to the next.
+	Memory *Memory
+
+	// IsPage reports whether the front's answer is the page that the server has at target.
+	IsPage func(ctx context.Context, target *url.URL, header http.Header, body []byte) (bool, error)
+	// Reaches reports whether an anonymous request for a path gets to the module, once it is at the server.
+	Reaches func(ctx context.Context, path string) bool
+	// Pages returns the escaped paths of the pages to list, and whether more are being found.
+	Pages func() (paths []string, growing bool)
+	// MaxSize is the largest page, in bytes.
+	MaxSize int64
+	// Interval and Rate are the crawl's.
+	Interval time.Duration
+	Rate     float64
+
+	// Go runs a task in the background, until the configuration ends.
+	Go     func(task func(context.Context))
+	Logger *slog.Logger
+	// Transport reaches the public address. If nil, the network does.
+	Transport http.RoundTripper
+}
+
+// Front answers for one site under one configuration. It is safe for concurrent use.
+type Front struct {
+	Config
+	flights singleflight.Group
+	limiter *rate.Limiter
+	slots   *semaphore.Weighted
+
+	// nextNotice is when a request next starts background work, in Unix nanoseconds.
+	nextNotice atomic.Int64
+	mu         sync.Mutex
+	round      *round // the last one, or nil
+	// logged keeps the log to one line for each change.
+	logged string
+}
+
+// New returns a Front, which sends nothing until it is used.
+func New(config Config) *Front {
+	if config.Transport == nil {
+		config.Transport = newTransport()
+	}
+	return &Front{Config: config, limiter: rate.NewLimiter(askRate, askBurst), slots: semaphore.NewWeighted(askConcurrency)}
+}
+
+// share runs work in the background, once for all who want the same key, and
+// waits for it while ctx and our patience last. No client's cancellation ends it.
+func (f *Front) share(ctx context.Context, key string, work func(context.Context)) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	select {
+	case <-ctx.Done():
+	case <-f.flights.DoChan(key, func() (any, error) {
+		done := make(chan struct{})
+		f.Go(func(ctx context.Context) {
+			defer close(done)
+			work(ctx)
+		})
+		<-done
+		return nil, nil
+	}):
+	}
+}
+
+// Check returns what the front does with this client's request for a page. The
+// answer is recent enough to give the page's text by, so it may wait for one.
+func (f *Front) Check(ctx context.Context, client Client, page *url.URL) Verdict {
+	if f.Open {
+		return Verdict{State: Open}
+	}
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	way := f.currentRoute(ctx)
+	if verdict, settled := way.verdictFor(client); settled {
+		return verdict
+	}
+	asked := question{target: page.RequestURI()}
+	// A CDN knows crawlers by their addresses, and would take us for an impostor.
+	if way.cdn {
+		return f.verdict(ctx, way, asked, textLife)
+	}
+	if verdict := f.verdict(ctx, way, asked, f.listingLife()); verdict.State != Open {
+		return verdict
+	}
+	asked.userAgent, asked.asClient = client.Header.Get("User-Agent"), true
+	return f.verdict(ctx, way, asked, textLife)
+}
+
+// Known returns what the front was last seen to do with the page at an escaped
+// path. It never waits, and its answer is good enough to list a page by.
+func (f *Front) Known(client Client) func(path string) State {
+	verdict, settled := f.Memory.knownRoute().verdictFor(client)
+	switch {
+	case f.Open:
+		return func(string) State { return Open }
+	case settled:
+		return func(string) State { return verdict.State }
+	}
+	since := time.Now().Add(-f.listingLife())
+	return func(path string) State {
+		if known := f.Memory.lookUp(question{target: path}); known.at.After(since) {
+			return known.State
+		}
+		return Unknown
+	}
+}
+
+// PrivateOnly reports whether what is known holds only for clients with private
+// addresses. No shared cache may then keep what is made from it.
+func (f *Front) PrivateOnly() bool { return !f.Open && f.Memory.knownRoute().privateOnly }
+
+// CrossesVariants reports whether a cache in front may hand Markdown to a
+// browser. It waits for a first answer, and says yes while there is none.
+func (f *Front) CrossesVariants(ctx context.Context) bool {
+	way := f.Memory.knownRoute()
+	if way.kind == routeUnknown {
+		way = f.currentRoute(ctx)
+	}
+	return way.crosses || way.kind == routeUnknown
+}
+
+// Version changes whenever Known may answer differently.
+func (f *Front) Version() uint64 { return f.Memory.version.Load() }
+
+// Refresh has everything asked again when it is next wanted.
+func (f *Front) Refresh() {
+	f.Memory.expire()
+	f.nextNotice.Store(0)
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.round != nil {
+		f.round.outdated = true
+	}
+}

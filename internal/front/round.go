@@ -1,0 +1,134 @@
+package front
+
+import (
+	"context"
+	"slices"
+	"time"
+)
+
+const (
+	// restFactor is the rest after each page, in multiples of the time it took, as in the crawl.
+	restFactor = 4
+	// timePerPage spaces the rounds, so that a large site is not tried all day.
+	timePerPage = 10 * time.Second
+	// crawlPoll is how often a round looks for the pages that a first crawl has added.
+	crawlPoll = 100 * time.Millisecond
+	// maxFailures in a row end a round.
+	maxFailures = 3
+)
+
+// A round tries those of the crawl's pages that are due.
+type round struct {
+	started time.Time
+	done    chan struct{}
+	// outdated has another round start at once. Front.mu guards it.
+	outdated bool
+}
+
+func (r *round) running() bool {
+	select {
+	case <-r.done:
+		return false
+	default:
+		return true
+	}
+}
+
+// Notice is told of each request that looks fronted. It never waits. Pages are
+// tried again only once a crawl's interval, unless somebody wants them listed.
+func (f *Front) Notice() {
+	next, now := f.nextNotice.Load(), time.Now()
+	if now.UnixNano() >= next && f.nextNotice.CompareAndSwap(next, now.Add(retryLife).UnixNano()) {
+		f.startRound(f.listingLife()/2, retryLife)
+	}
+}
+
+// AwaitPages has the crawl's pages tried, and waits long enough for a small
+// site's. It reports whether some are still to come.
+func (f *Front) AwaitPages(ctx context.Context) (incomplete bool) {
+	if f.Open {
+		return false
+	}
+	paths, _ := f.Pages()
+	r := f.startRound(min(max(textLife, time.Duration(len(paths))*timePerPage), f.listingLife()/2), 0)
+	ctx, cancel := context.WithDeadline(ctx, r.started.Add(patience))
+	defer cancel()
+	select {
+	case <-r.done:
+	case <-ctx.Done():
+	}
+	return r.running() && slices.ContainsFunc(paths, func(path string) bool { return f.Memory.lookUp(question{target: path}).tried.IsZero() })
+}
+
+// startRound returns the round under way, or one younger than gap, or else a new one.
+func (f *Front) startRound(age, gap time.Duration) *round {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if r := f.round; r != nil && (r.running() || !r.outdated && time.Since(r.started) < gap) {
+		return r
+	}
+	r := &round{started: time.Now(), done: make(chan struct{})}
+	f.round = r
+	f.Go(func(ctx context.Context) {
+		defer close(r.done)
+		f.runRound(ctx, age)
+	})
+	return r
+}
+
+// runRound tries each page that has not been tried for the given time.
+func (f *Front) runRound(ctx context.Context, age time.Duration) {
+	for failures := 0; ctx.Err() == nil; {
+		way := f.currentRoute(ctx)
+		if f.Open || way.kind != routeThrough {
+			f.logStatus()
+			return
+		}
+		paths, growing := f.Pages()
+		tried := false
+		for _, path := range paths {
+			asked := question{target: path}
+			known := f.Memory.lookUp(asked)
+			failed := known.tried.Sub(known.at) > requestTimeout*2
+			if time.Since(known.tried) < age && (!failed || time.Since(known.tried) < retryLife) {
+				continue
+			}
+			started := time.Now()
+			if failures++; f.try(ctx, way, asked) == nil {
+				failures = 0
+			}
+			if tried = true; failures == maxFailures || ctx.Err() != nil {
+				return
+			}
+			f.Memory.update(asked, func(known *remembered) { known.listed = true })
+			f.rest(ctx, time.Since(started))
+		}
+		if tried || !growing {
+			f.Memory.keepListed(paths)
+		}
+		if !growing {
+			f.logStatus()
+			return
+		}
+		sleep(ctx, crawlPoll+time.Duration(len(paths))*time.Millisecond)
+	}
+}
+
+func (f *Front) rest(ctx context.Context, took time.Duration) {
+	if f.Rate > 0 {
+		sleep(ctx, time.Duration(float64(time.Second)/f.Rate)-took)
+	} else {
+		sleep(ctx, restFactor*took)
+	}
+}
+
+func sleep(ctx context.Context, d time.Duration) {
+	ctx, cancel := context.WithTimeout(ctx, d)
+	defer cancel()
+	<-ctx.Done()
+}
+
+func (f *Front) lists(path string) bool {
+	paths, _ := f.Pages()
+	return slices.Contains(paths, path)
+}
