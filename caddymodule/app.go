@@ -8,6 +8,7 @@ import (
 
 	"github.com/caddyserver/caddy/v2"
 	"github.com/caddyserver/caddy/v2/modules/caddyevents"
+	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 	"golang.org/x/sync/singleflight"
 )
 
@@ -20,11 +21,12 @@ func init() {
 // App owns what the handlers of one configuration share: the list of sites, the
 // metrics and the background work. It has no options, and the first handler loads it.
 type App struct {
-	ctx      caddy.Context
-	metrics  *metrics
-	handlers []*Handler
-	bots     bots
-	scans    singleflight.Group
+	ctx       caddy.Context
+	metrics   *metrics
+	handlers  []*Handler
+	entrances map[*caddyhttp.Server]*entrance
+	bots      bots
+	scans     singleflight.Group
 
 	binding  sync.Once
 	bound    atomic.Pointer[[]*servedSite]
@@ -39,7 +41,7 @@ func (*App) CaddyModule() caddy.ModuleInfo {
 
 // Provision implements caddy.Provisioner.
 func (a *App) Provision(ctx caddy.Context) (err error) {
-	a.ctx = ctx
+	a.ctx, a.entrances = ctx, map[*caddyhttp.Server]*entrance{}
 	if a.metrics, err = newMetrics(ctx.GetMetricsRegistry(), a.sites); err != nil {
 		return fmt.Errorf("registering metrics: %w", err)
 	}

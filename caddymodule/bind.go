@@ -12,6 +12,7 @@ import (
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 
 	"example.org/agentready/caddymodule/internal/site"
+	"example.org/agentready/internal/front"
 	"example.org/agentready/internal/search"
 )
 
@@ -50,6 +51,7 @@ func (b *binder) bindAll() []*servedSite {
 				if on == nil {
 					on = newListener(b.app.ctx, server, httpApp.HTTPPort)
 				}
+				h.entrance.keepsArrival = h.entrance.keepsArrival || at.edited
 				h.routing = b.route(h, at, on)
 			}
 		}
@@ -94,7 +96,8 @@ func (b *binder) add(served *servedSite) *servedSite {
 	served.fit(&config)
 	config.Stranger = stranger{served, viewOrigin}
 	config.Scoped, config.Diverted = served.scoped, served.diverted
-	config.ClientIP = clientIP
+	config.MadePublic, config.Front.Folder = served.madePublic, served.folder()
+	config.Front.Memory = keep(&b.app.leases, frontKey{name}, func() *front.Memory { return new(front.Memory) })
 	config.Keys = served.keyring()
 	config.Badge = b.app.monitors.badge(served)
 	config.Tally = b.app.leases.tally(name)
@@ -126,17 +129,13 @@ func (b *binder) uniqueName(served *servedSite) string {
 
 // fit suits a site's configuration to the handlers around it, and warns of what it cannot suit.
 func (s *servedSite) fit(config *site.Config) {
-	config.Markdown.Compressed, config.Markdown.NoRevalidation = s.compressed, s.byClient
+	config.Markdown.Compressed = s.compressed
 	if (config.WebMCP || config.HTMLLinks) && !s.compressed {
 		config.Logger.Warn("webmcp and html_links ask the origin for uncompressed pages, and nothing here compresses them again; add 'encode' to the site block")
 	}
-	if s.overridesCaching && !config.Markdown.NoNegotiation {
-		config.Logger.Warn("a deferred 'header' sets Vary or a cache control after agent_ready has, so a CDN may hand Markdown to browsers; " +
-			"give that field a 'header' line of its own, with no > and no defer (any -field line defers its whole block)")
-	}
-	if _, known := s.unrewrittenHost(""); !known && !config.Markdown.NoTwins {
-		config.Markdown.NoTwins = true
-		config.Logger.Warn("request_header changes Host before agent_ready, so pages have no .md URLs; change it with header_up in reverse_proxy instead")
+	if len(s.madePublicAt) > 0 && !config.Markdown.NoNegotiation && !config.Markdown.SharedCache && s.madePublic("/") {
+		config.Logger.Warn("a deferred 'header' lets shared caches store Markdown, so requests through a proxy or CDN get it only at .md URLs; " +
+			"give the cache control a 'header' line of its own, with no > and no defer (any -field line defers its whole block)")
 	}
 	if excludes := config.Markdown.Exclude; len(s.paths) > 0 {
 		config.Markdown.Exclude = func(path string) bool { return excludes(path) || s.missesTwin(path) }

@@ -91,7 +91,7 @@ func (h *Handler) provisionBots() {
 	}
 	if h.WebBotAuth.verifies() {
 		a.provisionVerifier(h.logger)
-		a.fitDoors(h.server)
+		h.entrance.verifies = true
 	}
 }
 

@@ -5,12 +5,10 @@ import (
 	"slices"
 
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
-
-	"example.org/agentready/internal/botauth"
 )
 
-// door meets each request before any handler of a server on which a site
-// verifies. The directive's own position is too late: by then request_header may
+// door meets each request before any handler of a server.
+// The directive's own position is too late: by then request_header may
 // have changed what was signed, and forward_auth, an error route or a route
 // without the directive may have passed on a client's Verified-Agent.
 //
@@ -18,7 +16,7 @@ import (
 // door is a matcher set of its own, put first in the first route while the routes
 // are compiled. Sets are alternatives, so by not matching it decides nothing.
 type door struct {
-	app   *App
+	run   func(*http.Request)
 	route *caddyhttp.Route
 	// alone is set if the route has no matchers, and so must match everything.
 	alone bool
@@ -29,19 +27,19 @@ type door struct {
 //
 // It has no effect from a named route, which Caddy provisions after compiling
 // the others. The handler then does the same work when it is reached.
-func (a *App) fitDoors(server *caddyhttp.Server) {
-	a.fitDoor(server.Routes)
+func (a *App) fitDoors(server *caddyhttp.Server, run func(*http.Request)) {
+	a.fitDoor(server.Routes, run)
 	if server.Errors != nil {
-		a.fitDoor(server.Errors.Routes)
+		a.fitDoor(server.Errors.Routes, run)
 	}
 }
 
-func (a *App) fitDoor(routes caddyhttp.RouteList) {
+func (a *App) fitDoor(routes caddyhttp.RouteList, run func(*http.Request)) {
 	if len(routes) == 0 || slices.ContainsFunc(a.bots.doors, func(d *door) bool { return d.route == &routes[0] }) {
 		return
 	}
 	first := &routes[0]
-	d := &door{app: a, route: first, alone: len(first.MatcherSets)+len(first.MatcherSetsRaw) == 0}
+	d := &door{run: run, route: first, alone: len(first.MatcherSets)+len(first.MatcherSetsRaw) == 0}
 	first.MatcherSets = slices.Insert(first.MatcherSets, 0, caddyhttp.MatcherSet{d})
 	a.bots.doors = append(a.bots.doors, d)
 }
@@ -53,17 +51,9 @@ func (a *App) restoreRoutes() {
 	}
 }
 
-// MatchWithError implements caddyhttp.RequestMatcherWithError. The client's
-// Verified-Agent goes whatever the Host: siteOf only estimates where the routes
-// will take a request, and another block may lead to the same origin.
+// MatchWithError implements caddyhttp.RequestMatcherWithError.
 func (d *door) MatchWithError(r *http.Request) (bool, error) {
-	replacer(r).Map(noAgent)
-	verify := false
-	if botauth.Signed(r.Header) {
-		d.app.bind()
-		verify = d.app.siteOf(r, func(h *Handler) bool { return h.WebBotAuth.verifies() }) != nil
-	}
-	d.app.admit(r, verify)
+	d.run(r)
 	return d.alone, nil
 }
 

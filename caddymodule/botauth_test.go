@@ -12,7 +12,7 @@ import (
 func TestUnsignedRequestsCostNoAllocation(t *testing.T) {
 	const runs = 100
 	app, server := new(App), new(caddyhttp.Server)
-	entry, matcher := &door{app: app}, &MatchVerifiedAgent{app: app}
+	matcher := &MatchVerifiedAgent{app: app}
 	requests := make([]*http.Request, runs+1) // AllocsPerRun warms up with one
 	for i := range requests {
 		requests[i] = caddyhttp.PrepareRequest(httptest.NewRequest(http.MethodGet, "/", nil), caddy.NewReplacer(), httptest.NewRecorder(), server)
@@ -20,10 +20,10 @@ func TestUnsignedRequestsCostNoAllocation(t *testing.T) {
 	allocations := testing.AllocsPerRun(runs, func() {
 		r := requests[0]
 		requests = requests[1:]
-		_, _ = entry.MatchWithError(r)
+		app.verifyBeforeRoutes(r)
 		_, _ = matcher.MatchWithError(r)
 		app.admit(r, true)
-		_ = onBehalfOf(r)
+		_ = app.verdictOn(r)
 	})
 	if allocations != 0 {
 		t.Errorf("%v allocations a request", allocations)

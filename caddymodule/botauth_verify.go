@@ -1,10 +1,10 @@
 package caddymodule
 
 import (
-	"context"
 	"net/http"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 	"go.uber.org/zap"
@@ -34,6 +34,13 @@ func agentOf(r *http.Request) botauth.Result {
 	return botauth.Result{}
 }
 
+// verifyBeforeRoutes removes the client's Verified-Agent whatever the Host: siteOf
+// only estimates where the routes will take a request, and another block may lead to the same origin.
+func (a *App) verifyBeforeRoutes(r *http.Request) {
+	replacer(r).Map(noAgent)
+	a.admit(r, botauth.Signed(r.Header) && a.siteOf(r, func(h *Handler) bool { return h.WebBotAuth.verifies() }) != nil)
+}
+
 // admit leaves the origin no Verified-Agent but our own.
 func (a *App) admit(r *http.Request, verify bool) {
 	for _, name := range agentHeaders {
@@ -54,16 +61,16 @@ func (a *App) admit(r *http.Request, verify bool) {
 	}
 }
 
-// clientKey holds, in a visit's context, the signed request that it is made for.
-type clientKey struct{}
+// verdictKey holds, in a visit's context, the verdict on the signed request that it is made for.
+type verdictKey struct{}
 
-// onBehalfOf returns the context for a visit that stands in for r. The
-// signature covers r's URL and not the visit's, so r's verdict holds for both.
-func onBehalfOf(r *http.Request) context.Context {
+// verdictOn returns what a request's visits go by, or nil if it is not signed. The
+// signature covers its URL and not theirs. Several visits may run at once.
+func (a *App) verdictOn(r *http.Request) func() botauth.Result {
 	if !botauth.Signed(r.Header) && agentOf(r).Verdict == "" {
-		return r.Context()
+		return nil
 	}
-	return context.WithValue(r.Context(), clientKey{}, r)
+	return sync.OnceValue(func() botauth.Result { return a.verify(r) })
 }
 
 // verify checks a request's signature, once. An unsigned request costs no allocation.
@@ -72,9 +79,9 @@ func (a *App) verify(r *http.Request) botauth.Result {
 	if known, ok := caddyhttp.GetVar(ctx, agentVar).(*botauth.Result); ok {
 		return *known
 	}
-	switch client, ok := ctx.Value(clientKey{}).(*http.Request); {
+	switch verdict, ok := ctx.Value(verdictKey{}).(func() botauth.Result); {
 	case ok:
-		return noteAgent(r, a.verify(client))
+		return noteAgent(r, verdict())
 	case !botauth.Signed(r.Header), ctx.Value(visitKey{}) != nil: // the module's own requests are anonymous
 		return botauth.Result{}
 	}

@@ -30,6 +30,7 @@ func init() {
 //		name <text>
 //		description <text>
 //		exclude <path>...
+//		front open
 //		markdown [off] {
 //			select <css>
 //			drop <css>...
@@ -84,6 +85,7 @@ func (h *Handler) UnmarshalCaddyfile(d *caddyfile.Dispenser) error {
 			h.Exclude = append(h.Exclude, args...)
 			return checkPatterns(args)
 		}},
+		{usage: "front open", set: setText(&h.Front)},
 		{usage: "markdown [off]", set: func(args []string) error {
 			h.Markdown = &Markdown{Off: len(args) > 0}
 			return nil

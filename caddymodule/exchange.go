@@ -5,9 +5,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"net/netip"
 	"net/url"
-	"slices"
 
 	"github.com/caddyserver/caddy/v2"
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
@@ -16,6 +14,7 @@ import (
 
 	"example.org/agentready/caddymodule/internal/site"
 	"example.org/agentready/internal/botauth"
+	"example.org/agentready/negotiate"
 )
 
 // exchange is one client's request on its way through the handler. It is the
@@ -25,14 +24,22 @@ type exchange struct {
 	next    caddyhttp.Handler
 	handler *Handler
 	served  *servedSite
-	// host is the request's, before any later handler changed it.
-	host  string
-	added addedLines
+	// client has no Header until one is needed.
+	client  negotiate.Client
+	verdict func() botauth.Result
 }
 
 func newExchange(r *http.Request, next caddyhttp.Handler, h *Handler, served *servedSite) *exchange {
-	x := &exchange{next: next, handler: h, served: served, host: r.Host, added: served.linesAdded(replacer(r))}
+	x := &exchange{next: next, handler: h, served: served, verdict: h.app.verdictOn(r)}
 	x.request.HTTP, x.request.Server = r, x
+	as := arrived{r.Header, r.Host}
+	if kept, ok := caddyhttp.GetVar(r.Context(), arrivedVar).(*arrived); ok {
+		as, x.client.Header = *kept, kept.header
+	} else {
+		x.client.Changed = served.edited // in a named route, which has no hook
+	}
+	x.request.Arrival = served.arrival(r, as)
+	x.client.Host, x.client.Peer, x.client.Address = as.host, x.request.Arrival.Peer, x.request.Arrival.Address
 	if agent := agentOf(r); agent.Verdict == botauth.Verified {
 		// Keys elsewhere than at the well-known path speak for their URL alone.
 		x.request.VerifiedAgent = cmp.Or(agent.Host, agent.Agent)
@@ -72,20 +79,34 @@ func (x *exchange) StatusOf(err error) int {
 	return http.StatusInternalServerError
 }
 
+const userPlaceholder = "http.auth.user.id"
+
+// Client copies the header when it is first called, since later handlers edit it in place.
+func (x *exchange) Client() negotiate.Client {
+	if x.client.Header == nil {
+		x.client.Header = x.request.HTTP.Header.Clone()
+		x.request.Arrival.Header = x.client.Header
+	}
+	client := x.client
+	user, _ := replacer(x.request.HTTP).GetString(userPlaceholder)
+	client.Authenticated = user != ""
+	return client
+}
+
 // Visit goes through the whole server, since authentication may stand anywhere
 // in it and matches on the path that the client asked for.
-func (x *exchange) Visit(ctx context.Context, w http.ResponseWriter, target *url.URL, header http.Header) (covered bool) {
-	host, known := x.served.unrewrittenHost(x.host)
-	if !known {
-		w.WriteHeader(http.StatusForbidden) // any guess might reach another site
-		return false
+func (x *exchange) Visit(ctx context.Context, w http.ResponseWriter, target *url.URL, edit func(http.Header)) error {
+	if x.client.Changed {
+		return negotiate.ErrUnrepeatable
 	}
-	r := x.request.HTTP
-	v := &visit{client: clientIP(r)}
-	x.added.removeFrom(header)
-	x.restoreProxysWord(header)
-	sub := r.WithContext(context.WithValue(onBehalfOf(r.WithContext(ctx)), visitKey{}, v))
-	sub.Method, sub.Host, sub.Header = http.MethodGet, host, header
+	r, v := x.request.HTTP, new(visit)
+	ctx = context.WithValue(ctx, visitKey{}, v)
+	if x.verdict != nil {
+		ctx = context.WithValue(ctx, verdictKey{}, x.verdict)
+	}
+	sub := r.WithContext(ctx)
+	sub.Method, sub.Host, sub.Header = http.MethodGet, x.client.Host, x.Client().Header.Clone()
+	edit(sub.Header)
 	sub.URL = &url.URL{Path: target.Path, RawPath: target.RawPath, RawQuery: target.RawQuery}
 	sub.RequestURI, sub.RemoteAddr = sub.URL.RequestURI(), originalRequest(r).RemoteAddr
 	sub.Body, sub.ContentLength, sub.TransferEncoding = http.NoBody, 0, nil
@@ -93,26 +114,10 @@ func (x *exchange) Visit(ctx context.Context, w http.ResponseWriter, target *url
 	if user := v.user(); user != "" {
 		replacer(r).Set(userPlaceholder, user)
 	}
-	return v.covered(x.served, target.Path)
-}
-
-// restoreProxysWord names the client again if an earlier handler took away a trusted
-// proxy's word for it. The visit would come from the proxy's own, private address.
-func (x *exchange) restoreProxysWord(header http.Header) {
-	r, fields := x.request.HTTP, x.handler.server.ClientIPHeaders
-	client := clientIP(r)
-	peer, _ := netip.ParseAddrPort(originalRequest(r).RemoteAddr)
-	given := slices.ContainsFunc(fields, func(name string) bool { return header.Get(name) != "" })
-	if len(fields) > 0 && !given && client.IsValid() && client != peer.Addr().WithZone("") {
-		header.Set(fields[0], client.String())
+	if !v.covered(x.served, target.Path) {
+		return negotiate.ErrNotCovered
 	}
-}
-
-const userPlaceholder = "http.auth.user.id"
-
-func (x *exchange) Authenticated() bool {
-	user, _ := replacer(x.request.HTTP).GetString(userPlaceholder)
-	return user != ""
+	return nil
 }
 
 func (x *exchange) placeholder(key string) (any, bool) {

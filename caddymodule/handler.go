@@ -36,9 +36,13 @@ type Handler struct {
 	Description string `json:"description,omitempty"`
 
 	// Patterns, as for the path matcher, of pages that get no Markdown and are
-	// kept from the crawl and the tools. Paths that something in front of
-	// Caddy protects belong here, since the module cannot see such rules.
+	// kept from the crawl and the tools.
 	Exclude []string `json:"exclude,omitempty"`
+
+	// "open" says that no CDN or proxy in front of Caddy closes a page that
+	// exclude does not list. By default the module asks for each page at the
+	// site's public address, and withholds those that it does not get there.
+	Front string `json:"front,omitempty"`
 
 	// How pages are served as Markdown.
 	Markdown *Markdown `json:"markdown,omitempty"`
@@ -86,6 +90,7 @@ type Handler struct {
 
 	app      *App
 	server   *caddyhttp.Server
+	entrance *entrance
 	logger   *slog.Logger
 	settings settings
 	// routing is set when the app binds the sites, and nil for a handler that never acts.
@@ -117,6 +122,11 @@ func (h *Handler) Provision(ctx caddy.Context) (err error) {
 	}
 	h.app = app.(*App)
 	h.app.handlers = append(h.app.handlers, h)
+	if h.entrance = h.app.entrances[h.server]; h.entrance == nil {
+		h.entrance = new(entrance)
+		h.app.entrances[h.server] = h.entrance
+		h.app.fitDoors(h.server, func(r *http.Request) { h.app.beforeRoutes(h.entrance, r) })
+	}
 	h.provisionBots()
 	return nil
 }

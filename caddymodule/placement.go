@@ -2,7 +2,6 @@ package caddymodule
 
 import (
 	"context"
-	"maps"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -13,7 +12,9 @@ import (
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp/encode"
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp/headers"
+	"github.com/caddyserver/caddy/v2/modules/caddyhttp/reverseproxy"
 
+	"example.org/agentready/internal/httpfield"
 	"example.org/agentready/internal/twin"
 )
 
@@ -33,21 +34,19 @@ type placement struct {
 	shadowed bool
 	// paths are the path matchers of the routes around it.
 	paths []caddyhttp.MatchPath
-	// requestEdits are those that handlers before it may have made.
-	requestEdits []*headers.HeaderOps
-	// fleetingFields are those that they set to a value that changes by the moment.
-	fleetingFields []string
-	// byClient is set if the site's routes may treat two anonymous clients differently.
-	byClient bool
-	// overridesCaching is set if a handler before it changes Cache-Control or Vary after it.
-	overridesCaching bool
+	// patterns are their path_regexp matchers.
+	patterns []*regexp.Regexp
+	// edited is set if a handler before it may change a request's header or host.
+	edited bool
+	// madePublicAt are the places of those that let shared caches store a response, after it has said otherwise.
+	madePublicAt []placement
 }
 
 // placements finds every instance in a server's routes. Those in error routes
 // are left out: by then the request has been answered or refused.
 func placements(server *caddyhttp.Server) map[*Handler]placement {
 	w := routeWalker{server: server, found: map[*Handler]placement{}}
-	w.walk(server.Routes, placement{hosts: []string{anyHost}, byClient: routesByClient(server, server.Routes)})
+	w.walk(server.Routes, placement{hosts: []string{anyHost}})
 	return w.found
 }
 
@@ -61,9 +60,6 @@ type routeWalker struct {
 func (w *routeWalker) walk(routes caddyhttp.RouteList, outer placement) placement {
 	for _, route := range routes {
 		inner := outer.within(route)
-		if route.Terminal && !outer.scoped && slices.Equal(outer.hosts, []string{anyHost}) { // a site block, which no other's routes follow
-			inner.byClient = routesByClient(w.server, caddyhttp.RouteList{route})
-		}
 		for _, handler := range route.Handlers {
 			inner = w.enter(handler, inner)
 		}
@@ -71,11 +67,14 @@ func (w *routeWalker) walk(routes caddyhttp.RouteList, outer placement) placemen
 			outer.compressed, outer.shadowed = inner.compressed, inner.shadowed
 		}
 		if !route.Terminal { // the request may come out of the route again, edited
-			outer.requestEdits, outer.fleetingFields, outer.overridesCaching = inner.requestEdits, inner.fleetingFields, inner.overridesCaching
+			outer.edited, outer.madePublicAt = inner.edited, inner.madePublicAt
 		}
 	}
 	return outer
 }
+
+// leaveRequests are further handlers that change neither the header nor the host of a request that they pass on.
+var leaveRequests = []string{"authentication", "error", "file_server", "log_append", "map", "request_body", "rewrite", "static_response", "templates", "vars"}
 
 func (w *routeWalker) enter(handler caddyhttp.MiddlewareHandler, at placement) placement {
 	switch handler := handler.(type) {
@@ -94,6 +93,12 @@ func (w *routeWalker) enter(handler caddyhttp.MiddlewareHandler, at placement) p
 	case *Handler:
 		w.record(handler, at)
 		at.shadowed = true
+	case *reverseproxy.Handler:
+		at.edited = at.edited || len(handler.HandleResponse) > 0 // forward_auth
+	case caddy.Module:
+		at.edited = at.edited || !slices.Contains(leaveRequests, handler.CaddyModule().ID.Name())
+	default:
+		at.edited = true
 	}
 	return at
 }
@@ -105,10 +110,8 @@ func (w *routeWalker) record(handler *Handler, at placement) {
 		at.scoped = at.scoped || before.scoped
 		at.compressed = at.compressed || before.compressed
 		at.shadowed = at.shadowed && before.shadowed
-		at.requestEdits = slices.Concat(before.requestEdits, at.requestEdits)
-		at.fleetingFields = slices.Concat(before.fleetingFields, at.fleetingFields)
-		at.overridesCaching = at.overridesCaching || before.overridesCaching
-		at.byClient = at.byClient || before.byClient
+		at.edited = at.edited || before.edited
+		at.madePublicAt = slices.Concat(before.madePublicAt, at.madePublicAt)
 		at.paths = nil
 	}
 	w.found[handler] = at
@@ -130,6 +133,9 @@ func (p placement) within(route caddyhttp.Route) placement {
 			if matchPath, ok := matcher.(*caddyhttp.MatchPath); ok {
 				paths = append(paths, *matchPath...)
 			}
+			if matchPattern, ok := matcher.(*caddyhttp.MatchPathRE); ok && len(route.MatcherSets) == 1 {
+				p.patterns = append(slices.Clip(p.patterns), regexp.MustCompile(matchPattern.Pattern)) // as Caddy has
+			}
 		}
 		for _, host := range setHosts {
 			hosts = append(hosts, strings.ToLower(caddy.NewReplacer().ReplaceKnown(host, "")))
@@ -144,20 +150,52 @@ func (p placement) within(route caddyhttp.Route) placement {
 	return p
 }
 
-var cachingField = regexp.MustCompile(`(?i)^(.*cache-control|surrogate-control|vary)$`)
+var cachingField = regexp.MustCompile(`(?i)^(.*cache-control|surrogate-control|edge-control|x-accel-expires)$`)
 
 // after returns the placement behind a header or request_header directive.
 func (p placement) after(h *headers.Handler) placement {
-	if h.Request != nil {
-		p = p.afterEdit(h.Request)
-	}
-	// With a requirement it is a default (?Cache-Control), which ours forestalls.
-	if ops := h.Response; ops != nil && ops.HeaderOps != nil && ops.Deferred && ops.Require == nil {
-		for _, name := range slices.AppendSeq(slices.Clone(ops.Delete), maps.Keys(ops.Set)) {
-			p.overridesCaching = p.overridesCaching || cachingField.MatchString(name)
-		}
+	p.edited = p.edited || h.Request != nil
+	if ops := h.Response; ops != nil && ops.HeaderOps != nil && (ops.Deferred || ops.Require != nil) && makesPublic(ops) {
+		p.madePublicAt = append(slices.Clip(p.madePublicAt), placement{paths: p.paths, patterns: p.patterns})
 	}
 	return p
+}
+
+// makesPublic reports whether operations undo a Cache-Control of private.
+func makesPublic(ops *headers.RespHeaderOps) bool {
+	if ops.Require != nil {
+		if wanted, ok := ops.Require.Headers["Cache-Control"]; ok && wanted == nil { // a default, which ours forestalls
+			return false
+		}
+	}
+	header := http.Header{"Cache-Control": {"private"}}
+	ops.ApplyTo(header, caddy.NewReplacer())
+	for name, lines := range header {
+		if cachingField.MatchString(name) && !httpfield.Has(lines, "private") && !httpfield.Has(lines, "no-store") && !httpfield.Has(lines, "0") {
+			return true
+		}
+	}
+	return header["Cache-Control"] == nil
+}
+
+// madePublic reports whether that may happen at a decoded path. Other matchers than the path's are taken to match.
+func (p placement) madePublic(path string) bool {
+	return slices.ContainsFunc(p.madePublicAt, func(at placement) bool {
+		return !slices.ContainsFunc(at.paths, func(matcher caddyhttp.MatchPath) bool { return !matchesPath(matcher, path) }) &&
+			!slices.ContainsFunc(at.patterns, func(pattern *regexp.Regexp) bool { return !pattern.MatchString(path) })
+	})
+}
+
+// folder returns one whose paths reach the handler, as far as its path matchers tell.
+func (p placement) folder() string {
+	for _, matcher := range slices.Backward(p.paths) {
+		for _, pattern := range matcher {
+			if folder, ok := strings.CutSuffix(pattern, "*"); ok && strings.HasPrefix(folder, "/") && !strings.ContainsAny(folder, "*?[{") {
+				return strings.TrimSuffix(folder, "/") + "/"
+			}
+		}
+	}
+	return "/"
 }
 
 // missesTwin reports whether path is a twin that the routes send elsewhere than

@@ -61,6 +61,8 @@ func (l *leases) cache(site string, capacity int64) *negotiate.Cache {
 	return keep(l, cacheKey{site, capacity}, func() *negotiate.Cache { return negotiate.NewCache(capacity) })
 }
 
+type frontKey struct{ site string }
+
 type tallyKey struct{ site string }
 
 func (l *leases) tally(site string) *tally.Tally { return keep(l, tallyKey{site}, tally.New) }

@@ -49,7 +49,7 @@ type loader struct {
 func (h *Handler) load(ctx caddy.Context) (settings, error) {
 	l := &loader{Handler: h, ctx: ctx, replacer: caddy.NewReplacer()}
 	for _, step := range []func() error{
-		l.loadURL, l.loadExclude, l.loadMarkdown, l.loadLinks, l.loadRobots,
+		l.loadURL, l.loadExclude, l.loadFront, l.loadMarkdown, l.loadLinks, l.loadRobots,
 		l.loadManifests, l.loadCrawl, l.loadOffer, l.loadWebBotAuth, l.loadSelfcheck,
 	} {
 		if err := step(); err != nil {
@@ -81,6 +81,13 @@ func (l *loader) loadExclude() error {
 		return named("exclude", err)
 	}
 	l.excludes = func(path string) bool { return len(matcher) > 0 && matchesPath(matcher, path) }
+	return nil
+}
+
+func (l *loader) loadFront() error {
+	if l.site.Front.Open = l.Front == "open"; l.Front != "" && !l.site.Front.Open {
+		return fmt.Errorf(`front %q is unknown; write "open", or leave it out`, l.Front)
+	}
 	return nil
 }
 

@@ -18,6 +18,9 @@ import (
 
 var strangerAddress = &net.TCPAddr{IP: net.ParseIP(product.VisitorIP)}
 
+// inProcessKey marks a request that has come over no network.
+type inProcessKey struct{}
+
 // view is what a stranger's requests see.
 type view int
 
@@ -90,13 +93,14 @@ func (s *servedSite) diverted(ctx context.Context, method, path string) (status 
 	if err != nil {
 		return 0, err
 	}
+	req.Header.Set("User-Agent", product.UserAgent("probe"))
 	v := &visit{locating: true}
 	res, err := s.dispatch(req, v)
 	if err != nil {
 		return 0, err
 	}
 	_ = res.Body.Close()
-	if reached := v.arrival.Load(); reached != nil && reached.at == s {
+	if reached := v.meeting.Load(); reached != nil && reached.at == s {
 		return 0, nil
 	}
 	return res.StatusCode, nil
@@ -115,6 +119,7 @@ func (s *servedSite) dispatch(req *http.Request, v *visit) (*http.Response, erro
 	}
 	res, err := inprocess.RoundTrip(req, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		ctx := context.WithValue(r.Context(), http.LocalAddrContextKey, s.listener.localAddr())
+		ctx = context.WithValue(ctx, inProcessKey{}, true)
 		if v != nil {
 			ctx = context.WithValue(ctx, visitKey{}, v)
 		}

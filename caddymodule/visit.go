@@ -1,9 +1,7 @@
 package caddymodule
 
 import (
-	"errors"
 	"net/http"
-	"net/netip"
 	"sync/atomic"
 
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
@@ -16,23 +14,18 @@ type visitKey struct{}
 type visit struct {
 	// locating ends the request at the first instance, to learn only whether it gets there.
 	locating bool
-	// client is the address that a visit on a client's behalf must be seen to come from.
-	client  netip.Addr
-	arrival atomic.Pointer[arrival]
+	meeting  atomic.Pointer[meeting]
 }
 
-// arrival is where a visit met the first instance.
-type arrival struct {
+// meeting is where a visit met the first instance.
+type meeting struct {
 	at      *servedSite
 	request *http.Request
 }
 
 func (v *visit) arrive(w http.ResponseWriter, r *http.Request, next caddyhttp.Handler, at *servedSite) error {
 	caddyhttp.SetVar(r.Context(), caddyhttp.LogSkipVar, true)
-	v.arrival.CompareAndSwap(nil, &arrival{at: at, request: r}) // a template's includes arrive too
-	if v.client.IsValid() && clientIP(r) != v.client {
-		return caddyhttp.Error(http.StatusForbidden, errors.New("an earlier handler changed the fields that give the client's address"))
-	}
+	v.meeting.CompareAndSwap(nil, &meeting{at: at, request: r}) // a template's includes arrive too
 	if v.locating {
 		w.WriteHeader(http.StatusNoContent)
 		return nil
@@ -43,7 +36,7 @@ func (v *visit) arrive(w http.ResponseWriter, r *http.Request, next caddyhttp.Ha
 // covered reports whether the visited page is one that the operator put behind
 // the directive. from is the site that made the visit.
 func (v *visit) covered(from *servedSite, path string) bool {
-	if reached := v.arrival.Load(); reached != nil {
+	if reached := v.meeting.Load(); reached != nil {
 		return !reached.at.handler.settings.excludes(path)
 	}
 	// An earlier handler, such as a cache, answered; or our matchers left the page out.
@@ -52,7 +45,7 @@ func (v *visit) covered(from *servedSite, path string) bool {
 
 // user returns whom the server authenticated during a visit that has ended.
 func (v *visit) user() string {
-	reached := v.arrival.Load()
+	reached := v.meeting.Load()
 	if reached == nil {
 		return ""
 	}

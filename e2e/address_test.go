@@ -18,7 +18,7 @@ func TestAddressesBehindATrustedProxy(t *testing.T) {
 	t.Parallel()
 	behind := startOrigin(t, routes{"/guide": serveHTML(guide, `ETag: "1"`)})
 	s := startCaddy(t, setup{
-		origin: behind, caddyfile: siteBlock(proxied("")), global: trustLoopback,
+		origin: behind, caddyfile: siteBlock(proxied("front open")), global: trustLoopback,
 	})
 	for range 2 { // the second time from caches
 		for _, path := range addressedPaths {
@@ -32,7 +32,7 @@ func TestAddressesBehindATrustedProxy(t *testing.T) {
 
 func TestUntrustedPeerChangesNoAddress(t *testing.T) {
 	t.Parallel()
-	s := startSite(t, startOrigin(t, routes{"/guide": serveHTML(guide)}), proxied(""))
+	s := startSite(t, startOrigin(t, routes{"/guide": serveHTML(guide)}), proxied("front open"))
 	for _, path := range addressedPaths {
 		s.get(path, forwarded...).has(s.base).lacks("shop.example", "https://127")
 		s.get(path, "Host: 127.0.0.1:666").has(s.base).lacks(":666").fieldLacks("Link", ":666")
@@ -50,13 +50,14 @@ func TestConfiguredURLOutranksTheRequest(t *testing.T) {
 			handler(w, r)
 		}
 	}
+	public := "https://shop.localhost:" + freePort(t)
 	for _, address := range []string{":$PORT", "http://127.0.0.1:$PORT"} {
 		s := startCaddy(t, setup{
 			origin:    startOrigin(t, routes{"/": secure(serveHTML(page("Home", "Welcome."))), "/guide": secure(serveHTML(guide))}),
-			caddyfile: address + " {\n" + proxied("url https://shop.example") + "}",
+			caddyfile: address + " {\n" + proxied("front open\nurl "+public) + "}",
 		})
 		for _, path := range addressedPaths {
-			s.get(path).has("https://shop.example").lacks("://127.0.0.1")
+			s.get(path).has(public).lacks("://127.0.0.1")
 		}
 	}
 }
@@ -90,10 +91,10 @@ func TestEachLiteralHostIsASite(t *testing.T) {
 	behind := startOrigin(t, routes{"/": func(w http.ResponseWriter, r *http.Request) {
 		serveHTML(page("Shop "+r.Host[:1], "Welcome."))(w, r)
 	}})
-	s := startCaddy(t, setup{origin: behind, caddyfile: "http://a.example:$PORT, http://b.example:$PORT {\n" + proxied("") + "}"})
-	s.at("http://a.example:" + s.port).get("/llms.txt").has("# Shop a").lacks("b.example")
-	s.at("http://B.example:" + s.port).get("/llms.txt").has("# Shop b").lacks("a.example")
-	s.get("/llms.txt", "Host: b.example:abc").has("# Shop b")
+	s := startCaddy(t, setup{origin: behind, caddyfile: "http://a.localhost:$PORT, http://b.localhost:$PORT {\n" + proxied("front open") + "}"})
+	s.at("http://a.localhost:" + s.port).get("/llms.txt").has("# Shop a").lacks("b.localhost")
+	s.at("http://B.localhost:" + s.port).get("/llms.txt").has("# Shop b").lacks("a.localhost")
+	s.get("/llms.txt", "Host: b.localhost:abc").has("# Shop b")
 }
 
 func TestRequestTextStaysTextInLink(t *testing.T) {

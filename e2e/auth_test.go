@@ -64,7 +64,7 @@ func TestAddressRulesApplyToTheTwin(t *testing.T) {
 		}
 		respond @staff 403
 		respond @local 403
-		`+proxied(""))
+		`+proxied("front open"))
 	s.get("/staff.md", "X-Forwarded-For: 10.0.0.1").want(http.StatusForbidden, "").lacks("4471")
 	s.get("/local.md", asMarkdown).markdown()
 }
@@ -220,18 +220,17 @@ func TestTwinStaysOnItsSiteWhenHostIsRewritten(t *testing.T) {
 	const rewriting = " {\nrequest_header Host app.example\nagent_ready\nreverse_proxy $ORIGIN\n}\n"
 	s := startCaddy(t, setup{
 		origin: startOrigin(t, routes{"/guide": serveHTML(guide)}),
-		caddyfile: "http://a.example:$PORT" + rewriting + "http://*.b.example:$PORT" + rewriting +
+		caddyfile: "http://a.localhost:$PORT" + rewriting + "http://*.b.example:$PORT" + rewriting +
 			"http://app.example:$PORT {\nheader Content-Type text/html\nrespond `<h1>4471</h1>`\n}",
 	})
-	s.get("/guide.md", "Host: a.example").has("Oil the chain")
-	s.get("/guide.md", "Host: x.b.example").want(http.StatusNotFound, "").lacks("4471")
-	s.get("/guide", "Host: x.b.example").html().fieldLacks("Link", "alternate")
+	s.get("/guide.md", "Host: a.localhost:"+s.port).has("Oil the chain")
+	s.get("/guide.md", "Host: x.b.example").has("Oil the chain").lacks("4471")
 }
 
 func TestServersWithOneURLShareNoIndex(t *testing.T) {
 	t.Parallel()
 	staging, port := startOrigin(t, routes{"/": serveHTML(secret)}), freePort(t)
-	const options = " {\nagent_ready {\nurl https://shop.example\n}\nreverse_proxy "
+	const options = " {\nagent_ready {\nfront open\nurl http://127.0.0.1:$PORT\n}\nreverse_proxy "
 	s := startCaddy(t, setup{origin: startOrigin(t, nil), caddyfile: ":" + port + options + staging.address + "\n}\n:$PORT" + options + "$ORIGIN\n}"})
 	s.callTool("read_page", `{"url":"/"}`).has("Welcome")
 	s.at("http://127.0.0.1:"+port).callTool("read_page", `{"url":"/"}`).has("4471")
@@ -261,7 +260,7 @@ func TestTwinKeepsTheClientsAddressBehindAProxy(t *testing.T) {
 	for _, edit := range []string{"X-Forwarded-For {client_ip}", "-X-Forwarded-For"} {
 		s := startCaddy(t, setup{
 			origin: startOrigin(t, routes{"/staff": serveHTML(secret)}), global: trustLoopback,
-			caddyfile: siteBlock("request_header " + edit + "\n@outside {\npath /staff\nnot client_ip private_ranges\n}\nrespond @outside 403\n" + proxied("")),
+			caddyfile: siteBlock("request_header " + edit + "\n@outside {\npath /staff\nnot client_ip private_ranges\n}\nrespond @outside 403\n" + proxied("front open")),
 		})
 		s.get("/staff.md", "X-Forwarded-For: 198.51.100.7").want(http.StatusForbidden, "")
 		s.get("/staff.md", "X-Forwarded-For: 10.0.0.7").has("4471")

@@ -18,11 +18,11 @@ func TestRevalidationMovesNoBodyAndIsNeverStale(t *testing.T) {
 		}
 		serveHTML(guide, `ETag: "1"`, "Cache-Control: max-age=5", "X-Robots-Tag: noarchive")(w, r)
 	}})
-	s := startSite(t, behind, "header X-Asked-By {http.request.header.X-Name}\n"+proxied(""))
+	s := startSite(t, behind, "header X-Asked-By {http.request.header.X-Request-Id}\n"+proxied(""))
 
-	first := s.get("/guide", asMarkdown, "X-Name: first")
+	first := s.get("/guide", asMarkdown, "X-Request-Id: first")
 	for _, path := range []string{"/guide", "/guide.md"} {
-		s.get(path, asMarkdown, "X-Name: later").markdown().is(first.body).fieldIs("X-Original-Tokens", first.field("X-Original-Tokens")).
+		s.get(path, asMarkdown, "X-Request-Id: later").markdown().is(first.body).fieldIs("X-Original-Tokens", first.field("X-Original-Tokens")).
 			fieldIs("X-Robots-Tag", "noarchive").fieldHas("Cache-Control", "max-age=9").fieldIs("X-Asked-By", "later")
 	}
 	s.awaitMetric(t, 2, "cache_lookups_total", `result="revalidated"`)
@@ -45,7 +45,7 @@ func TestWhenTheOriginIsNotAskedToRevalidate(t *testing.T) {
 		"/no-store":    {response: []string{tag, "Cache-Control: no-store"}},
 		"/vary-star":   {response: []string{tag, "Vary: *"}},
 		"/vary":        {response: []string{tag, "Vary: accept-language"}, first: []string{"Accept-Language: de"}, second: []string{"Accept-Language: fr"}},
-		"/vary-unseen": {response: []string{tag, "Vary: X-Campus"}},
+		"/tenant":      {response: []string{tag}, first: []string{"X-Tenant: a"}, second: []string{"X-Tenant: b"}},
 		"/cookie":      {response: []string{tag}, second: []string{"Cookie: a=1"}},
 		"/credentials": {response: []string{tag}, second: []string{"Authorization: Bearer x"}},
 		"/was-member":  {response: []string{tag}, first: []string{"Cookie: a=1"}},
@@ -143,7 +143,7 @@ func TestHostsBehindOneURLShareNoValidator(t *testing.T) {
 	behind := startOrigin(t, routes{"/tenant": func(w http.ResponseWriter, r *http.Request) {
 		serveHTML(page("Tenant", "Shop of "+r.Host), `ETag: "build1"`)(w, r)
 	}})
-	s := startCaddy(t, setup{origin: behind, caddyfile: ":$PORT {\n" + proxied("url https://shop.example") + "}"})
+	s := startCaddy(t, setup{origin: behind, caddyfile: ":$PORT {\n" + proxied("url http://127.0.0.1:$PORT") + "}"})
 	s.get("/tenant", asMarkdown, "Host: a.example").has("Shop of a.example")
 	s.get("/tenant", asMarkdown, "Host: b.example").has("Shop of b.example")
 }

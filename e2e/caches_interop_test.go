@@ -28,7 +28,12 @@ func openDir(t testing.TB) string {
 // startNginx starts nginx with the given directives for its one location.
 func startNginx(t testing.TB, location string) visitor {
 	t.Helper()
-	dir, port := openDir(t), freePort(t)
+	return startNginxOn(t, freePort(t), location)
+}
+
+func startNginxOn(t testing.TB, port, location string) visitor {
+	t.Helper()
+	dir := openDir(t)
 	writeFiles(t, dir, map[string]string{"nginx.conf": fmt.Sprintf(`daemon off; pid nginx.pid; events {}
 		http {
 			access_log off; log_not_found off; types { text/html html; text/css css; text/plain txt; }
@@ -40,9 +45,9 @@ func startNginx(t testing.TB, location string) visitor {
 	return visitor{t: t, base: "http://127.0.0.1:" + port}
 }
 
-func startVarnish(t testing.TB, backendPort, vcl string) visitor {
+func startVarnishOn(t testing.TB, port, backendPort, vcl string) visitor {
 	t.Helper()
-	dir, port := openDir(t), freePort(t)
+	dir := openDir(t)
 	writeFiles(t, dir, map[string]string{"site.vcl": fmt.Sprintf(`vcl 4.1; backend site { .host = "127.0.0.1"; .port = %q; } %s`, backendPort, vcl)})
 	startProcess(t, exec.Command("varnishd", "-F", "-j", "none", "-T", "none", "-a", "127.0.0.1:"+port,
 		"-n", filepath.Join(dir, "state"), "-f", filepath.Join(dir, "site.vcl"), "-s", "malloc,16m"),
@@ -52,16 +57,16 @@ func startVarnish(t testing.TB, backendPort, vcl string) visitor {
 
 func TestSharedCachesInFront(t *testing.T) {
 	t.Parallel()
-	nginx := func(more string) func(testing.TB, *server) visitor {
-		return func(t testing.TB, s *server) visitor {
-			return startNginx(t, "proxy_pass "+s.base+"; proxy_http_version 1.1; proxy_cache pages; "+more)
+	nginx := func(more string) func(testing.TB, string, *server) visitor {
+		return func(t testing.TB, port string, s *server) visitor {
+			return startNginxOn(t, port, "proxy_pass "+s.base+"; proxy_http_version 1.1; proxy_cache pages; "+more)
 		}
 	}
-	varnish := func(vcl string) func(testing.TB, *server) visitor {
-		return func(t testing.TB, s *server) visitor { return startVarnish(t, s.port, vcl) }
+	varnish := func(vcl string) func(testing.TB, string, *server) visitor {
+		return func(t testing.TB, port string, s *server) visitor { return startVarnishOn(t, port, s.port, vcl) }
 	}
 	for name, c := range map[string]struct {
-		start       func(testing.TB, *server) visitor
+		start       func(testing.TB, string, *server) visitor
 		honoursVary bool
 	}{
 		"nginx":                 {nginx(""), true},
@@ -74,8 +79,10 @@ func TestSharedCachesInFront(t *testing.T) {
 			long := page("Guide", strings.Repeat("Long enough to be compressed. ", 40))
 			cacheable := serveHTML(long, "Cache-Control: public, s-maxage=86400", "X-Accel-Expires: 86400")
 			behind := startOrigin(t, routes{"/": cacheable, "/agent-first": cacheable, "/browser-first": cacheable, "/shared": cacheable})
-			s := startSite(t, behind, "encode\n"+proxied(""))
-			front := c.start(t, s)
+			port := freePort(t)
+			address := "url http://127.0.0.1:" + port + "\n"
+			s := startSite(t, behind, "encode\n"+proxied(address))
+			front := c.start(t, port, s)
 
 			front.get("/agent-first", asMarkdown).markdown()
 			front.get("/agent-first", asBrowser).html().is(long)
@@ -102,7 +109,7 @@ func TestSharedCachesInFront(t *testing.T) {
 			}
 
 			if c.honoursVary {
-				s.reload(t, siteBlock("encode\n"+proxied("markdown {\nshared_cache\n}")))
+				s.reload(t, siteBlock("encode\n"+proxied(address+"markdown {\nshared_cache\n}")))
 				eventually(t, "the cache to hold the Markdown", func() bool {
 					before := len(behind.asked("/shared", false))
 					front.get("/shared", asMarkdown).markdown()

@@ -3,6 +3,7 @@ package e2e
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -33,8 +34,15 @@ const asCaddy = "AGENTREADY_TEST_AS_CADDY"
 // caddyBinary names another Caddy to test, such as one that xcaddy built.
 const caddyBinary = "AGENTREADY_TEST_CADDY"
 
+// outsideLookup fails a test whose site has a name that the module would ask DNS for.
+const outsideLookup = "tried to look up an outside name"
+
 func TestMain(m *testing.M) {
 	if os.Getenv(asCaddy) != "" {
+		net.DefaultResolver = &net.Resolver{PreferGo: true, Dial: func(context.Context, string, string) (net.Conn, error) {
+			fmt.Fprintln(os.Stderr, outsideLookup)
+			return nil, errors.New(outsideLookup)
+		}}
 		caddycmd.Main()
 		return
 	}
@@ -122,7 +130,7 @@ func startProcess(t testing.TB, cmd *exec.Cmd, ready func(log string) bool) *pro
 	t.Cleanup(func() {
 		p.stop(syscall.SIGTERM)
 		log := p.log.String()
-		for _, fault := range []string{"DATA RACE", "panic serving", "panicked", "\npanic: ", "superfluous"} {
+		for _, fault := range []string{"DATA RACE", "panic serving", "panicked", "\npanic: ", "superfluous", outsideLookup} {
 			if strings.Contains(log, fault) {
 				t.Errorf("%s printed %q", cmd.Path, fault)
 			}

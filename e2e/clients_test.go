@@ -115,7 +115,7 @@ func TestOfficialSchemasValidateWhatIsServed(t *testing.T) {
 		return resolved
 	}
 	card, catalog := schema("mcp-server-card.schema.json", "ServerCard"), schema("ard-entry.schema.json", "ArdManifest")
-	for _, options := range []string{"", "url https://shop.example\nmcp /mcp\napi /api /openapi.yaml\nskills skills"} {
+	for _, options := range []string{"", "url https://shop.localhost:1\nfront open\nmcp /mcp\napi /api /openapi.yaml\nskills skills"} {
 		s := startCaddy(t, setup{origin: startOrigin(t, workshop()), files: operatorSkills, caddyfile: siteBlock(proxied(options))})
 		for path, schema := range map[string]*jsonschema.Resolved{serverCardPath: card, olderCardPath: card, aiCatalogPath: catalog, ardPath: catalog} {
 			if err := schema.Validate(decodeJSON[any](t, s.get(path).want(http.StatusOK, "").body)); err != nil {

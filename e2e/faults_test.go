@@ -4,10 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"log"
 	"math/rand/v2"
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"os"
 	"strconv"
 	"strings"
@@ -26,6 +29,7 @@ var faults = []string{"stall", "reset", "truncate", "truncate-chunks", "overstat
 const (
 	memberText = "members-only-4471"
 	lastWords  = "The very end."
+	closedPage = "/mixed/1"
 )
 
 // faultyPage is the page at path for one kind of client. Every page under
@@ -44,6 +48,9 @@ func serveFaultily(t testing.TB) http.HandlerFunc {
 		if path == "/" {
 			serveHTML(page("Home", `<a href="/open/1">One</a> <a href="/mixed/1">two</a> <a href="/secret/1">three</a>`))(w, r)
 			return
+		}
+		if strings.HasPrefix(path, "/open/1") { // a route that ignores the extension
+			path = strings.TrimSuffix(path, ".md")
 		}
 		if strings.Count(path, "/") != 2 || strings.Contains(path, ".") {
 			http.NotFound(w, r)
@@ -96,6 +103,8 @@ func serveFaultily(t testing.TB) http.HandlerFunc {
 type faultyRequest struct {
 	page, fault            string
 	member, markdown, twin bool
+	// fronted goes through a proxy, which closes closedPage.
+	fronted bool
 }
 
 func randomRequest(random *rand.Rand) faultyRequest {
@@ -103,7 +112,7 @@ func randomRequest(random *rand.Rand) faultyRequest {
 		page:   fmt.Sprint([]string{"/open/", "/mixed/", "/secret/"}[random.IntN(3)], random.IntN(20)),
 		member: random.IntN(2) == 0, markdown: random.IntN(3) > 0,
 	}
-	r.twin = r.markdown && random.IntN(2) == 0
+	r.twin, r.fronted = r.markdown && random.IntN(2) == 0, random.IntN(3) == 0
 	if random.IntN(5) == 0 {
 		r.fault = faults[random.IntN(len(faults))]
 	}
@@ -130,6 +139,14 @@ func (r faultyRequest) send(v visitor) (served bool) {
 		got.lacks(memberText)
 	}
 	switch isMarkdown := strings.HasPrefix(got.field("Content-Type"), "text/markdown"); {
+	case r.fronted && r.page == closedPage:
+		got.lacks(lastWords)
+		return true
+	case r.twin && got.StatusCode == http.StatusTemporaryRedirect && (r.fronted || r.fault != ""):
+		got.fieldIs("Location", r.page) // the front has not given us the page, or not yet
+		return true
+	case r.fronted && got.StatusCode == http.StatusBadGateway:
+		return false
 	case !r.member && strings.HasPrefix(r.page, "/secret/"):
 		got.want(http.StatusUnauthorized, "")
 		return true
@@ -169,13 +186,27 @@ func TestFaults(t *testing.T) {
 	}
 	listener := httptest.NewServer(serveFaultily(t))
 	defer listener.Close()
+	frontPort, behindPort := freePort(t), freePort(t)
 	config := func(n int) string {
-		return siteBlock(fmt.Sprintf("agent_ready {\nname Shop%d\n}\nhandle {\nbasic_auth /secret/* %sreverse_proxy $ORIGIN\n}", n, basicAuth))
+		const site = "agent_ready {\nname Shop%d\n%s\n}\nhandle {\nbasic_auth /secret/* %sreverse_proxy $ORIGIN\n}"
+		return siteBlock(fmt.Sprintf(site, n, "", basicAuth)) +
+			":" + behindPort + " {\nrequest_header -X-Unused\n" + fmt.Sprintf(site, n, "url http://127.0.0.1:"+frontPort, basicAuth) + "\n}"
 	}
 	s := startCaddy(t, setup{
 		origin: &origin{address: listener.Listener.Addr().String()}, caddyfile: config(0),
 		global: "log {\nexclude http.log.error http.handlers.reverse_proxy\n}",
 	})
+	toCaddy := new(http.Transport)
+	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: "127.0.0.1:" + behindPort})
+	proxy.Transport, proxy.ErrorLog, toCaddy.MaxIdleConnsPerHost = toCaddy, log.New(io.Discard, "", 0), 32
+	serveOn(t, frontPort, func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == closedPage {
+			w.WriteHeader(http.StatusForbidden)
+			return
+		}
+		proxy.ServeHTTP(w, r)
+	})
+	ways := map[bool]visitor{false: s.visitor, true: s.at("http://127.0.0.1:" + frontPort)}
 	s.awaitCrawl(t)
 	startGoroutines, startHeap := s.settledUse()
 
@@ -186,7 +217,7 @@ func TestFaults(t *testing.T) {
 			random := rand.New(rand.NewPCG(seed, 0))
 			for sent.Add(1) <= int64(requests) && !t.Failed() {
 				r := randomRequest(random)
-				if served := r.send(s.visitor); r.fault == "" {
+				if served := r.send(ways[r.fronted]); r.fault == "" {
 					unfaulted.Add(1)
 					if !served {
 						lost.Add(1)
@@ -194,8 +225,14 @@ func TestFaults(t *testing.T) {
 				}
 				if random.IntN(50) == 0 {
 					tool := []string{"/_agent/search?q=members+only+words", "/_agent/pages", "/llms.txt"}[random.IntN(3)]
-					if got, _ := s.try(http.MethodGet, tool, "", asMember, "Cookie: session=1"); got != nil {
+					if got, _ := ways[r.fronted].try(http.MethodGet, tool, "", asMember, "Cookie: session=1", "X-Fault: "+r.fault); got != nil {
 						got.lacks(memberText, "/secret/")
+					}
+					call := `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"read_page","arguments":{"url":"` + r.page + `"}}}`
+					if got, _ := ways[r.fronted].try(http.MethodPost, "/_agent/mcp", call, "Content-Type: application/json", "Cookie: session=1", "X-Fault: "+r.fault); got != nil {
+						if got.lacks(memberText); r.fronted && r.page == closedPage {
+							got.lacks(lastWords)
+						}
 					}
 				}
 			}
@@ -224,6 +261,7 @@ func TestFaults(t *testing.T) {
 	// The heap keeps the cache and the index, and for about a minute the configurations that were replaced.
 	const goroutineSlack, heapSlack = 8, 8e6
 	within(t, 3*patience, "goroutines and memory to return", func() bool {
+		toCaddy.CloseIdleConnections()
 		listener.CloseClientConnections() // each idle one is two goroutines of the proxy's
 		goroutines, heap = s.settledUse()
 		return goroutines <= startGoroutines+goroutineSlack && heap <= startHeap+heapSlack

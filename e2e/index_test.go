@@ -40,10 +40,10 @@ func startIndexed(t testing.TB, behind *origin, options, directives string) *ser
 	return startCaddy(t, setup{origin: behind, caddyfile: indexedSite(t, options, directives)})
 }
 
-func (s *server) useTool(name, argument, value string) *reply {
-	s.t.Helper()
+func (v visitor) useTool(name, argument, value string) *reply {
+	v.t.Helper()
 	call := fmt.Sprintf(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":%q,"arguments":{%q:%q}}}`, name, argument, value)
-	return s.send(http.MethodPost, "/_agent/mcp", call, "Content-Type: application/json").want(http.StatusOK, "application/json")
+	return v.send(http.MethodPost, "/_agent/mcp", call, "Content-Type: application/json").want(http.StatusOK, "application/json")
 }
 
 func (s *server) searchFor(query string) *reply {

@@ -154,14 +154,14 @@ func TestJSONConfig(t *testing.T) {
 	s := startSite(t, behind, "respond ok")
 	config := `{"admin": {"listen": "` + strings.TrimPrefix(s.admin.base, "http://") + `", "config": {"persist": false}},
 		"apps": {"http": {"servers": {"main": {"listen": ["127.0.0.1:` + s.port + `"], "routes": [{"handle": [
-			{"handler": "agent_ready", "url": "https://shop.example", "content_signal": ["ai-train=no"],
+			{"handler": "agent_ready", "url": "https://localhost:1", "front": "open", "content_signal": ["ai-train=no"],
 			 "markdown": {"max_size": 1048576, "urls": false}, "link": [{"target": "/help", "rel": "help"}]},
 			{"handler": "reverse_proxy", "upstreams": [{"dial": "` + behind.address + `"}]}]}]}}}}}`
 	s.admin.send(http.MethodPost, "/load", config, "Content-Type: application/json").want(http.StatusOK, "")
-	s.get("/guide", asMarkdown).markdown().has("https://shop.example/guide").fieldIs("Content-Signal", "ai-train=no").fieldHas("Link", "</help>")
-	s.get("/sitemap.xml").has("<loc>https://shop.example/</loc>")
+	s.get("/guide", asMarkdown).markdown().has("https://localhost:1/guide").fieldIs("Content-Signal", "ai-train=no").fieldHas("Link", "</help>")
+	s.get("/sitemap.xml").has("<loc>https://localhost:1/</loc>")
 
-	s.admin.send(http.MethodPost, "/load", strings.Replace(config, "https://shop.example", "shop.example", 1), "Content-Type: application/json").
+	s.admin.send(http.MethodPost, "/load", strings.Replace(config, "https://localhost:1", "localhost", 1), "Content-Type: application/json").
 		want(http.StatusBadRequest, "").has("write it like https://example.com")
 }
 
@@ -179,7 +179,7 @@ func TestValidateHasNoSideEffects(t *testing.T) {
 
 func TestWarningOfADeferredCacheControl(t *testing.T) {
 	t.Parallel()
-	const warning = "a deferred 'header' sets Vary or a cache control"
+	const warning = "a deferred 'header' lets shared caches store Markdown"
 	s := startSite(t, startOrigin(t, nil), "header -Server\nheader Cache-Control public\nheader ?Vary Origin\n"+proxied(""))
 	s.get("/", asMarkdown).fieldIs("Cache-Control", "private")
 	if strings.Contains(s.log.String(), warning) {

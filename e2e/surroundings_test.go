@@ -22,7 +22,7 @@ func TestTwinsRequestIsTheClientsWhateverRequestHeaderDoesElsewhere(t *testing.T
 		request_header /api/* Authorization "Bearer service"
 		@unsaid header !X-Lang
 		request_header @unsaid X-Lang en
-		` + proxied(""))})
+		` + proxied("front open"))})
 
 	for _, sent := range [][]string{
 		{"X-Forwarded-For: 10.0.0.5, 198.51.100.7", "X-Real-IP: 198.51.100.7", "X-Via: cdn", "X-Lang: de", asMember},

@@ -103,7 +103,7 @@ func TestTwinSurvivesWhatOriginsSayOfUnknownPaths(t *testing.T) {
 		"an API's error object": serveStatus(http.StatusNotFound, "{}", "Content-Type: application/json"),
 	} {
 		t.Run(name, func(t *testing.T) {
-			behind.set("/guide.md", answer)
+			behind.set("*", answer)
 			s.in(t).get("/guide.md", asMarkdown).markdown().has("Oil the chain").fieldIs("Location", "")
 		})
 	}

@@ -28,6 +28,8 @@ type fetch struct {
 	own int
 	// source is the hand-written Markdown for the page, if any.
 	source *sourceFile
+	// asker is zero if the page must be fetched whole.
+	asker asker
 	// held is the cached conversion that a 304 would confirm. It is taken
 	// before asking, since a 304 cannot be retried.
 	held *variant
@@ -37,13 +39,14 @@ func (h *Handler) newFetch(w http.ResponseWriter, req *Request, page url.URL) *f
 	page.RawQuery = twin.EscapeQuery(page.RawQuery)
 	f := &fetch{
 		h: h, req: req, url: page, outer: w.Header(),
-		key:      pageKey{url: page.String(), rules: h.rules, index: req.Chain.Index()},
-		accept:   originAccept(req.asked),
+		key:      pageKey{url: page.String(), rules: h.rules, index: req.Site.Index()},
+		accept:   originAccept(req.client.Header),
 		head:     req.HTTP.Method == http.MethodHead,
-		personal: req.Chain.Authenticated() || httpfield.HasCredentials(req.HTTP),
+		personal: req.client.Authenticated || httpfield.HasCredentials(req.HTTP),
 		source:   h.findSource(&page),
 	}
-	if !f.personal && f.source == nil {
+	if !f.personal && f.source == nil && !req.client.Changed {
+		f.asker = askerOf(req.client)
 		f.held = h.options.Cache.find(f.key, f.mayConfirm)
 	}
 	return f
@@ -57,22 +60,12 @@ func (f *fetch) overrides() []httpfield.Field {
 	return httpfield.Whole(f.accept, "")
 }
 
-// requestField returns a field of the request as the origin gets it.
-func (f *fetch) requestField(name string) []string {
-	for _, field := range httpfield.Whole(f.accept, "") {
-		if field.Name == name {
-			return field.Lines
-		}
-	}
-	return f.req.asked[name]
-}
-
 // next fetches the page by passing the client's own request on.
 func (f *fetch) next(w http.ResponseWriter, policy capture.Policy) (*capture.Response, error) {
 	defer httpfield.AskWhole(f.req.HTTP, f.overrides())()
 	// The origin's fields go straight into the client's header, which spares copying them.
 	f.outer = maps.Clone(f.outer)
-	res, err := f.run(w, policy, f.req.Chain.Next)
+	res, err := f.run(w, policy, f.req.Server.Next)
 	if err != nil && res.Action == capture.Hold {
 		clear(w.Header())
 		maps.Copy(w.Header(), f.outer)
@@ -81,20 +74,16 @@ func (f *fetch) next(w http.ResponseWriter, policy capture.Policy) (*capture.Res
 }
 
 // visit fetches the page by a new request through the whole server.
-func (f *fetch) visit(w http.ResponseWriter, policy capture.Policy) (res *capture.Response, covered bool, err error) {
-	header := f.req.asked.Clone()
-	httpfield.Override(header, f.overrides())
+func (f *fetch) visit(w http.ResponseWriter, policy capture.Policy) (*capture.Response, error) {
 	policy.Header = http.Header{}
 	decide := policy.Decide
 	policy.Decide = func(status int, header http.Header) capture.Action {
 		f.inheritOuter(header)
 		return decide(status, header)
 	}
-	res, err = f.run(w, policy, func(w http.ResponseWriter) error {
-		covered = f.req.Chain.Visit(f.req.HTTP.Context(), w, &f.url, header)
-		return nil
+	return f.run(w, policy, func(w http.ResponseWriter) error {
+		return f.req.Server.Visit(f.req.HTTP.Context(), w, &f.url, func(header http.Header) { httpfield.Override(header, f.overrides()) })
 	})
-	return res, covered, err
 }
 
 // inheritOuter keeps the fields that the server set for the client's own address alone.
@@ -114,7 +103,7 @@ func (f *fetch) run(w http.ResponseWriter, policy capture.Policy, serve func(htt
 		err = capture.ErrIncomplete
 	}
 	// Authentication may have taken place further down the chain.
-	f.personal = f.personal || f.req.Chain.Authenticated()
+	f.personal = f.personal || f.req.Server.Client().Authenticated
 	return res, err
 }
 

@@ -7,11 +7,10 @@ package negotiate
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"io/fs"
 	"net/http"
-	"net/url"
+	"sync/atomic"
 	"time"
 
 	"example.org/agentready/internal/capture"
@@ -44,11 +43,6 @@ type Options struct {
 	NoNegotiation bool
 	// NoTwins leaves .md URLs to the origin.
 	NoTwins bool
-	// HideTwins reports whether to link to no .md URL, since few would get here. It may be nil.
-	HideTwins func() bool
-	// NoRevalidation fetches every page whole. Set it if anonymous clients may
-	// reach different origins, whose ETags could be the same.
-	NoRevalidation bool
 	// Compressed says that a handler further out adds its own Vary line for
 	// Accept-Encoding, which would hide ours from caches that read one line.
 	Compressed bool
@@ -56,46 +50,6 @@ type Options struct {
 	Exclude func(path string) bool
 	// Cache may be shared by handlers. If nil, the handler makes its own.
 	Cache *Cache
-}
-
-// Chain is the rest of the server, as one client's request sees it.
-type Chain interface {
-	// Next passes the request on to the origin. It is called at most once.
-	Next(w http.ResponseWriter) error
-	// StatusOf returns the status that an error from Next stands for.
-	StatusOf(err error) int
-	// Visit sends a new GET for target through the whole server, as the same
-	// client but with the given header, and renders any error into w. It reports
-	// false if the page lies outside the part of the site that the handler serves.
-	// The context must derive from the request's.
-	Visit(ctx context.Context, w http.ResponseWriter, target *url.URL, header http.Header) (covered bool)
-	// Authenticated reports whether the server has identified the client by
-	// means that its request does not show.
-	Authenticated() bool
-	// Index returns the path of the site's llms.txt, or "" if there is none.
-	Index() string
-	// Links returns the Link value for the page at an escaped path, its twin aside.
-	Links(path string) string
-	// ContentSignal returns the Content-Signal value for the page at an escaped path.
-	ContentSignal(path string) string
-}
-
-// Request is one client's request.
-type Request struct {
-	// HTTP is the request that Chain.Next passes on. Its method and header are
-	// edited in place for that call, and restored.
-	HTTP *http.Request
-	// URL is the absolute address that the client asked for, before any rewrite.
-	URL url.URL
-	// Chain reaches the origin.
-	Chain Chain
-	// Decision is filled in before the response's header is written.
-	Decision Decision
-
-	// asked is the header as it arrived. What later handlers add for one path,
-	// such as a token, must not ride along on a request for another.
-	asked http.Header
-	host  string
 }
 
 // Decision says what became of a request, and why.
@@ -109,6 +63,8 @@ type Decision struct {
 	ConversionTime time.Duration
 	// Tokens and OriginalTokens estimate the Markdown sent and the HTML it replaced.
 	Tokens, OriginalTokens int
+	// Status is the origin's, unless its answer was converted.
+	Status int
 	// Err is the cause of a fallback.
 	Err error
 }
@@ -125,6 +81,8 @@ type Handler struct {
 	// vary is what we add to Vary.
 	vary       []string
 	originVary originVary
+	// catchAll is the page that the origin last gave for a made-up address, if it is always the same.
+	catchAll atomic.Pointer[sum]
 }
 
 // New returns a Handler, or an error that names the option at fault.
@@ -156,7 +114,7 @@ func New(options Options) (*Handler, error) {
 	return h, nil
 }
 
-// Serve answers req. It returns the errors of Chain.Next unchanged, and
+// Serve answers req. It returns the errors of Server.Next unchanged, and
 // otherwise an error only when the origin's page broke off before anything was sent.
 func (h *Handler) Serve(w http.ResponseWriter, req *Request) error {
 	r, path := req.HTTP, req.URL.EscapedPath()
@@ -170,10 +128,10 @@ func (h *Handler) Serve(w http.ResponseWriter, req *Request) error {
 	case h.options.Exclude(req.URL.Path):
 		return req.pass(w, reasonExcluded)
 	case !h.options.NoTwins && twin.Is(path):
-		req.asked, req.host = r.Header.Clone(), r.Host
+		req.client = req.Server.Client()
 		return h.serveTwin(w, req)
 	case h.negotiates(req):
-		req.asked, req.host = r.Header.Clone(), r.Host
+		req.client = req.Server.Client()
 		return h.serveNegotiated(w, req)
 	default:
 		return h.servePage(w, req)
@@ -185,7 +143,7 @@ func isH2CUpgrade(r *http.Request) bool { return r.Header.Get("Upgrade") == "h2c
 
 func (req *Request) pass(w http.ResponseWriter, reason string) error {
 	req.decide(OutcomePassed, reason)
-	return req.Chain.Next(w)
+	return req.Server.Next(w)
 }
 
 func (req *Request) decide(outcome Outcome, reason string) {

@@ -1,6 +1,7 @@
 package negotiate
 
 import (
+	"errors"
 	"net/http"
 
 	"example.org/agentready/internal/capture"
@@ -16,7 +17,11 @@ func (h *Handler) negotiates(req *Request) bool {
 	}
 	// Fetching a page drops ranges and validators, which a download must keep.
 	partial := header["Range"] != nil || header["If-None-Match"] != nil || header["If-Modified-Since"] != nil
-	return !partial || httpfield.HoldsMarkdown(header) || !pagekind.IsAsset(req.URL.Path)
+	if partial && !httpfield.HoldsMarkdown(header) && pagekind.IsAsset(req.URL.Path) {
+		return false
+	}
+	req.cacheIsUnsafe = !h.options.SharedCache && !req.Site.Negotiates()
+	return !req.cacheIsUnsafe
 }
 
 // serveNegotiated answers a page's own URL with Markdown, or else with what the origin said.
@@ -24,10 +29,12 @@ func (h *Handler) serveNegotiated(w http.ResponseWriter, req *Request) error {
 	f := h.newFetch(w, req, req.URL)
 	policy := f.negotiatedPolicy()
 	res, err := f.next(w, policy)
-	if res.Status == 0 && httpfield.IsMissing(req.statusOf(res, err)) {
+	if res.Status == 0 && httpfield.IsMissing(req.statusOf(res, err)) && !req.client.Changed {
 		// The server's error routes may yet make this a page or a redirect. They
 		// run outside this handler, so only a new request can show their answer.
-		res, _, err = f.visit(w, policy)
+		if res, err = f.visit(w, policy); errors.Is(err, ErrNotCovered) {
+			err = nil // the client's own request was
+		}
 	}
 	return f.answerNegotiated(w, res, err)
 }

@@ -22,7 +22,7 @@ func (f *fetch) addOptOuts(header http.Header, doc *conversion) {
 	if header["Content-Signal"] != nil {
 		return
 	}
-	signal := f.req.Chain.ContentSignal(f.url.EscapedPath())
+	signal := f.req.Site.ContentSignal(f.url.EscapedPath())
 	if header["X-Robots-Tag"] != nil || header["Tdm-Reservation"] != nil {
 		optOuts := pagekind.Read(nil, header).OptOuts
 		signal = strings.Join(slices.DeleteFunc(slices.Collect(httpfield.Members([]string{signal})), func(member string) bool {

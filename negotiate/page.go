@@ -18,7 +18,7 @@ func (h *Handler) servePage(w http.ResponseWriter, req *Request) error {
 			h.passPage(req, status, header)
 			return capture.Forward
 		},
-	}, req.Chain.Next)
+	}, req.Server.Next)
 	if res.Status == 0 {
 		return req.passError(res, err)
 	}
@@ -27,10 +27,13 @@ func (h *Handler) servePage(w http.ResponseWriter, req *Request) error {
 
 // passPage readies a response for a client that did not ask for Markdown.
 func (h *Handler) passPage(req *Request, status int, header http.Header) {
-	if h.markPage(req, status, header) {
+	req.passStatus(status)
+	switch {
+	case !h.markPage(req, status, header):
+	case req.cacheIsUnsafe:
+		req.decide(OutcomeFallback, reasonUnsafeCache)
+	default:
 		req.decide(OutcomeHTML, reasonNotAsked)
-	} else {
-		req.passStatus(status)
 	}
 }
 
@@ -73,17 +76,17 @@ func (h *Handler) markPage(req *Request, status int, header http.Header) bool {
 	}
 	if linked {
 		alternate := ""
-		if !httpfield.NoTransform(header) {
+		if !httpfield.NoTransform(header) && req.Site.OffersTwin(req.URL.EscapedPath()) {
 			alternate = h.Twin(&req.URL)
 		}
-		addLink(header, alternate, `rel="alternate"; type="text/markdown"`, req.Chain.Links(req.URL.EscapedPath()))
+		addLink(header, alternate, `rel="alternate"; type="text/markdown"`, req.Site.Links(req.URL.EscapedPath()))
 	}
 	return true
 }
 
 // Twin returns the relative address of a page's Markdown, or "" if it has none.
 func (h *Handler) Twin(page *url.URL) string {
-	if h.options.NoTwins || h.options.HideTwins != nil && h.options.HideTwins() || h.options.Exclude(twin.Of(page.Path)) {
+	if h.options.NoTwins || h.options.Exclude(twin.Of(page.Path)) {
 		return ""
 	}
 	return twin.Target(page.EscapedPath(), page.RawQuery)

@@ -33,17 +33,20 @@ const (
 	reasonSource       = "source"
 	reasonNeedsScripts = "needs_scripts"
 
-	reasonNotAsked = "not_asked"
+	reasonNotAsked    = "not_asked"
+	reasonUnsafeCache = "unsafe_cache"
 
-	reasonNoTransform = "no_transform"
-	reasonTooLarge    = "too_large"
-	reasonTooSlow     = "too_slow"
-	reasonTooComplex  = "too_complex"
-	reasonNoContent   = "no_content"
-	reasonUndecodable = "undecodable"
-	reasonBusy        = "busy"
-	reasonClientGone  = "client_gone"
-	reasonFailed      = "conversion_failed"
+	reasonNoTransform   = "no_transform"
+	reasonTooLarge      = "too_large"
+	reasonTooSlow       = "too_slow"
+	reasonTooComplex    = "too_complex"
+	reasonNoContent     = "no_content"
+	reasonUndecodable   = "undecodable"
+	reasonBusy          = "busy"
+	reasonClientGone    = "client_gone"
+	reasonFailed        = "conversion_failed"
+	reasonClosedInFront = "closed_in_front"
+	reasonUnrepeatable  = "request_changed"
 
 	reasonMissing = "origin_missing"
 
@@ -93,6 +96,10 @@ func fallbackReason(cause error) string {
 		return reasonNoContent
 	case errors.Is(cause, errUndecodable):
 		return reasonUndecodable
+	case errors.Is(cause, ErrClosedInFront):
+		return reasonClosedInFront
+	case errors.Is(cause, ErrUnrepeatable):
+		return reasonUnrepeatable
 	case errors.Is(cause, context.Canceled):
 		return reasonClientGone
 	default:
@@ -102,6 +109,7 @@ func fallbackReason(cause error) string {
 
 // passStatus records that the origin's answer goes out as it is.
 func (req *Request) passStatus(status int) {
+	req.Decision.Status = status
 	reason := reasonStatus
 	switch {
 	case status == 0:
@@ -130,7 +138,7 @@ func (req *Request) passError(res *capture.Response, err error) error {
 // statusOf returns the status that the client would get, or 0 if nothing answered.
 func (req *Request) statusOf(res *capture.Response, err error) int {
 	if res.Status == 0 && err != nil {
-		return req.Chain.StatusOf(err)
+		return req.Server.StatusOf(err)
 	}
 	return res.Status
 }

@@ -61,7 +61,7 @@ func (f *fetch) writeMarkdown(w http.ResponseWriter, doc *conversion, asked way)
 	if len(canonical) > maxCanonical || linksCanonical(header) {
 		canonical = ""
 	}
-	addLink(header, canonical, `rel="canonical"`, f.req.Chain.Links(path))
+	addLink(header, canonical, `rel="canonical"`, f.req.Site.Links(path))
 
 	request := f.req.HTTP.Header
 	if request["Range"] != nil || request["If-None-Match"] != nil || request["If-Match"] != nil {
@@ -86,6 +86,7 @@ func linksCanonical(header http.Header) bool {
 // writeMissing sends a short note in place of the origin's error page.
 func (f *fetch) writeMissing(w http.ResponseWriter, status int, asked way) {
 	f.req.decide(OutcomeNotFound, reasonMissing)
+	f.req.Decision.Status = status
 	f.describe(w.Header(), asked)
 	note := "# " + strconv.Itoa(status) + " " + http.StatusText(status) + "\n\nThere is no page at this address.\n\n"
 	if index := f.indexURL(); index != "" {

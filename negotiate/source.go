@@ -2,6 +2,7 @@ package negotiate
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -57,11 +58,11 @@ func (f *fetch) sourceIsOpen() bool {
 		}
 		other := *f
 		other.url.Path, other.url.RawPath = owner, ""
-		res, _, _ := other.visit(nil, capture.Policy{
+		res, err := other.visit(nil, capture.Policy{
 			Decide: func(int, http.Header) capture.Action { return capture.Discard },
 		})
 		toLogin := httpfield.IsRedirect(res.Status) && !httpfield.IsPermanentRedirect(res.Status)
-		if toLogin || httpfield.IsRefusal(res.Status) || httpfield.IsOutage(res.Status) || f.h.options.Exclude(owner) {
+		if res.Status == 0 && err != nil && !errors.Is(err, ErrNotCovered) || toLogin || httpfield.IsRefusal(res.Status) || httpfield.IsOutage(res.Status) || f.h.options.Exclude(owner) {
 			return false
 		}
 	}

@@ -1,6 +1,7 @@
 package negotiate
 
 import (
+	"errors"
 	"net/http"
 	"net/url"
 	"strings"
@@ -11,7 +12,7 @@ import (
 	"example.org/agentready/internal/twin"
 )
 
-// serveTwin answers a .md URL: with the origin's own file, else with the page's Markdown.
+// serveTwin answers a .md URL: with the origin's own file or page, else with the Markdown of the page that it is the twin of.
 func (h *Handler) serveTwin(w http.ResponseWriter, req *Request) error {
 	pages := h.pagesOf(req.URL)
 	if len(pages) == 0 {
@@ -25,6 +26,9 @@ func (h *Handler) serveTwin(w http.ResponseWriter, req *Request) error {
 	}
 	if httpfield.IsOutage(status) {
 		return req.passError(own, ownErr)
+	}
+	if ownErr == nil && status == http.StatusOK && own.Whole() && !h.answersAlike(w, req, own, madeUpBeside(req.URL)) {
+		return h.serveOwnPage(w, req, own, pages[0])
 	}
 	missing := http.StatusNotFound
 	for _, page := range pages {
@@ -48,11 +52,8 @@ func (h *Handler) serveTwin(w http.ResponseWriter, req *Request) error {
 		return nil
 	case ownErr != nil:
 		return req.passError(own, ownErr)
-	case h.negotiates(req) && status < http.StatusMultipleChoices:
-		// Code forges and wikis have pages with such names.
-		own.Release()
-		res, _, err := f.visit(w, f.negotiatedPolicy())
-		return f.answerNegotiated(w, res, err)
+	case status == http.StatusOK && own.Whole() && h.negotiates(req):
+		return h.serveOwnPage(w, req, own, req.URL)
 	default:
 		h.passPage(req, status, own.Header())
 		_ = own.Forward() // a client that has gone is no error of the handler's
@@ -78,9 +79,12 @@ func (h *Handler) pagesOf(twinURL url.URL) []url.URL {
 // askForFile passes the request on as it is, and forwards the answer if it is the origin's own file.
 func (h *Handler) askForFile(w http.ResponseWriter, req *Request) (*capture.Response, error) {
 	defer hideDateBehindMarkdownTag(req.HTTP.Header)()
+	head := req.HTTP.Method == http.MethodHead
+	defer httpfield.AskWhole(req.HTTP, nil)() // a page here may have to be converted
 	return capture.Run(req.HTTP.Context(), w, capture.Policy{
-		Header: w.Header().Clone(),
-		Limit:  h.options.MaxSize,
+		HeadOnly: head,
+		Header:   w.Header().Clone(),
+		Limit:    h.options.MaxSize,
 		Decide: func(status int, header http.Header) capture.Action {
 			req.passStatus(status)
 			switch {
@@ -90,7 +94,7 @@ func (h *Handler) askForFile(w http.ResponseWriter, req *Request) (*capture.Resp
 				status == http.StatusNotModified, status == http.StatusRequestedRangeNotSatisfiable:
 				req.decide(OutcomePassed, reasonOriginFile)
 				return capture.Forward
-			case status == http.StatusOK && isForShow(req.asked):
+			case status == http.StatusOK && isForShow(req.client.Header):
 				// A person gets the origin's page, be it a file in a code forge or an app's shell.
 				h.passPage(req, status, header)
 				h.varyOnDestination(header)
@@ -102,7 +106,7 @@ func (h *Handler) askForFile(w http.ResponseWriter, req *Request) (*capture.Resp
 				return capture.Hold
 			}
 		},
-	}, req.Chain.Next)
+	}, req.Server.Next)
 }
 
 const fetchDestination = "Sec-Fetch-Dest"
@@ -133,7 +137,7 @@ func leadsToMarkdown(header http.Header) bool {
 // tryPage answers a twin's request from this page, unless there is no such page.
 func (f *fetch) tryPage(w http.ResponseWriter) (status int, answered bool, err error) {
 	var unconverted error
-	res, covered, err := f.visit(w, capture.Policy{
+	res, err := f.visit(w, capture.Policy{
 		Overflow: func(cause error, _ http.Header) capture.Action {
 			unconverted = cause
 			return capture.Discard
@@ -159,10 +163,12 @@ func (f *fetch) tryPage(w http.ResponseWriter) (status int, answered bool, err e
 	switch {
 	case res.Action == capture.Forward:
 		return res.Status, true, nil
+	case errors.Is(err, ErrNotCovered):
+		return res.Status, false, nil
+	case errors.Is(err, ErrClosedInFront), errors.Is(err, ErrUnrepeatable):
+		f.redirectToPage(w, err)
 	case err != nil:
 		return res.Status, true, f.req.passError(res, err)
-	case !covered:
-		return res.Status, false, nil
 	case unconverted != nil:
 		f.redirectToPage(w, unconverted)
 	case res.Action == capture.Hold, f.classify(res.Status, res.Header()) == answerUnchanged:

@@ -3,8 +3,8 @@ package negotiate
 import (
 	"bytes"
 	"net/http"
+	"net/netip"
 	"slices"
-	"strings"
 	"sync/atomic"
 
 	"example.org/agentready/internal/httpfield"
@@ -17,14 +17,24 @@ var lastEpoch atomic.Uint64
 
 func newEpoch() epoch { return epoch(lastEpoch.Add(1)) }
 
+// asker is all that may choose which origin or tenant answers a request. Equal
+// ETags mean equal pages only for equal askers.
+type asker struct {
+	peer, address netip.Addr
+	host          string
+	fields        uint64
+}
+
+func askerOf(client Client) asker {
+	conditional := func(name string) bool { return name == "If-None-Match" || name == "If-Modified-Since" }
+	return asker{client.Peer, client.Address, client.Host, httpfield.Fingerprint(client.Header, conditional)}
+}
+
 // validator lets the origin confirm a conversion with a 304. It is immutable.
 type validator struct {
 	epoch epoch
-	// host is the one that the origin was given. With a public address set, the page's key lacks it.
-	host string
-	etag string
-	// selecting holds the request's fields that the origin's Vary named.
-	selecting http.Header
+	asker asker
+	etag  string
 	// header holds the origin's fields, most of which a 304 does not repeat.
 	header http.Header
 }
@@ -33,18 +43,10 @@ type validator struct {
 // is never used: a page can change twice within a second.
 func (f *fetch) newValidator(header http.Header, body []byte) *validator {
 	etag := header.Get("Etag")
-	if etag == "" || f.h.options.NoRevalidation || !mayRevalidate(header) || looksCutOff(body) {
+	if etag == "" || f.asker == (asker{}) || !mayRevalidate(header) || looksCutOff(body) {
 		return nil
 	}
-	v := &validator{epoch: f.h.epoch, host: f.req.host, etag: etag, selecting: http.Header{}, header: http.Header{}}
-	for name := range httpfield.Members(header["Vary"]) {
-		name = http.CanonicalHeaderKey(name)
-		lines := f.requestField(name)
-		if lines == nil && !comesFromClients(name) {
-			return nil // a proxy further in may set it, to a value that we cannot see
-		}
-		v.selecting[name] = slices.Clone(lines)
-	}
+	v := &validator{epoch: f.h.epoch, asker: f.asker, etag: etag, header: http.Header{}}
 	for name, lines := range header {
 		// What the handlers before us set may be meant for this client alone.
 		if added := without(lines, f.outer[name]); len(added) > 0 {
@@ -65,16 +67,6 @@ func looksCutOff(html []byte) bool {
 	return !bytes.Contains(end, []byte("</body")) && !bytes.Contains(end, []byte("</html")) && bytes.Contains(html, []byte("</head>"))
 }
 
-// comesFromClients reports whether a field that a request lacks is one that the origin will not get either.
-func comesFromClients(field string) bool {
-	for _, prefix := range [...]string{"Accept", "Sec-", "Next-", "Hx-", "X-Inertia"} {
-		if strings.HasPrefix(field, prefix) {
-			return true
-		}
-	}
-	return slices.Contains([]string{"Cookie", "Authorization", "Origin", "User-Agent", "Rsc", "X-Requested-With", "Save-Data", "Dnt"}, field)
-}
-
 func without(lines, unwanted []string) []string {
 	return slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return slices.Contains(unwanted, line) })
 }
@@ -88,15 +80,7 @@ func mayRevalidate(response http.Header) bool {
 // mayConfirm reports whether a 304 for this request would be about the cached variant.
 func (f *fetch) mayConfirm(cached *variant) bool {
 	v := cached.validator
-	if v == nil || v.epoch != f.h.epoch || v.host != f.req.host {
-		return false
-	}
-	for name, lines := range v.selecting {
-		if !slices.Equal(lines, f.requestField(name)) {
-			return false
-		}
-	}
-	return true
+	return v != nil && v.epoch == f.h.epoch && v.asker == f.asker
 }
 
 // confirmedBy reports whether a response is a 304, even one whose status was
@@ -119,13 +103,11 @@ func (v *validator) size() int {
 	if v == nil {
 		return 0
 	}
-	size := len(v.etag)
-	for _, header := range []http.Header{v.selecting, v.header} {
-		for name, lines := range header {
-			size += fieldOverhead + len(name)
-			for _, line := range lines {
-				size += len(line)
-			}
+	size := len(v.etag) + len(v.asker.host)
+	for name, lines := range v.header {
+		size += fieldOverhead + len(name)
+		for _, line := range lines {
+			size += len(line)
 		}
 	}
 	return size

@@ -73,6 +73,7 @@ type Crawler struct {
 	nextReread atomic.Pointer[time.Time]
 	hold       hold
 	demand     demand
+	doubts     doubts
 	listing    listingCache
 
 	ready     chan struct{}
@@ -96,6 +97,7 @@ func New(cfg Config) *Crawler {
 		published: make(chan struct{}, 1),
 		ready:     make(chan struct{}),
 		status:    Status{State: stateStopped},
+		doubts:    doubts{pending: map[string]chan struct{}{}},
 	}
 	c.markReady = sync.OnceFunc(func() { close(c.ready) })
 	c.demand.init()

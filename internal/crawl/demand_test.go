@@ -167,7 +167,7 @@ func TestClientsContextStaysAwayFromTheOrigin(t *testing.T) {
 		s.set("/a", func(w http.ResponseWriter, r *http.Request) {
 			page("A", fmt.Sprint("user:", r.Context().Value(user{}) != nil))(w, r)
 		})
-		reading, err := c.Read(context.WithValue(t.Context(), user{}, "admin"), "/a")
+		reading, err := c.Read(context.WithValue(t.Context(), user{}, "admin"), "/a", anyPath)
 		if err != nil || !strings.Contains(string(reading.Document.Body), "user:false") {
 			t.Errorf("got %+v, %v", reading, err)
 		}
@@ -241,7 +241,7 @@ func TestReadIsLiveAndCorrectsTheIndex(t *testing.T) {
 		s.set("/p/0", page("Page 0", "Now a jug."))
 		s.set("/p/1", serve(401, ""))
 		s.set("/p/2", serve(500, ""))
-		if reading, err := c.Read(t.Context(), "/p/0"); err != nil || !strings.Contains(string(reading.Document.Body), "jug") || len(c.find("jug")) != 1 {
+		if reading, err := c.Read(t.Context(), "/p/0", anyPath); err != nil || !strings.Contains(string(reading.Document.Body), "jug") || len(c.find("jug")) != 1 {
 			t.Errorf("got %+v, %v", reading, err)
 		}
 		c.read("/p/1")

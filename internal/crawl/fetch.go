@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
+	"strings"
 	"time"
 
 	"example.org/agentready/internal/httpfield"
@@ -121,4 +122,9 @@ func digest(parts ...[]byte) string {
 		hash.Write([]byte{0})
 	}
 	return hex.EncodeToString(hash.Sum(nil)[:12])
+}
+
+// sourceDigest covers all that a page's verdict and text are made from.
+func sourceDigest(body []byte, header http.Header) string {
+	return digest(body, []byte(header.Get("Content-Type")), []byte(strings.Join(header.Values("X-Robots-Tag"), ",")))
 }

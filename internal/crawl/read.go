@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -20,16 +22,24 @@ const rulesTimeout = 5 * time.Second
 type Reading struct {
 	// Path is escaped, and is where any redirects led.
 	Path string
+	// Address is the one that answered, which for the home page may differ.
+	Address *url.URL
 	// Fragment is the one asked for, unescaped.
 	Fragment string
 	// Document may be shared with other readers, and must not be modified.
 	Document *markdown.Document
+	source   string
+}
+
+// IsFrom reports whether an answer is the very one that the page was converted from.
+func (r *Reading) IsFrom(body []byte, header http.Header) bool {
+	return r.source == sourceDigest(body, header)
 }
 
 // Read fetches a page that the crawl may read. The address is a path or a URL
-// on this site, of the page or its Markdown twin. The error is a *Refusal,
-// errBusy, ctx's, or the origin's failure, whose text is not for the public.
-func (c *Crawler) Read(ctx context.Context, address string) (*Reading, error) {
+// on this site, of the page or its Markdown twin. Each path that it leads to is put to
+// mayAsk first. The error is mayAsk's, a *Refusal, errBusy, ctx's, or the origin's failure, whose text is not for the public.
+func (c *Crawler) Read(ctx context.Context, address string, mayAsk func(path string) error) (*Reading, error) {
 	asked, err := c.parseAddress(address)
 	if err != nil {
 		return nil, err
@@ -55,8 +65,8 @@ func (c *Crawler) Read(ctx context.Context, address string) (*Reading, error) {
 	err = &Refusal{NotFound}
 	for _, path := range paths {
 		var found *finding
-		if found, err = c.readPath(ctx, pol, path); err == nil {
-			return &Reading{Path: found.page.Path, Fragment: asked.fragment, Document: found.doc}, nil
+		if found, err = c.readPath(ctx, pol, path, mayAsk); err == nil {
+			return &Reading{Path: found.page.Path, Address: found.address, Fragment: asked.fragment, Document: found.doc, source: found.page.Source}, nil
 		}
 		if !isRefusal(err, NotFound, SoftNotFound, NotInSitemap) {
 			break
@@ -86,8 +96,7 @@ func (c *Crawler) candidates(path string) []string {
 }
 
 func (c *Crawler) isKnown(path string) bool {
-	page, ok := c.cfg.Store.Page(path)
-	return path == "/" || ok && page.Listed()
+	return path == "/" || c.Lists(path)
 }
 
 // admit returns the path to ask for, which differs from the given one by a
@@ -116,7 +125,7 @@ func (c *Crawler) isNamed(pol *policy, path string) bool {
 	return c.isKnown(path) || pol.sitemaps.lists(path)
 }
 
-func (c *Crawler) readPath(ctx context.Context, pol *policy, path string) (*finding, error) {
+func (c *Crawler) readPath(ctx context.Context, pol *policy, path string, mayAsk func(string) error) (*finding, error) {
 	path, err := c.admit(pol, path)
 	if err != nil {
 		return nil, err
@@ -127,6 +136,9 @@ func (c *Crawler) readPath(ctx context.Context, pol *policy, path string) (*find
 		}
 		if pagekind.IsAction(plainPath(path)) && !c.isNamed(pol, path) {
 			return nil, &Refusal{Action}
+		}
+		if err := mayAsk(path); err != nil {
+			return nil, err
 		}
 		found, err := c.readOnce(ctx, pol, path)
 		switch {

@@ -10,14 +10,15 @@ type Reason string
 
 // Reasons known without a request.
 const (
-	BadAddress   Reason = "bad_address"
-	OtherSite    Reason = "other_site"
-	HasQuery     Reason = "query_string"
-	Excluded     Reason = "excluded"
-	Disallowed   Reason = "robots_txt"
-	NotInSitemap Reason = "not_in_sitemap"
-	Action       Reason = "action"
-	Endless      Reason = "endless"
+	BadAddress    Reason = "bad_address"
+	OtherSite     Reason = "other_site"
+	HasQuery      Reason = "query_string"
+	Excluded      Reason = "excluded"
+	Disallowed    Reason = "robots_txt"
+	NotInSitemap  Reason = "not_in_sitemap"
+	Action        Reason = "action"
+	Endless       Reason = "endless"
+	ClosedInFront Reason = "closed_in_front"
 )
 
 // Reasons found in a response.

@@ -26,8 +26,8 @@ type Result struct {
 	Snippet         string
 }
 
-// Search returns the best pages for a query, at most limit.
-func (c *Crawler) Search(ctx context.Context, query string, limit int) ([]Result, error) {
+// Search returns the best pages for a query, at most limit, of those that keep accepts.
+func (c *Crawler) Search(ctx context.Context, query string, limit int, keep func(path string) bool) ([]Result, error) {
 	ctx, cancel := context.WithTimeout(ctx, confirmTimeout)
 	defer cancel()
 	c.renewRobots(ctx)
@@ -35,7 +35,7 @@ func (c *Crawler) Search(ctx context.Context, query string, limit int) ([]Result
 	for round := 0; ; round++ {
 		pol := c.policy.get()
 		var err error
-		if hits, err = c.cfg.Store.Search(query, func(path string) bool { return c.closed(pol, path) == "" }); err != nil {
+		if hits, err = c.cfg.Store.Search(query, func(path string) bool { return c.closed(pol, path) == "" && keep(path) }); err != nil {
 			return nil, err
 		}
 		hits = hits[:min(len(hits), limit)]

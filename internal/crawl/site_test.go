@@ -221,7 +221,7 @@ func (c running) wantPages(want ...string) {
 
 func (c running) find(query string) []Result {
 	c.t.Helper()
-	results, err := c.Search(c.t.Context(), query, 10)
+	results, err := c.Search(c.t.Context(), query, 10, func(string) bool { return true })
 	if err != nil {
 		c.t.Error(err)
 	}
@@ -230,7 +230,7 @@ func (c running) find(query string) []Result {
 
 // read returns the path that was read, or why none was.
 func (c running) read(address string) string {
-	reading, err := c.Read(c.t.Context(), address)
+	reading, err := c.Read(c.t.Context(), address, anyPath)
 	if refusal, ok := errors.AsType[*Refusal](err); ok {
 		return string(refusal.Reason)
 	} else if err != nil {
@@ -238,3 +238,5 @@ func (c running) read(address string) string {
 	}
 	return reading.Path
 }
+
+func anyPath(string) error { return nil }

@@ -1,7 +1,9 @@
 package httpfield
 
 import (
+	"hash/maphash"
 	"net/http"
+	"strings"
 )
 
 // AcceptPage is what an origin is asked for when a page is wanted.
@@ -74,4 +76,35 @@ func AskWhole(r *http.Request, overrides []Field) (restore func()) {
 		r.Method = method
 		Restore(r.Header, old)
 	}
+}
+
+var fieldSeed = maphash.MakeSeed()
+
+// Fingerprint is the same for two requests only if they have the same fields,
+// but for request and trace IDs and those that skip names. Any field may choose
+// the origin or the tenant. The seed never leaves the process, so nobody can aim at a collision.
+func Fingerprint(header http.Header, skip func(name string) bool) (sum uint64) {
+	for name, lines := range header {
+		if isTraceID(name) || skip(name) {
+			continue
+		}
+		var hash maphash.Hash
+		hash.SetSeed(fieldSeed)
+		_, _ = hash.WriteString(name)
+		for _, line := range lines {
+			_ = hash.WriteByte('\n')
+			_, _ = hash.WriteString(line)
+		}
+		sum += hash.Sum64()
+	}
+	return sum
+}
+
+func isTraceID(name string) bool {
+	switch name {
+	case "Traceparent", "Tracestate", "B3", "X-B3-Traceid", "X-B3-Spanid", "X-B3-Parentspanid", "Sentry-Trace", "X-Cloud-Trace-Context",
+		"Cf-Ray", "X-Amz-Cf-Id", "X-Azure-Ref", "X-Varnish", "X-Request-Start":
+		return true
+	}
+	return strings.HasSuffix(name, "Request-Id") || strings.HasSuffix(name, "Trace-Id") || strings.HasSuffix(name, "Correlation-Id")
 }

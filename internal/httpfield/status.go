@@ -23,7 +23,7 @@ func IsMissing(status int) bool {
 // IsRefusal reports whether status denies the client access.
 func IsRefusal(status int) bool {
 	return status == http.StatusUnauthorized || status == http.StatusForbidden ||
-		status == http.StatusPaymentRequired || status == http.StatusProxyAuthRequired
+		status == http.StatusPaymentRequired || status == http.StatusProxyAuthRequired || status == http.StatusUnavailableForLegalReasons
 }
 
 // IsOutage reports whether status says nothing of the resource, only to try later.

@@ -13,19 +13,19 @@ import (
 )
 
 func (s *Server) serveSearch(w http.ResponseWriter, r *http.Request) {
-	if s.limited(w, r, writeProblem) {
+	if s.limited(w, r, WriteProblem) {
 		return
 	}
 	s.cfg.OnCall(r.Context(), searchTool)
 	parameters := r.URL.Query()
 	var limit number
 	if limit.UnmarshalJSON([]byte(parameters.Get("limit"))) != nil {
-		writeProblem(w, http.StatusBadRequest, fmt.Sprintf("The limit must be a number from 1 to %d.", maxResults))
+		WriteProblem(w, http.StatusBadRequest, fmt.Sprintf("The limit must be a number from 1 to %d.", maxResults))
 		return
 	}
 	query := cmp.Or(parameters.Get("q"), parameters.Get("query"))
 	if query == "" {
-		writeProblem(w, http.StatusBadRequest, "Give the words to search for in q, as in "+s.url(urlpath.Search)+"?q=pricing")
+		WriteProblem(w, http.StatusBadRequest, "Give the words to search for in q, as in "+s.url(urlpath.Search)+"?q=pricing")
 		return
 	}
 	found, err := s.search(r.Context(), searchCall{Query: query, Limit: limit})
@@ -33,7 +33,7 @@ func (s *Server) serveSearch(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *Server) servePages(w http.ResponseWriter, r *http.Request) {
-	if s.limited(w, r, writeProblem) {
+	if s.limited(w, r, WriteProblem) {
 		return
 	}
 	s.cfg.OnCall(r.Context(), listTool)
@@ -54,7 +54,7 @@ func (s *Server) serveOpenAPI(w http.ResponseWriter, r *http.Request) {
 func (s *Server) writeAnswer(w http.ResponseWriter, tool string, a answer, err error) {
 	if err != nil {
 		p := s.explain(tool, err)
-		writeProblem(w, p.status, p.detail)
+		WriteProblem(w, p.status, p.detail)
 		return
 	}
 	writeJSON(w, http.StatusOK, "application/json", mustMarshal(a))
@@ -69,7 +69,8 @@ type problemDetails struct {
 
 const problemType = "application/problem+json"
 
-func writeProblem(w http.ResponseWriter, status int, detail string) {
+// WriteProblem answers with an error in the form that the JSON API has.
+func WriteProblem(w http.ResponseWriter, status int, detail string) {
 	writeJSON(w, status, problemType, mustMarshal(problemDetails{http.StatusText(status), status, detail}))
 }
 

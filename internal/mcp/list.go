@@ -46,7 +46,7 @@ type page struct {
 	LastModified string `json:"last_modified,omitempty" jsonschema:"An RFC 3339 time, if the site tells it."`
 }
 
-func (s *Server) list(_ context.Context, call listCall) (listAnswer, error) {
+func (s *Server) list(ctx context.Context, call listCall) (listAnswer, error) {
 	// A cursor names the last path given, so it holds on any node and while the index changes.
 	var after string
 	if call.Cursor != "" {
@@ -57,7 +57,7 @@ func (s *Server) list(_ context.Context, call listCall) (listAnswer, error) {
 		}
 		call.Prefix, after = cmp.Or(call.Prefix, prefix), path
 	}
-	all, err := s.cfg.Index.List(call.Prefix)
+	all, err := s.cfg.Index.List(ctx, call.Prefix)
 	if err != nil {
 		return listAnswer{}, err
 	}
@@ -67,9 +67,9 @@ func (s *Server) list(_ context.Context, call listCall) (listAnswer, error) {
 	}
 	end := min(start+pagesPerList, len(all))
 
-	answer := listAnswer{Total: len(all), Pages: make([]page, end-start), Incomplete: s.cfg.Index.Incomplete()}
+	answer := listAnswer{Total: len(all), Pages: make([]page, end-start), Incomplete: s.cfg.Index.Incomplete(ctx)}
 	for i, p := range all[start:end] {
-		answer.Pages[i] = page{Title: cmp.Or(p.Title, p.Path), URL: s.url(p.Path), MarkdownURL: s.twinURL(p.Path), Description: p.Description}
+		answer.Pages[i] = page{Title: cmp.Or(p.Title, p.Path), URL: s.url(p.Path), MarkdownURL: s.twinURL(ctx, p.Path), Description: p.Description}
 		if !p.Modified.IsZero() {
 			answer.Pages[i].LastModified = p.Modified.UTC().Format(time.RFC3339)
 		}

@@ -50,6 +50,8 @@ func (s *Server) explainRefusal(reason crawl.Reason) string {
 			"If the page has just been published, try again in a minute or more; if another page links to it, fetch it directly if you can." + findOthers
 	case crawl.Refused, crawl.SignIn, crawl.Private:
 		return "That page is not public, and this server has no way to sign in." + findOthers
+	case crawl.ClosedInFront:
+		return "That page is not known to be public at the site's proxy or CDN. Fetch it directly if you can."
 	case crawl.Action:
 		return "That address looks like an action, and this server only reads." + findOthers
 	case crawl.NotHTML:

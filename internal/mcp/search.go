@@ -48,21 +48,21 @@ func (s *Server) search(ctx context.Context, call searchCall) (searchAnswer, err
 		return searchAnswer{}, badRequest("The limit must be from 1 to %d.", maxResults)
 	}
 	found, err := s.cfg.Index.Search(ctx, query, min(cmp.Or(int(call.Limit), defaultResults), maxResults))
-	answer := searchAnswer{Query: query, Results: make([]result, len(found)), Incomplete: s.cfg.Index.Incomplete()}
+	answer := searchAnswer{Query: query, Results: make([]result, len(found)), Incomplete: s.cfg.Index.Incomplete(ctx)}
 	for i, r := range found {
 		address := s.url(r.Path)
 		if r.Anchor != "" {
 			address += "#" + (&url.URL{Fragment: r.Anchor}).EscapedFragment()
 		}
 		answer.Results[i] = result{
-			Title: cmp.Or(r.Title, r.Path), URL: address, MarkdownURL: s.twinURL(r.Path), Section: r.Heading, Snippet: r.Snippet,
+			Title: cmp.Or(r.Title, r.Path), URL: address, MarkdownURL: s.twinURL(ctx, r.Path), Section: r.Heading, Snippet: r.Snippet,
 		}
 	}
 	return answer, err
 }
 
-func (s *Server) twinURL(path string) string {
-	if of := twin.Of(path); of != "" && s.cfg.HasTwin(path) {
+func (s *Server) twinURL(ctx context.Context, path string) string {
+	if of := twin.Of(path); of != "" && s.cfg.Index.HasTwin(ctx, path) {
 		return s.url(of)
 	}
 	return ""

@@ -22,12 +22,15 @@ import (
 	"example.org/agentready/internal/urlpath"
 )
 
-// Index is the site's pages. *crawl.Crawler is one.
+// Index is the site's pages, as the client whose request made the context may see them.
 type Index interface {
 	Search(ctx context.Context, query string, limit int) ([]crawl.Result, error)
 	Read(ctx context.Context, address string) (*crawl.Reading, error)
-	List(prefix string) ([]crawl.Page, error)
-	Incomplete() bool
+	List(ctx context.Context, prefix string) ([]crawl.Page, error)
+	// Incomplete reports whether pages may be missing from the last answer.
+	Incomplete(ctx context.Context) bool
+	// HasTwin reports whether the page at an escaped path has a .md address, which results then give.
+	HasTwin(ctx context.Context, path string) bool
 }
 
 // Config describes a site to its Server. Only OnCall may be zero.
@@ -37,8 +40,6 @@ type Config struct {
 	Index  Index
 	// Name returns the site's name, which may change, or "". It is called for each request.
 	Name func() string
-	// HasTwin reports whether the page at an escaped path has a .md address, which results then give.
-	HasTwin func(path string) bool
 	// ClientIP says whose rate limit a request counts against.
 	ClientIP func(*http.Request) netip.Addr
 	// Limiter may be shared by the servers of one site.
@@ -48,8 +49,8 @@ type Config struct {
 	Logger *slog.Logger
 }
 
-// Server is the handler for the four paths. It does not check Host, which its
-// caller must have matched against the site.
+// Server is the handler for the four paths. It checks neither Host nor Origin:
+// its caller decides who may ask.
 type Server struct {
 	cfg       Config
 	transport http.Handler
@@ -154,10 +155,6 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		methods = "POST, OPTIONS"
 	}
 	header := w.Header()
-	if r.Method != http.MethodOptions && r.URL.Path != urlpath.OpenAPI && !s.allowsOrigin(r) {
-		writeProblem(w, http.StatusForbidden, "Scripts of other sites may not call this from a private network.")
-		return
-	}
 	header.Set("Access-Control-Allow-Origin", "*") // no cookie or credential is ever used
 	header.Set("Access-Control-Expose-Headers", "Retry-After, ETag")
 	header.Set("X-Content-Type-Options", "nosniff")
@@ -172,7 +169,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		w.WriteHeader(http.StatusNoContent)
 	case !slices.Contains(strings.Split(methods, ", "), r.Method):
 		header.Set("Allow", methods)
-		writeProblem(w, http.StatusMethodNotAllowed, "This address takes "+methods+".")
+		WriteProblem(w, http.StatusMethodNotAllowed, "This address takes "+methods+".")
 	case r.URL.Path == urlpath.MCP:
 		s.serveMCP(w, r)
 	case r.URL.Path == urlpath.Search:
@@ -182,7 +179,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case r.URL.Path == urlpath.OpenAPI:
 		s.serveOpenAPI(w, r)
 	default:
-		writeProblem(w, http.StatusNotFound, "See "+s.url(urlpath.OpenAPI)+" for what is here.")
+		WriteProblem(w, http.StatusNotFound, "See "+s.url(urlpath.OpenAPI)+" for what is here.")
 	}
 }
 

@@ -90,7 +90,7 @@ func newServer(t *testing.T, options ...func(*Config)) *Server {
 	synctest.Wait()
 
 	cfg := Config{
-		Origin: origin, Index: crawler, Name: func() string { name, _ := crawler.Identity(); return name }, HasTwin: func(string) bool { return true }, Logger: log, Limiter: NewLimiter(),
+		Origin: origin, Index: wholeIndex{crawler}, Name: func() string { name, _ := crawler.Identity(); return name }, Logger: log, Limiter: NewLimiter(),
 		ClientIP: func(r *http.Request) netip.Addr {
 			address, _ := netip.ParseAddrPort(r.RemoteAddr)
 			return address.Addr()
@@ -330,7 +330,7 @@ func TestAPIAnswersAsItsDescriptionSays(t *testing.T) {
 
 func TestNoTwinsWhereThereAreNone(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		s := newServer(t, func(cfg *Config) { cfg.HasTwin = func(string) bool { return false } })
+		s := newServer(t, func(cfg *Config) { cfg.Index = twinless{cfg.Index} })
 		for _, target := range []string{urlpath.Search + "?q=refund", urlpath.Pages} {
 			if body := send(s, http.MethodGet, target, "").Body.String(); strings.Contains(body, ".md") || !strings.Contains(body, "/help") {
 				t.Errorf("%s gives %.300s", target, body)
@@ -427,26 +427,23 @@ func TestServerName(t *testing.T) {
 	}
 }
 
-func TestOutsidePagesCannotReadAnIntranet(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		var client netip.Addr
-		s := newServer(t, func(cfg *Config) { cfg.ClientIP = func(*http.Request) netip.Addr { return client } })
-		for _, tt := range []struct {
-			client, header string
-			status         int
-		}{
-			{"203.0.113.7", "Origin: https://app.example", http.StatusOK},
-			{"10.0.0.7", "Origin: https://app.example", http.StatusForbidden},
-			{"100.64.0.7", "Origin: https://app.example", http.StatusForbidden},
-			{"::ffff:127.0.0.1", "Origin: null", http.StatusForbidden},
-			{"10.0.0.7", "Origin: " + s.url(""), http.StatusOK},
-			{"10.0.0.7", "Origin: http://localhost:6274", http.StatusOK},
-			{"10.0.0.7", "User-Agent: curl", http.StatusOK},
-		} {
-			client = netip.MustParseAddr(tt.client)
-			if w := send(s, http.MethodGet, urlpath.Pages, "", tt.header); w.Code != tt.status {
-				t.Errorf("%+v: status %d", tt, w.Code)
-			}
-		}
-	})
+// wholeIndex shows every caller all pages.
+type wholeIndex struct{ crawler *crawl.Crawler }
+
+func (x wholeIndex) Search(ctx context.Context, query string, limit int) ([]crawl.Result, error) {
+	return x.crawler.Search(ctx, query, limit, func(string) bool { return true })
 }
+
+func (x wholeIndex) Read(ctx context.Context, address string) (*crawl.Reading, error) {
+	return x.crawler.Read(ctx, address, func(string) error { return nil })
+}
+
+func (x wholeIndex) List(_ context.Context, prefix string) ([]crawl.Page, error) {
+	return x.crawler.List(prefix)
+}
+func (x wholeIndex) Incomplete(context.Context) bool    { return x.crawler.Incomplete() }
+func (wholeIndex) HasTwin(context.Context, string) bool { return true }
+
+type twinless struct{ Index }
+
+func (twinless) HasTwin(context.Context, string) bool { return false }

@@ -9,9 +9,14 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"example.org/agentready/internal/product"
 )
 
 const suffix = ".md"
+
+// MadeUp is the name of a twin for which no site has a page, a file or a rule of its own.
+const MadeUp = product.Name + "-probe" + suffix
 
 // reservedNames are files that agents look for by convention. A site that
 // answers 200 for every path must not seem to have them.

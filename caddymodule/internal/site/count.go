@@ -11,12 +11,8 @@ import (
 	"example.org/agentready/negotiate"
 )
 
-// callerKey carries the agent of a request into its tool calls.
-type callerKey struct{}
-
 func (s *Site) countToolCall(ctx context.Context, tool string) {
-	agent, _ := ctx.Value(callerKey{}).(tally.Agent)
-	s.config.Tally.ToolCall(agent, tool)
+	s.config.Tally.ToolCall(callerOf(ctx).agent, tool)
 }
 
 func (s *Site) countAnswer(req *Request) {

@@ -46,7 +46,7 @@ func (s *Site) additions(req *Request) (options webmcp.Options, wanted bool) {
 	// Unlike a header, an edit is worth a short wait: a CDN may keep the page for a day.
 	now := s.standing.soon(req.HTTP.Context(), standingPatience)
 	options.Script = s.config.WebMCP && now.indexed && now.reach.calls
-	if s.config.HTMLLinks {
+	if s.config.HTMLLinks && req.OffersTwin(req.URL.EscapedPath()) {
 		options.Twin = s.pages.Twin(&req.URL)
 	}
 	if s.config.HTMLLinks && now.hasLLMsText {

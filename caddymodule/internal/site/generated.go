@@ -14,10 +14,6 @@ import (
 	"example.org/agentready/wellknown"
 )
 
-// maxPublicOrigins is for how many addresses documents are kept. Without
-// url, a trusted proxy may give the site more than one.
-const maxPublicOrigins = 2
-
 // documents are files by their paths.
 type documents = map[string]*wellknown.Document
 
@@ -31,7 +27,7 @@ type generated struct {
 
 func (s *Site) newGenerated() *generated {
 	g := &generated{contested: map[string]bool{}}
-	everything := s.describeOpen(standing{hasLLMsText: true}, s.config.Address.String())
+	everything := s.describeOpen(standing{hasLLMsText: true}, s.ownView())
 	if everything.SearchAPI = s.index != nil; everything.SearchAPI && s.config.BuiltInMCP {
 		everything.MCP = new(wellknown.MCPServer)
 	}
@@ -44,57 +40,64 @@ func (s *Site) newGenerated() *generated {
 	return g
 }
 
-// mayHave reports whether a path could be one of ours, without asking the origin anything.
-func (g *generated) mayHave(path string) bool {
-	return g != nil && (path == urlpath.LLMsText || path == urlpath.Sitemap || g.contested[path] ||
-		strings.HasPrefix(path, urlpath.AgentFolder) || strings.HasPrefix(path, urlpath.SkillsFolder) && g.contested[urlpath.SkillsIndex])
+// standing returns what the site publishes, which for a sign-in document may be unknown.
+func (req *Request) standing() standing {
+	now, _ := req.site.standing.within(req.HTTP.Context(), firstPagePatience+standingPatience)
+	return now
 }
 
-// serveGenerated answers a path that may be ours. The origin's own file wins.
-func (s *Site) serveGenerated(w http.ResponseWriter, req *Request) error {
-	ctx, path := req.HTTP.Context(), req.URL.Path
-	signIn := strings.HasPrefix(path, urlpath.ProtectedResource) || path == urlpath.AuthGuide
-	now, err := s.standing.within(ctx, firstPagePatience+standingPatience)
-	switch {
-	case now.access == accessUnknown && strings.HasPrefix(path, urlpath.AgentFolder):
-		return req.relayOutage(w, err)
-	case now.access == accessUnknown && !signIn:
-		return req.pass(w, reasonOriginStatus)
-	case now.access != accessOpen && !signIn:
-		return req.pass(w, reasonPrivateSite)
-	}
-	if tellsOfPages(path) {
-		if refused, err := s.refusesClient(req); err != nil {
-			return req.relayOutage(w, err)
-		} else if refused {
-			return req.pass(w, reasonClientRefused)
-		}
-	}
-	switch {
-	case path == urlpath.MCP, path == urlpath.Search, path == urlpath.Pages, path == urlpath.OpenAPI:
-		return s.serveTools(w, req, now)
-	case path == urlpath.WebMCP && s.config.WebMCP && req.reads():
-		req.decide(outcomeManifest, reasonGenerated)
-		webmcp.ServeScript(w, req.HTTP)
-		return nil
-	case path == urlpath.Badge && s.config.Badge != nil && req.reads():
-		req.decide(outcomeManifest, reasonGenerated)
-		s.config.Badge.ServeHTTP(w, req.HTTP)
-		return nil
-	case !req.reads() && req.HTTP.Method != http.MethodOptions:
-		return req.pass(w, reasonMethod)
-	}
+func (s *Site) serveManifest(w http.ResponseWriter, req *Request) error {
+	return s.serveDocument(w, req, s.generated.contested[req.URL.Path], func() documents { return s.manifests(req) })
+}
 
+func (s *Site) serveSkill(w http.ResponseWriter, req *Request) error {
+	// An unknown skill must be a 404, also where the origin answers 200 for any path.
+	if manifests := s.manifests(req); manifests[urlpath.SkillsIndex] != nil && manifests[req.URL.Path] == nil {
+		return req.notFound(w)
+	}
+	return s.serveManifest(w, req)
+}
+
+func (s *Site) serveLLMsText(w http.ResponseWriter, req *Request) error {
+	contested := req.URL.Path == urlpath.LLMsText && req.standing().indexed
+	return s.serveDocument(w, req, contested, func() documents { return s.llmsText(req) })
+}
+
+func (s *Site) serveSitemap(w http.ResponseWriter, req *Request) error {
+	contested := req.URL.Path == urlpath.Sitemap && req.standing().indexed
+	return s.serveDocument(w, req, contested, func() documents { return s.sitemap(req) })
+}
+
+func (s *Site) serveScript(w http.ResponseWriter, req *Request) error {
+	if !s.config.WebMCP || !req.reads() {
+		return s.serveUnpublished(w, req)
+	}
+	req.decide(outcomeManifest, reasonGenerated)
+	webmcp.ServeScript(w, req.HTTP)
+	return nil
+}
+
+func (s *Site) serveBadge(w http.ResponseWriter, req *Request) error {
+	if s.config.Badge == nil || !req.reads() {
+		return s.serveUnpublished(w, req)
+	}
+	req.decide(outcomeManifest, reasonGenerated)
+	s.config.Badge.ServeHTTP(w, req.HTTP)
+	return nil
+}
+
+// serveDocument answers with one of the generated documents. At a contested path the origin's own file wins.
+func (s *Site) serveDocument(w http.ResponseWriter, req *Request, contested bool, generate func() documents) error {
 	var unsure error
-	if now.indexed && (path == urlpath.LLMsText || path == urlpath.Sitemap) || s.generated.contested[path] {
+	if contested {
 		var has bool
-		if has, unsure = s.own.has(path).within(ctx, standingPatience); has {
+		if has, unsure = s.own.has(req.URL.Path).within(req.HTTP.Context(), standingPatience); has {
 			return req.pass(w, reasonOriginFile)
 		}
 	}
-	document := s.generate(req, now)
+	document := generate()[req.URL.Path]
 	if document == nil {
-		return s.serveUngenerated(w, req, now)
+		return s.serveUnpublished(w, req)
 	}
 	if unsure != nil {
 		// The origin may be slow, or limiting our requests alone. Its answer to this client decides.
@@ -102,11 +105,11 @@ func (s *Site) serveGenerated(w http.ResponseWriter, req *Request) error {
 			return err
 		}
 	}
-	if tellsOfPages(path) && s.index.crawler().Incomplete() && w.Header()["Cache-Control"] == nil {
+	if req.incomplete.Load() && w.Header()["Cache-Control"] == nil {
 		w.Header().Set("Cache-Control", "no-cache") // the list grows by the second
 	}
 	req.decide(outcomeManifest, reasonGenerated)
-	document.ServeHTTP(w, req.HTTP)
+	req.send(w, document)
 	return nil
 }
 
@@ -128,20 +131,21 @@ func (req *Request) passUnlessMissing(w http.ResponseWriter) (answered bool, err
 	return res.Action == capture.Forward || err != nil && !missing(req.StatusOf(err)), err
 }
 
-// serveUngenerated answers a path of ours at which we have nothing now.
-func (s *Site) serveUngenerated(w http.ResponseWriter, req *Request, now standing) error {
-	path := req.URL.Path
-	ours := now.indexed && strings.HasPrefix(path, urlpath.AgentFolder)
-	if strings.HasPrefix(path, urlpath.SkillsFolder) && s.manifests(req, now)[urlpath.SkillsIndex] != nil {
-		// An unknown skill must be a 404, also where the origin answers 200 for any path.
-		ours = true
-	}
-	if ours {
-		req.decide(outcomeManifest, reasonNotPublished)
-		http.NotFound(w, req.HTTP)
-		return nil
+// serveUnpublished answers a path of ours at which we have nothing now.
+func (s *Site) serveUnpublished(w http.ResponseWriter, req *Request) error {
+	if req.inOwnFolder() && req.standing().indexed {
+		return req.notFound(w)
 	}
 	return req.pass(w, reasonNotPublished)
+}
+
+// inOwnFolder reports whether the path is one at which no origin has a file.
+func (req *Request) inOwnFolder() bool { return strings.HasPrefix(req.URL.Path, urlpath.AgentFolder) }
+
+func (req *Request) notFound(w http.ResponseWriter) error {
+	req.decide(outcomeManifest, reasonNotPublished)
+	http.NotFound(w, req.HTTP)
+	return nil
 }
 
 // relayOutage passes on the status that the origin gave when it was asked.

@@ -29,6 +29,8 @@ type homePage struct {
 	access
 	// path is escaped, and is where redirects led, as to a language.
 	path string
+	// password and missing say that the page there has a password field, or is a 404.
+	password, missing bool
 }
 
 func visitHome(ctx context.Context, get getter, origin url.URL) (homePage, error) {
@@ -37,7 +39,10 @@ func visitHome(ctx context.Context, get getter, origin url.URL) (homePage, error
 	if err != nil {
 		return homePage{}, err
 	}
-	return homePage{access: accessOf(home, origin), path: home.url.EscapedPath()}, nil
+	return homePage{
+		access: accessOf(home, origin), path: home.url.EscapedPath(),
+		password: pagekind.Read(home.body, home.header).Password, missing: httpfield.IsMissing(home.status),
+	}, nil
 }
 
 // accessOf takes a redirect to a login for a refusal, and not one to a language or a version.

@@ -50,7 +50,7 @@ type index struct {
 type openIndex struct {
 	crawler *crawl.Crawler
 	limiter *mcp.Limiter
-	tools   *lru.Cache[string, *toolset] // by public origin
+	tools   *lru.Cache[view, *toolset]
 }
 
 // crawler returns nil for a site with no index, or one that has never been public.
@@ -134,30 +134,28 @@ func (v crawlView) RoundTrip(req *http.Request) (*http.Response, error) {
 
 func (x *index) open() (*openIndex, error) {
 	config := &x.site.config
-	options := markdown.Options{Select: config.Markdown.Select, Drop: config.Markdown.Drop}
-	converter, err := markdown.New(options)
-	if err != nil {
-		return nil, err
-	}
 	store, err := config.Crawl.OpenStore()
 	if err != nil {
 		return nil, err
 	}
 	crawler := crawl.New(crawl.Config{
 		Origin: config.Address, Transport: x.site.crawlView(), Store: store,
-		Convert: func(ctx context.Context, page markdown.Page) (*markdown.Document, error) {
-			leave, err := gate.Enter(ctx, int64(len(page.HTML)))
-			if err != nil {
-				return nil, err
-			}
-			defer leave()
-			return converter.Convert(page)
-		},
-		Fingerprint: fmt.Sprintf("%s %q %q", product.Version(), options.Select, options.Drop),
+		Convert:     x.site.convert,
+		Fingerprint: fmt.Sprintf("%s %q %q", product.Version(), config.Markdown.Select, config.Markdown.Drop),
 		MaxSize:     config.Markdown.MaxSize, Exclude: config.Markdown.Exclude,
 		MaxPages: config.Crawl.MaxPages, Interval: config.Crawl.Interval, Rate: config.Crawl.Rate,
 		Logger: config.Logger,
 	})
-	tools, _ := lru.New[string, *toolset](maxPublicOrigins) // fails only for no size
+	tools, _ := lru.New[view, *toolset](maxViews) // fails only for no size
 	return &openIndex{crawler: crawler, limiter: mcp.NewLimiter(), tools: tools}, nil
+}
+
+// convert waits for its turn among the process's conversions.
+func (s *Site) convert(ctx context.Context, page markdown.Page) (*markdown.Document, error) {
+	leave, err := gate.Enter(ctx, int64(len(page.HTML)))
+	if err != nil {
+		return nil, err
+	}
+	defer leave()
+	return s.converter.Convert(page)
 }

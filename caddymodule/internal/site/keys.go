@@ -6,9 +6,11 @@ import (
 	"example.org/agentready/internal/botauth"
 )
 
-// serveKeys serves the key directory to anyone, on a private site too: a
-// verifier has no credentials. An origin that runs a bot of its own keeps its directory.
+// serveKeys serves the key directory. An origin that runs a bot of its own keeps its directory.
 func (s *Site) serveKeys(w http.ResponseWriter, req *Request) error {
+	if !req.reads() {
+		return req.pass(w, reasonMethod)
+	}
 	// Through an outage the last answer stands.
 	if has, _ := s.own.has(botauth.DirectoryPath).get(req.HTTP.Context()); has {
 		s.keysWarning.Do(func() {

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/url"
 	"path"
+	"strings"
 	"sync"
 
 	"example.org/agentready/internal/httpfield"
@@ -33,7 +34,7 @@ type originRobots struct {
 }
 
 func (s *Site) newOrigin(address url.URL) *origin {
-	o := &origin{site: s, url: address, get: asStranger(s.config.Stranger), files: map[string]*fact[bool]{}}
+	o := &origin{site: s, url: address, get: asStranger(s.config.Stranger, s.maxBody()), files: map[string]*fact[bool]{}}
 	o.home = newFact(s.tasks, func(ctx context.Context) (homePage, error) { return visitHome(ctx, o.get, o.url) })
 	o.robots = newFact(s.tasks, o.learnRobots)
 	return o
@@ -42,6 +43,14 @@ func (s *Site) newOrigin(address url.URL) *origin {
 func (o *origin) at(path string) *url.URL {
 	address := o.url
 	address.Path = path
+	return &address
+}
+
+// atEscaped is at for an escaped path, which may have a query.
+func (o *origin) atEscaped(target string) *url.URL {
+	address := o.url
+	address.RawPath, address.RawQuery, _ = strings.Cut(target, "?")
+	address.Path, _ = url.PathUnescape(address.RawPath) // the crawl escaped it
 	return &address
 }
 
@@ -96,7 +105,7 @@ func (o *origin) learnRobots(ctx context.Context) (originRobots, error) {
 			file = got.robotsFile()
 		}
 	}
-	return originRobots{file: file, merged: o.site.config.Robots.Merge(file, wellknown.RobotsOptions{})}, nil
+	return originRobots{file: file, merged: o.site.config.Robots.Merge(file, wellknown.RobotsOptions{Twins: !o.site.config.Markdown.NoTwins})}, nil
 }
 
 // forget has everything asked again.
@@ -108,4 +117,13 @@ func (o *origin) forget() {
 	for _, file := range o.files {
 		file.forget()
 	}
+}
+
+// answersStrangers asks for the home page anew, unless that has just failed.
+func (o *origin) answersStrangers(ctx context.Context) bool {
+	if o.home.state.Load().err == nil {
+		o.home.forget()
+	}
+	_, err := o.home.within(ctx, standingPatience)
+	return err == nil
 }

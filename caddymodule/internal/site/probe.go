@@ -2,15 +2,21 @@ package site
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
 	"strings"
 
 	"example.org/agentready/internal/capture"
+	"example.org/agentready/internal/htmltext"
 	"example.org/agentready/internal/httpfield"
+	"example.org/agentready/internal/markdown"
 	"example.org/agentready/internal/product"
+	"example.org/agentready/internal/words"
+	"example.org/agentready/negotiate"
 )
 
 const (
@@ -25,7 +31,7 @@ type answer struct {
 	url    *url.URL
 	status int
 	header http.Header
-	// body is decoded. It is nil if it could not be, or is over maxProbeBody.
+	// body is decoded. It is nil if it could not be, or is over the limit.
 	body []byte
 	// detour is set if a temporary redirect led here.
 	detour bool
@@ -75,7 +81,7 @@ func (a *answer) location() *url.URL {
 }
 
 // asStranger returns the getter that sees what an anonymous visitor would without the module.
-func asStranger(transport http.RoundTripper) getter {
+func asStranger(transport http.RoundTripper, limit int64) getter {
 	return func(ctx context.Context, target *url.URL, accept string) (*answer, error) {
 		req, err := http.NewRequestWithContext(ctx, http.MethodGet, target.String(), nil)
 		if err != nil {
@@ -89,46 +95,78 @@ func asStranger(transport http.RoundTripper) getter {
 			return nil, err
 		}
 		defer res.Body.Close()
-		body, err := io.ReadAll(io.LimitReader(res.Body, maxProbeBody+1))
+		body, err := io.ReadAll(io.LimitReader(res.Body, limit+1))
 		if err != nil {
 			return nil, err
 		}
-		return newAnswer(res.StatusCode, res.Header, body), nil
+		return newAnswer(res.StatusCode, res.Header, body, limit), nil
 	}
 }
 
-// asClient returns the getter that sees what this request's client would without the module.
-// Call it before passing the request on, which may edit its header.
-func (req *Request) asClient(without ...string) getter {
-	asked := req.HTTP.Header.Clone()
-	for _, name := range without {
-		delete(asked, name)
-	}
-	return func(ctx context.Context, target *url.URL, accept string) (*answer, error) {
-		header := asked.Clone()
-		httpfield.Override(header, httpfield.Whole(accept, ""))
+// maxBody is the most that is read of a page or a file.
+func (s *Site) maxBody() int64 { return max(maxProbeBody, s.config.Markdown.MaxSize) }
+
+// asClient returns the getter that sees what this request's client would without
+// the module, and without the fields that drop names.
+func (req *Request) asClient(drop func(name string) bool) getter {
+	req.Client() // before the request is passed on, which may edit its header
+	return func(ctx context.Context, target *url.URL, accept string) (got *answer, err error) {
+		refusal := &answer{status: http.StatusForbidden, header: http.Header{}}
+		defer func() {
+			// The abort directive hangs up without a word. A tool calls this on a goroutine that no server guards.
+			if cause := recover(); cause == http.ErrAbortHandler { //nolint:errorlint // net/http compares it the same way
+				got, err = refusal, nil
+			} else if cause != nil {
+				got, err = nil, fmt.Errorf("a handler panicked: %v", cause)
+			}
+		}()
 		res, err := capture.Run(ctx, nil, capture.Policy{
 			Header:   http.Header{},
-			Limit:    maxProbeBody,
+			Limit:    req.site.maxBody(),
 			Decide:   func(int, http.Header) capture.Action { return capture.Hold },
 			Overflow: func(error, http.Header) capture.Action { return capture.Discard },
 		}, func(w http.ResponseWriter) error {
-			req.Visit(ctx, w, target, header)
-			return nil
+			return req.Server.Visit(ctx, w, target, func(header http.Header) {
+				maps.DeleteFunc(header, func(name string, _ []string) bool { return drop(name) })
+				httpfield.Override(header, httpfield.Whole(accept, ""))
+			})
 		})
 		defer res.Release()
-		if err != nil {
+		switch {
+		case errors.Is(err, negotiate.ErrUnrepeatable):
+			return refusal, nil
+		case err != nil && !errors.Is(err, negotiate.ErrNotCovered):
 			return nil, err
+		case ctx.Err() != nil: // a cancelled request can look like an empty or missing page
+			return nil, ctx.Err()
+		case res.Action == capture.Hold && !res.Whole():
+			return nil, capture.ErrIncomplete
 		}
-		return heldAnswer(res), nil
+		return heldAnswer(res, req.site.maxBody()), nil
 	}
 }
 
+func (a *answer) isPage() bool {
+	return a.status == http.StatusOK && a.body != nil && httpfield.IsPage(a.header)
+}
+
+func (a *answer) page() markdown.Page {
+	return markdown.Page{HTML: a.body, ContentType: httpfield.ContentType(a.header), URL: a.url}
+}
+
+// words returns nil unless the answer is a page.
+func (a *answer) words() words.Set {
+	if !a.isPage() {
+		return nil
+	}
+	return append(words.Set{}, words.InHTML(htmltext.Decode(a.body, httpfield.ContentType(a.header)))...)
+}
+
 // heldAnswer copies a captured response. One that no handler wrote counts as missing.
-func heldAnswer(res *capture.Response) *answer {
+func heldAnswer(res *capture.Response, limit int64) *answer {
 	switch res.Action {
 	case capture.Hold:
-		return newAnswer(res.Status, res.Header(), append([]byte{}, res.Body()...))
+		return newAnswer(res.Status, res.Header(), append([]byte{}, res.Body()...), limit)
 	case capture.Discard:
 		return &answer{status: res.Status, header: res.Header()}
 	default:
@@ -136,10 +174,10 @@ func heldAnswer(res *capture.Response) *answer {
 	}
 }
 
-func newAnswer(status int, header http.Header, body []byte) *answer {
+func newAnswer(status int, header http.Header, body []byte, limit int64) *answer {
 	got := &answer{status: status, header: header}
-	if len(body) <= maxProbeBody {
-		got.body, _ = httpfield.Decode(body, httpfield.Codings(header), maxProbeBody)
+	if int64(len(body)) <= limit {
+		got.body, _ = httpfield.Decode(body, httpfield.Codings(header), limit)
 	}
 	return got
 }

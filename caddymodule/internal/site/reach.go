@@ -6,12 +6,11 @@ import (
 	"net/url"
 
 	"example.org/agentready/internal/httpfield"
-	"example.org/agentready/internal/product"
+	"example.org/agentready/internal/twin"
 	"example.org/agentready/internal/urlpath"
 )
 
-// madeUpTwin is one for which no site has a file or a rule of its own.
-const madeUpTwin = "/" + product.Name + "-probe.md"
+const madeUpTwin = "/" + twin.MadeUp
 
 // reach says which of our paths get to this instance: one inside a route may see none.
 type reach struct {
@@ -66,5 +65,12 @@ func (s *Site) twinsLost() bool {
 // hasTwin reports whether the page at an escaped path can be read at a .md URL.
 func (s *Site) hasTwin(path string) bool {
 	page, err := url.ParseRequestURI(path)
-	return err == nil && !s.config.Markdown.Exclude(page.Path) && s.pages.Twin(page) != ""
+	return err == nil && !s.twinsLost() && !s.config.Markdown.Exclude(page.Path) && s.pages.Twin(page) != ""
+}
+
+// listsTwin reports whether a list may name a page by its .md URL: that is no
+// other page's address, and robots.txt leaves it as open as the page.
+func (s *Site) listsTwin(path string) bool {
+	robots := s.own.robots.peek().merged
+	return s.hasTwin(path) && !s.index.crawler().Lists(twin.Of(path)) && (robots == nil || !robots.ClosesTwin(path))
 }

@@ -3,15 +3,20 @@ package site
 import (
 	"context"
 	"fmt"
+	"hash/crc32"
 	"maps"
-	"strings"
+	"slices"
 	"sync"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
-	"example.org/agentready/internal/urlpath"
+	"example.org/agentready/internal/crawl"
 	"example.org/agentready/wellknown"
 )
+
+// maxViews is for how many views of the site documents are kept. Without url, a
+// trusted proxy may give it more than one address, and a front hides some pages.
+const maxViews = 4
 
 // renderings keeps documents while all that they are made from stays the same.
 type renderings struct {
@@ -19,13 +24,13 @@ type renderings struct {
 	recent *lru.Cache[string, documents]
 }
 
-func (r *renderings) get(from wellknown.Site, version uint64, render func() documents) documents {
-	key := fmt.Sprintf("%q %q %q %v %v %v %v %v %v %d", from.Origin, from.Name, from.Description,
-		from.HasLLMsText, from.HasSitemap, from.SearchAPI, from.MCP != nil, from.SignInOnly, from.Taken, version)
+func (r *renderings) get(from wellknown.Site, version any, render func() documents) documents {
+	key := fmt.Sprintf("%q %q %q %v", from.Origin, from.Name, from.Description,
+		[]any{from.Negotiation, from.Twins, from.HasLLMsText, from.HasSitemap, from.SearchAPI, from.MCP != nil, from.SignInOnly, from.Taken, version})
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.recent == nil {
-		r.recent, _ = lru.New[string, documents](maxPublicOrigins) // fails only for no size
+		r.recent, _ = lru.New[string, documents](maxViews) // fails only for no size
 	}
 	rendered, ok := r.recent.Get(key)
 	if !ok {
@@ -35,32 +40,31 @@ func (r *renderings) get(from wellknown.Site, version uint64, render func() docu
 	return rendered
 }
 
-// generate returns our document for the request's path, or nil.
-func (s *Site) generate(req *Request, now standing) *wellknown.Document {
-	switch path := req.URL.Path; {
-	case path == urlpath.LLMsText, strings.HasPrefix(path, urlpath.LLMsFolder):
-		if !now.indexed {
-			return nil
-		}
-		description := s.describeOpen(now, req.publicOrigin())
-		description.HasSitemap = s.hasSitemap(req.HTTP.Context(), now)
-		return s.listPages(&s.generated.llmsText, description, description.LLMsText)[path]
-	case path == urlpath.Sitemap, strings.HasPrefix(path, urlpath.SitemapFolder):
-		if !s.makesSitemap(now) {
-			return nil
-		}
-		description := wellknown.Site{Origin: req.publicOrigin()}
-		return s.listPages(&s.generated.sitemap, description, description.Sitemap)[path]
-	default:
-		return s.manifests(req, now)[path]
+func (s *Site) llmsText(req *Request) documents {
+	now := req.standing()
+	if !now.indexed {
+		return nil
 	}
+	listed := req.listing(req.HTTP.Context())
+	description := s.describeOpen(now, req.view())
+	description.HasSitemap = req.hasSitemap(now)
+	return s.listPages(req, &s.generated.llmsText, listed, description, description.LLMsText)
 }
 
-func (s *Site) manifests(req *Request, now standing) documents {
-	description := s.describe(now, req.publicOrigin())
-	description.HasSitemap = s.hasSitemap(req.HTTP.Context(), now)
+func (s *Site) sitemap(req *Request) documents {
+	if !req.makesSitemap(req.standing()) {
+		return nil
+	}
+	description := wellknown.Site{Origin: req.publicOrigin()}
+	return s.listPages(req, &s.generated.sitemap, req.listing(req.HTTP.Context()), description, description.Sitemap)
+}
+
+func (s *Site) manifests(req *Request) documents {
+	now := req.standing()
+	description := s.describe(now, req.view())
+	description.HasSitemap = req.hasSitemap(now)
 	description.Taken = s.taken(req.HTTP.Context())
-	return s.generated.manifests.get(description, uint64(now.access), func() documents {
+	return s.generated.manifests.get(description, now.access, func() documents {
 		manifests, err := description.Manifests()
 		if err != nil {
 			s.config.Logger.Error("the manifests cannot be generated", "error", err)
@@ -86,12 +90,38 @@ func (s *Site) taken(ctx context.Context) map[string]bool {
 	return taken
 }
 
-func (s *Site) listPages(kept *renderings, from wellknown.Site, render func([]wellknown.Page) documents) documents {
-	listing := s.index.crawler().Listing()
-	return kept.get(from, listing.Version, func() documents {
-		pages := make([]wellknown.Page, len(listing.Pages))
-		for i, page := range listing.Pages {
-			pages[i] = wellknown.Page{Path: page.Path, Title: page.Title, Description: page.Description, LastMod: page.Modified, NoTwin: !s.hasTwin(page.Path)}
+// listing returns the index's pages, once what is about to change has. Not all may be listed to this client.
+func (req *Request) listing(ctx context.Context) *crawl.Listing {
+	crawler := req.site.index.crawler()
+	crawler.AwaitDoubts(ctx)
+	untried := req.fronted() && req.site.front.AwaitPages(ctx)
+	req.incomplete.Store(untried || crawler.Incomplete())
+	return crawler.Listing()
+}
+
+// listable returns those of the pages that may be listed to this client.
+func (req *Request) listable(pages []crawl.Page) []crawl.Page {
+	if !req.fronted() {
+		return pages
+	}
+	mayList := req.mayList()
+	return slices.DeleteFunc(slices.Clone(pages), func(page crawl.Page) bool { return !mayList(page.Path) })
+}
+
+func (s *Site) listPages(req *Request, kept *renderings, listing *crawl.Listing, from wellknown.Site, render func([]wellknown.Page) documents) documents {
+	changes, listed := s.front.Version(), req.listable(listing.Pages)
+	version := struct {
+		index, front uint64
+		pages        int
+		robots       uint32
+	}{index: listing.Version, pages: len(listed), robots: crc32.ChecksumIEEE(s.own.robots.soon(req.HTTP.Context(), signalPatience).file)}
+	if len(listed) < len(listing.Pages) {
+		version.front = changes
+	}
+	return kept.get(from, version, func() documents {
+		pages := make([]wellknown.Page, len(listed))
+		for i, page := range listed {
+			pages[i] = wellknown.Page{Path: page.Path, Title: page.Title, Description: page.Description, LastMod: page.Modified, NoTwin: !s.listsTwin(page.Path)}
 		}
 		return render(pages)
 	})

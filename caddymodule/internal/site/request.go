@@ -1,28 +1,23 @@
 package site
 
 import (
-	"context"
 	"net/http"
 	"net/url"
+	"sync/atomic"
 
 	"example.org/agentready/caddymodule/internal/tally"
+	"example.org/agentready/internal/front"
 	"example.org/agentready/negotiate"
 )
 
-// Server is the rest of the server, as one client's request sees it. Its
-// methods are those of negotiate.Chain.
-type Server interface {
-	Next(w http.ResponseWriter) error
-	StatusOf(err error) int
-	Visit(ctx context.Context, w http.ResponseWriter, target *url.URL, header http.Header) (covered bool)
-	Authenticated() bool
-}
-
-// Request is one client's request. The caller sets HTTP, URL and Server.
+// Request is one client's request. The caller sets HTTP, URL, Server and the fields below.
 type Request struct {
 	negotiate.Request
-	Server
+	// Server hides the embedded request's, which is this Request.
+	negotiate.Server
 
+	// Arrival is how the request came to the server.
+	Arrival front.Client
 	// Forwarded says that URL's host is a proxy's word. Caches do not key on
 	// that, so what holds the address must not be shared.
 	Forwarded bool
@@ -31,6 +26,12 @@ type Request struct {
 
 	site  *Site
 	agent tally.Agent
+	// audience is that of the path, if it is in the table.
+	audience audience
+	// member says that the client was admitted to a private site.
+	member bool
+	// incomplete says that the last list or search may lack pages.
+	incomplete atomic.Bool
 }
 
 // Outcomes and reasons, beyond those for pages.

@@ -25,10 +25,13 @@ const (
 // serveRobots answers with the origin's robots.txt, merged. The origin is asked
 // each time and as this client, since it may answer crawlers differently.
 func (s *Site) serveRobots(w http.ResponseWriter, req *Request) error {
-	if file := s.configuredRobots(); file != nil {
-		return s.serveGuarded(w, req, s.mergeRobots(req, file), outcomeRobots, reasonConfigured)
+	if !req.reads() {
+		return req.pass(w, reasonMethod)
 	}
-	client := req.asClient()
+	if file := s.configuredRobots(); file != nil {
+		return req.serveConfigured(w, s.mergeRobots(req, file), outcomeRobots)
+	}
+	client := req.asClient(describesCall)
 	res, err := req.askForRobots(w)
 	defer res.Release()
 	switch res.Action {
@@ -38,7 +41,7 @@ func (s *Site) serveRobots(w http.ResponseWriter, req *Request) error {
 		req.decide(negotiate.OutcomePassed, reasonBusy)
 		return &Error{Status: http.StatusServiceUnavailable, Err: capture.ErrBusy}
 	}
-	got := heldAnswer(res)
+	got := heldAnswer(res, maxProbeBody)
 	got.url = &req.URL
 	if !res.Whole() && res.Status == http.StatusOK {
 		err = capture.ErrIncomplete
@@ -155,7 +158,7 @@ func (s *Site) mergeRobots(req *Request, file []byte) *wellknown.Document {
 	return last.merged.Document
 }
 
-// ContentSignal implements negotiate.Chain.
+// ContentSignal implements negotiate.Site.
 func (req *Request) ContentSignal(path string) string {
 	if known := req.origin().robots.soon(req.HTTP.Context(), signalPatience); known.merged != nil {
 		return known.merged.ContentSignal(path)

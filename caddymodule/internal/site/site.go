@@ -7,18 +7,20 @@ import (
 	"context"
 	"log/slog"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
+	"golang.org/x/sync/semaphore"
 	"golang.org/x/time/rate"
 
 	"example.org/agentready/caddymodule/internal/tally"
 	"example.org/agentready/internal/botauth"
 	"example.org/agentready/internal/crawl"
+	"example.org/agentready/internal/front"
+	"example.org/agentready/internal/markdown"
 	"example.org/agentready/negotiate"
 	"example.org/agentready/wellknown"
 )
@@ -58,9 +60,12 @@ type Config struct {
 	// Diverted returns the status with which something else answers such a
 	// visitor's request, or 0 if it gets to this site.
 	Diverted func(ctx context.Context, method, path string) (status int, err error)
-	ClientIP func(*http.Request) netip.Addr
-	Tally    *tally.Tally
-	Logger   *slog.Logger
+	// MadePublic reports whether a handler further out lets shared caches store the answer at a decoded path.
+	MadePublic func(path string) bool
+	// Front must have its Folder and Memory set, and may have Open.
+	Front  front.Config
+	Tally  *tally.Tally
+	Logger *slog.Logger
 }
 
 // Site serves one site. It is safe for concurrent use.
@@ -81,8 +86,14 @@ type Site struct {
 	reach     atomic.Pointer[reach] // nil until learnt
 	index     *index                // nil if the site has none
 	generated *generated
-	callers   *lru.Cache[caller, callerAccess]
-	starting  sync.Once
+	front     *front.Front
+	converter *markdown.Converter
+
+	homeChecks     *lru.Cache[identity, homeCheck]
+	pageChecks     *lru.Cache[pageCheckKey, pageCheck]
+	pageCheckSlots *semaphore.Weighted
+
+	starting sync.Once
 	// editWarning keeps a page that cannot be edited from filling the log.
 	editWarning rate.Sometimes
 	keysWarning sync.Once
@@ -91,12 +102,12 @@ type Site struct {
 // New returns a site, which sends no request and opens no file until it is started or used.
 func New(config Config) *Site {
 	s := &Site{config: config, tasks: newTasks(config.Logger), editWarning: rate.Sometimes{Interval: time.Hour}}
-	options := config.Markdown
-	options.HideTwins = s.twinsLost
 	var err error
-	if s.pages, err = negotiate.New(options); err != nil {
+	if s.pages, err = negotiate.New(config.Markdown); err != nil {
 		panic("site: the Markdown options were not checked: " + err.Error())
 	}
+	s.converter, _ = markdown.New(markdown.Options{Select: config.Markdown.Select, Drop: config.Markdown.Drop}) // checked just now
+	s.front = s.newFront()
 	if config.StatesSignals {
 		s.statedSignals = config.Robots.Merge(nil, wellknown.RobotsOptions{})
 	}
@@ -111,7 +122,9 @@ func New(config Config) *Site {
 		s.index = &index{site: s}
 	}
 	s.generated = s.newGenerated()
-	s.callers, _ = lru.New[caller, callerAccess](maxCallers) // fails only for no size
+	s.homeChecks, _ = lru.New[identity, homeCheck](maxHomeChecks) // fails only for no size
+	s.pageChecks, _ = lru.New[pageCheckKey, pageCheck](maxPageChecks)
+	s.pageCheckSlots = semaphore.NewWeighted(pageCheckSlots)
 	return s
 }
 
@@ -174,7 +187,8 @@ const settlePatience = 30 * time.Second
 func (s *Site) forget() {
 	if s.own != nil {
 		s.own.forget()
-		s.callers.Purge()
+		s.homeChecks.Purge()
+		s.pageChecks.Purge()
 	} else {
 		s.tenants.Purge()
 	}
@@ -184,6 +198,7 @@ func (s *Site) forget() {
 // Refresh forgets conversions and crawls again.
 func (s *Site) Refresh() {
 	s.config.Markdown.Cache.Purge()
+	s.front.Refresh()
 	s.forget()
 	if crawler := s.index.crawler(); crawler != nil {
 		crawler.Refresh()
@@ -199,12 +214,13 @@ type Status struct {
 	Cache  negotiate.CacheStats `json:"cache"`
 	// Crawl is nil if the site has no index.
 	Crawl *crawl.Status `json:"crawl,omitempty"`
+	Front front.Status  `json:"front"`
 	tally.Counts
 }
 
 // Status sends no request.
 func (s *Site) Status() Status {
-	status := Status{Cache: s.config.Markdown.Cache.Stats(), Counts: s.config.Tally.Counts()}
+	status := Status{Cache: s.config.Markdown.Cache.Stats(), Front: s.front.Status(), Counts: s.config.Tally.Counts()}
 	if s.own != nil {
 		status.Access = s.own.home.state.Load().value.String()
 	}

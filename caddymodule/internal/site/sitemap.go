@@ -1,24 +1,28 @@
 package site
 
 import (
-	"context"
-
 	"example.org/agentready/internal/robots"
 	"example.org/agentready/internal/urlpath"
 )
 
-// makesSitemap is false if the origin has a sitemap, at whatever address.
-func (s *Site) makesSitemap(now standing) bool {
-	return now.indexed && now.reach.sitemap && s.index.crawler().Status().Source != "sitemap"
+// makesSitemap is false if the origin has a sitemap, at whatever address. One without pages would be invalid.
+func (req *Request) makesSitemap(now standing) bool {
+	if !now.indexed || !now.reach.sitemap || req.site.index.crawler().Status().Source == "sitemap" {
+		return false
+	}
+	if !req.fronted() || req.mayList()(req.site.homePath()) {
+		return true
+	}
+	return len(req.listable(req.listing(req.HTTP.Context()).Pages)) > 0
 }
 
 // hasSitemap reports whether /sitemap.xml exists, whoever makes it.
-func (s *Site) hasSitemap(ctx context.Context, now standing) bool {
+func (req *Request) hasSitemap(now standing) bool {
 	if !now.reach.any() {
 		return false
 	}
-	return s.makesSitemap(now) || s.config.Manifests[urlpath.Sitemap] != nil && now.reach.sitemap ||
-		s.own.has(urlpath.Sitemap).soon(ctx, standingPatience)
+	return req.makesSitemap(now) || req.site.config.Manifests[urlpath.Sitemap] != nil && now.reach.sitemap ||
+		req.site.own.has(urlpath.Sitemap).soon(req.HTTP.Context(), standingPatience)
 }
 
 // sitemapToList returns the address to add to a robots.txt, or "".
@@ -27,7 +31,7 @@ func (s *Site) sitemapToList(req *Request, file []byte) string {
 		return ""
 	}
 	now := s.standing.soon(req.HTTP.Context(), standingPatience)
-	if !s.makesSitemap(now) && len(robots.Parse(file).Sitemaps) > 0 || !s.hasSitemap(req.HTTP.Context(), now) {
+	if !req.makesSitemap(now) && len(robots.Parse(file).Sitemaps) > 0 || !req.hasSitemap(now) {
 		return ""
 	}
 	return req.publicOrigin() + urlpath.Sitemap

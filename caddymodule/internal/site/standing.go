@@ -79,10 +79,7 @@ func (s *Site) exists(ctx context.Context, now standing, path string) bool {
 // catalogLinks returns the home page's further links.
 func (s *Site) catalogLinks(ctx context.Context, now standing) []string {
 	// Only the links are wanted, which are relative; a catch-all site generates nothing.
-	description := s.describe(now, "https://host")
-	if s.own != nil {
-		description.Origin = s.config.Address.String()
-	}
+	description := s.describe(now, s.ownView())
 	generated, _ := description.Manifests() // the offer was checked at load
 	description.Taken = map[string]bool{}
 	for _, path := range catalogPaths {
@@ -133,7 +130,7 @@ func (s *Site) logChange(before, now standing) {
 	}
 }
 
-// Links implements negotiate.Chain. A person's page never waits for it.
+// Links implements negotiate.Site. A person's page never waits for it.
 func (req *Request) Links(path string) string {
 	now := req.site.standing.peek()
 	switch {
@@ -146,7 +143,7 @@ func (req *Request) Links(path string) string {
 	}
 }
 
-// Index implements negotiate.Chain. It waits a little after a start, so that a
+// Index implements negotiate.Site. It waits a little after a start, so that a
 // page's Markdown and ETag are the same then as a moment later.
 func (req *Request) Index() string {
 	if req.site.standing.soon(req.HTTP.Context(), standingPatience).hasLLMsText {

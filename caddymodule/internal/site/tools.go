@@ -5,8 +5,11 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
+	"net/netip"
 	"net/url"
+	"slices"
 	"strings"
+	"sync"
 
 	"example.org/agentready/internal/crawl"
 	"example.org/agentready/internal/mcp"
@@ -20,73 +23,125 @@ type toolset struct {
 	card   *wellknown.MCPServer
 }
 
-// toolsAt returns the tools of an open index, for a public origin.
-func (x *index) toolsAt(public string) *toolset {
-	opened, config := x.opened.Load(), &x.site.config
-	if tools, ok := opened.tools.Get(public); ok {
+// toolsFor returns the tools of an open index.
+func (x *index) toolsFor(to view) *toolset {
+	opened, s := x.opened.Load(), x.site
+	if tools, ok := opened.tools.Get(to); ok {
 		return tools
 	}
-	origin, _ := url.Parse(public) // made from a URL
-	var pages mcp.Index = opened.crawler
-	if own := config.Address.String(); public != own {
-		pages = readdressed{Crawler: opened.crawler, own: own + "/", public: public + "/"}
-	}
+	origin, _ := url.Parse(to.origin) // made from a URL
 	info := mcp.Describe(origin)
 	definitions, _ := json.Marshal(info.Tools) // each is valid JSON
 	tools := &toolset{
 		card: &wellknown.MCPServer{Name: info.Name, Version: info.Version, ProtocolVersions: info.ProtocolVersions, Tools: definitions},
 		server: mcp.New(mcp.Config{
-			Origin: origin, Index: pages, HasTwin: x.site.hasTwin, Limiter: opened.limiter,
-			Name:     func() string { name, _ := x.site.identity(); return name },
-			ClientIP: config.ClientIP, OnCall: x.site.countToolCall, Logger: config.Logger,
+			Origin: origin, Limiter: opened.limiter, OnCall: s.countToolCall, Logger: s.config.Logger,
+			Index:    clientsIndex{site: s, crawler: opened.crawler, own: s.config.Address.String() + "/", public: to.origin + "/"},
+			Name:     func() string { name, _ := s.identity(to); return name },
+			ClientIP: func(r *http.Request) netip.Addr { return callerOf(r.Context()).Client().Address },
 		}),
 	}
-	opened.tools.Add(public, tools)
+	opened.tools.Add(to, tools)
 	return tools
 }
 
-// readdressed is the index for clients of a trusted proxy, who know the site by
-// another address than the crawl does.
-type readdressed struct {
-	*crawl.Crawler
-	own, public string
-}
+// callerKey carries a request into its tool calls.
+type callerKey struct{}
 
-func (r readdressed) toOwn(address string) string {
-	if rest, ok := strings.CutPrefix(address+"/", r.public); ok {
-		return r.own + strings.TrimSuffix(rest, "/")
-	}
-	return address
-}
-
-func (r readdressed) List(prefix string) ([]crawl.Page, error) {
-	return r.Crawler.List(r.toOwn(prefix))
-}
-
-func (r readdressed) Read(ctx context.Context, address string) (*crawl.Reading, error) {
-	reading, err := r.Crawler.Read(ctx, r.toOwn(address))
-	if err != nil {
-		return nil, err
-	}
-	doc := *reading.Document
-	doc.Markdown = bytes.ReplaceAll(doc.Markdown, []byte(r.own), []byte(r.public))
-	doc.Body = bytes.ReplaceAll(doc.Body, []byte(r.own), []byte(r.public))
-	reading.Document = &doc
-	return reading, nil
-}
+func callerOf(ctx context.Context) *Request { return ctx.Value(callerKey{}).(*Request) }
 
 // serveTools hands a request to the MCP server or the JSON API.
-func (s *Site) serveTools(w http.ResponseWriter, req *Request, now standing) error {
+func (s *Site) serveTools(w http.ResponseWriter, req *Request) error {
 	reason := reasonAPI
 	if req.URL.Path == urlpath.MCP {
 		reason = reasonMCP
 	}
-	if !now.indexed || reason == reasonMCP && !s.config.BuiltInMCP {
+	if !req.standing().indexed || reason == reasonMCP && !s.config.BuiltInMCP {
 		return req.pass(w, reasonNotPublished)
 	}
 	req.decide(outcomeTools, reason)
-	asked := req.HTTP.WithContext(context.WithValue(req.HTTP.Context(), callerKey{}, req.agent))
+	req.Client() // before tools ask for it from several goroutines
+	asked := req.HTTP.WithContext(context.WithValue(req.HTTP.Context(), callerKey{}, req))
 	asked.URL = &req.URL // an earlier handler may have rewritten the path
-	s.index.toolsAt(req.publicOrigin()).server.ServeHTTP(w, asked)
+	s.index.toolsFor(req.view()).server.ServeHTTP(w, asked)
 	return nil
+}
+
+// clientsIndex is the index as each caller may see it. The clients of a trusted
+// proxy may know the site by another address than the crawl does.
+type clientsIndex struct {
+	site        *Site
+	crawler     *crawl.Crawler
+	own, public string
+}
+
+func (x clientsIndex) toOwn(address string) string {
+	if rest, ok := strings.CutPrefix(address+"/", x.public); ok {
+		return x.own + strings.TrimSuffix(rest, "/")
+	}
+	return address
+}
+
+func (x clientsIndex) Incomplete(ctx context.Context) bool { return callerOf(ctx).incomplete.Load() }
+
+func (x clientsIndex) HasTwin(ctx context.Context, path string) bool {
+	return callerOf(ctx).homeIsOpen() && x.site.listsTwin(path)
+}
+
+func (x clientsIndex) List(ctx context.Context, prefix string) ([]crawl.Page, error) {
+	req := callerOf(ctx)
+	req.listing(ctx)
+	pages, err := x.crawler.List(x.toOwn(prefix))
+	return req.listable(pages), err
+}
+
+func (x clientsIndex) Read(ctx context.Context, address string) (*crawl.Reading, error) {
+	req := callerOf(ctx)
+	reading, err := x.crawler.Read(ctx, x.toOwn(address), func(path string) error { return req.mayAsk(ctx, path) })
+	if err == nil {
+		reading, err = req.mayRead(ctx, reading)
+	}
+	if err != nil || x.own == x.public {
+		return reading, err
+	}
+	doc := *reading.Document
+	doc.Markdown = bytes.ReplaceAll(doc.Markdown, []byte(x.own), []byte(x.public))
+	doc.Body = bytes.ReplaceAll(doc.Body, []byte(x.own), []byte(x.public))
+	reading.Document = &doc
+	return reading, nil
+}
+
+// searchRounds is how often a search starts over because the front had closed some of its results.
+const searchRounds = 3
+
+// Search also ranks the pages that have not been tried at the front, and tries those that it finds.
+func (x clientsIndex) Search(ctx context.Context, query string, limit int) ([]crawl.Result, error) {
+	req := callerOf(ctx)
+	req.incomplete.Store(x.crawler.Incomplete())
+	for round := 1; ; round++ {
+		results, err := x.crawler.Search(ctx, query, limit, req.mayRank())
+		if err != nil {
+			return nil, err
+		}
+		quoting, cancel := context.WithTimeout(ctx, quotePatience)
+		var checks sync.WaitGroup
+		for i := range results {
+			checks.Go(func() {
+				if r := &results[i]; !req.mayQuote(quoting, r.Path, r.Heading+" "+r.Snippet) {
+					*r = crawl.Result{Path: r.Path, Title: r.Title}
+				}
+			})
+		}
+		checks.Wait()
+		cancel()
+		found, mayList, mayRank := len(results), req.mayList(), req.mayRank()
+		untried := slices.ContainsFunc(results, func(r crawl.Result) bool { return !mayList(r.Path) && mayRank(r.Path) })
+		results = slices.DeleteFunc(results, func(r crawl.Result) bool { return !mayList(r.Path) })
+		if untried {
+			req.incomplete.Store(true)
+		}
+		if len(results) == found || untried || round == searchRounds {
+			return results, nil
+		}
+	}
 }

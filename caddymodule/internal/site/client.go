@@ -1,0 +1,93 @@
+package site
+
+import (
+	"context"
+	"net/netip"
+	"strings"
+	"time"
+
+	"example.org/agentready/internal/httpfield"
+	"example.org/agentready/internal/twin"
+	"example.org/agentready/internal/words"
+)
+
+const (
+	// maxHomeChecks is how many clients' access to the home page is remembered.
+	maxHomeChecks = 10_000
+	// maxPageChecks are remembered, each for pageCheckLife and with its page's words, at four bytes each.
+	maxPageChecks = 1_000
+	pageCheckLife = 30 * time.Second
+	// pageCheckSlots bounds the requests that all clients' tools make us repeat at once.
+	pageCheckSlots = 4
+	// quotePatience is how long a search waits for them before it answers without passages.
+	quotePatience = 4 * time.Second
+)
+
+// identity is all that a rule can tell two clients apart by.
+type identity struct {
+	peer, address  netip.Addr
+	host, verified string
+	fields         uint64
+}
+
+type homeCheck struct {
+	refused bool
+	expires time.Time
+}
+
+type pageCheckKey struct {
+	client identity
+	path   string
+}
+
+type pageCheck struct {
+	// shown is nil if the client was given no page.
+	shown words.Set
+	at    time.Time
+}
+
+func (req *Request) identity() identity {
+	client := req.Client()
+	// A signature differs for each request, and its verdict stands for it.
+	skip := func(name string) bool { return isCallField(name) || strings.HasPrefix(name, "Signature") }
+	return identity{client.Peer, client.Address, client.Host, req.VerifiedAgent, httpfield.Fingerprint(client.Header, skip)}
+}
+
+// describesCall reports whether a field is about the request's own target or body, and would not fit a page's.
+func describesCall(name string) bool {
+	return name == "Origin" || name == "Accept" || name == "Accept-Encoding" || name == "Expect" ||
+		strings.HasPrefix(name, "Content-") || strings.HasPrefix(name, "Mcp-") || strings.HasPrefix(name, "If-")
+}
+
+// isCallField adds the token meant for an MCP server, which a page may refuse where it admits none.
+func isCallField(name string) bool { return describesCall(name) || name == "Authorization" }
+
+// askForPage repeats the client's request for the page at an escaped path, without its credentials.
+func (req *Request) askForPage(ctx context.Context, path string) (*answer, error) {
+	s := req.site
+	if err := s.pageCheckSlots.Acquire(ctx, 1); err != nil {
+		return nil, err
+	}
+	defer s.pageCheckSlots.Release(1)
+	get := req.asClient(func(name string) bool { return isCallField(name) || name == "Cookie" || name == "Proxy-Authorization" })
+	return get.follow(ctx, s.own.atEscaped(path), httpfield.AcceptPage)
+}
+
+// doubt has a page checked at once if a client has just been refused it.
+func (s *Site) doubt(req *Request) {
+	status, crawler := req.Decision.Status, s.index.crawler()
+	withheld := httpfield.IsRefusal(status) || httpfield.IsMissing(status) || httpfield.IsRedirect(status)
+	if !withheld || crawler == nil || req.URL.RawQuery != "" {
+		return
+	}
+	path := req.URL.EscapedPath()
+	for _, path := range append(twin.Pages(path), path) {
+		if listed := crawler.Doubt(path); listed != "" {
+			for _, key := range s.pageChecks.Keys() {
+				if key.path == listed {
+					s.pageChecks.Remove(key)
+				}
+			}
+		}
+	}
+}

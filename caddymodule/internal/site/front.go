@@ -1,0 +1,119 @@
+package site
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+	"slices"
+
+	"example.org/agentready/internal/front"
+	"example.org/agentready/internal/httpfield"
+	"example.org/agentready/internal/pagekind"
+	"example.org/agentready/internal/twin"
+	"example.org/agentready/internal/words"
+)
+
+func (s *Site) newFront() *front.Front {
+	config := s.config.Front
+	config.Address, config.MaxSize, config.Go, config.Logger = s.config.Address, s.config.Markdown.MaxSize, s.tasks.run, s.config.Logger
+	config.IsPage, config.Pages = s.isPage, s.pagesToTry
+	config.Reaches = func(ctx context.Context, path string) bool {
+		status, err := s.config.Diverted(ctx, http.MethodGet, path)
+		return status == 0 && err == nil
+	}
+	if crawl := s.config.Crawl; crawl != nil {
+		config.Interval, config.Rate = crawl.Interval, crawl.Rate
+	}
+	return front.New(config)
+}
+
+func (req *Request) fronted() bool { return req.Arrival.LooksFronted() }
+
+func (s *Site) serveEcho(w http.ResponseWriter, req *Request) error {
+	req.decide(outcomeManifest, reasonGenerated)
+	front.ServeEcho(w, req.URL.Path, req.Arrival)
+	return nil
+}
+
+// homePath returns the escaped path of the page that / leads to.
+func (s *Site) homePath() string {
+	if now := s.standing.state.Load().value; now.path != "" && now.access == accessOpen {
+		return now.path
+	}
+	return "/"
+}
+
+// pagesToTry has the home page first, since all that is advertised waits for it.
+func (s *Site) pagesToTry() (paths []string, growing bool) {
+	paths = []string{s.homePath()}
+	crawler := s.index.crawler()
+	if crawler == nil {
+		return paths, s.standing.state.Load().expires.IsZero()
+	}
+	growing = crawler.Incomplete()
+	for _, page := range crawler.Listing().Pages {
+		if page.Path != paths[0] {
+			paths = append(paths, page.Path)
+		}
+	}
+	return paths, growing
+}
+
+// isPage reports whether an answer that came through the front is the page that the server has.
+func (s *Site) isPage(ctx context.Context, target *url.URL, header http.Header, body []byte) (bool, error) {
+	got := &answer{url: target, status: http.StatusOK, header: header, body: body}
+	page, err := s.own.get(ctx, target, httpfield.AcceptPage)
+	switch {
+	case err != nil:
+		return false, err
+	case httpfield.IsOutage(page.status):
+		return false, &outageError{status: page.status}
+	case page.status != http.StatusOK || page.body == nil:
+		return false, nil
+	case slices.Equal(page.body, body):
+		return true, nil
+	case pagekind.Read(body, header).Password && !pagekind.Read(page.body, page.header).Password:
+		return false, nil
+	}
+	// A login in the site's own template has every word but the content's.
+	page.url = target
+	wanted, shown := page.words(), got.words()
+	if doc, err := s.convert(ctx, page.page()); err == nil && !doc.Shell {
+		if content := wanted.And(words.InText(doc.Body)); len(content) > 0 {
+			wanted = content
+		}
+	}
+	if shown.Covers(wanted) {
+		return len(wanted) > 0 || len(shown) == 0, nil
+	}
+	// What changes from one request to the next cannot be wanted of the front.
+	again, err := s.own.get(ctx, target, httpfield.AcceptPage)
+	if err != nil {
+		return false, err
+	}
+	wanted = wanted.And(again.words())
+	return len(wanted) > 0 && shown.Covers(wanted), nil
+}
+
+// homeIsOpen reports whether the front is known to give us the home page, or to say that there is none.
+func (req *Request) homeIsOpen() bool {
+	if !req.fronted() {
+		return true
+	}
+	state := req.site.front.Known(req.Arrival)(req.site.homePath())
+	return state == front.Open || state == front.NoPage
+}
+
+// OffersTwin implements negotiate.Site. A person's page never waits for it.
+func (req *Request) OffersTwin(path string) bool {
+	s := req.site
+	if crawler := s.index.crawler(); s.twinsLost() || crawler != nil && crawler.Lists(twin.Of(path)) {
+		return false
+	}
+	return !req.fronted() || req.homeIsOpen() && s.front.Known(req.Arrival)(path) != front.Closed
+}
+
+// Negotiates implements negotiate.Site.
+func (req *Request) Negotiates() bool {
+	return !req.fronted() || !req.site.config.MadePublic(req.URL.Path) && !req.site.front.CrossesVariants(req.HTTP.Context())
+}
