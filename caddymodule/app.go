@@ -9,6 +9,8 @@ import (
 	"github.com/caddyserver/caddy/v2"
 	"github.com/caddyserver/caddy/v2/modules/caddyevents"
 	"golang.org/x/sync/singleflight"
+
+	_ "example.org/agentready/caddymodule/internal/cli" // registers the commands
 )
 
 const appID = "agent_ready"

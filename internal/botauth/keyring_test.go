@@ -85,7 +85,7 @@ func directoryOf(k *Keyring) http.HandlerFunc {
 }
 
 func TestFormatOneStaysReadable(t *testing.T) {
-	golden, err := os.ReadFile("testdata/keys_v1.json")
+	golden, err := os.ReadFile("../../testdata/keys_v1.json")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -93,7 +93,7 @@ func TestFormatOneStaysReadable(t *testing.T) {
 		storage := newStorage()
 		storage.value = golden
 		for _, want := range []string{"UDDReOZl1ipXAfp9wYsm13sDBMK5og--QWdBjzuf6o4", "aVBtapLd11SUVKIMGJfPzOEDuN0sXcmzJQNVT-_sKEU"} {
-			if key, err := LoadKey("testdata/keys_v1.json"); err != nil || thumbprint(key.Public()) != want {
+			if key, err := LoadKey("../../testdata/keys_v1.json"); err != nil || thumbprint(key.Public()) != want {
 				t.Errorf("the key is not %s (%v)", want, err)
 			}
 			time.Sleep(10 * time.Minute)

@@ -15,7 +15,7 @@ import (
 
 // The fixture is what servers have in storage. A change that needs it edited needs a new version.
 func TestVersionOneIsReadAndWritten(t *testing.T) {
-	text, err := os.ReadFile("testdata/history_v1.json")
+	text, err := os.ReadFile("../../../testdata/history_v1.json")
 	if err != nil {
 		t.Fatal(err)
 	}

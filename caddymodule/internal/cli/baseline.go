@@ -1,9 +1,10 @@
-package caddymodule
+package cli
 
 import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"net/url"
 	"os"
 	"strings"
 
@@ -61,15 +62,16 @@ func reportOn(reports []selfcheck.Report, target string) (found *selfcheck.Repor
 	if len(reports) == 1 {
 		return &reports[0]
 	}
-	asked := parseSiteName(target)
+	asked := strings.ToLower(strings.TrimSpace(target)) + "/" // with or without its scheme
 	for i := range reports {
-		site := parseSiteName(reports[i].URL)
-		if strings.EqualFold(site.Host, asked.Host) && (asked.Scheme == "" || asked.Scheme == site.Scheme) {
-			if found != nil {
-				return nil
-			}
-			found = &reports[i]
+		site, err := url.Parse(reports[i].URL)
+		if err != nil || !strings.HasPrefix(asked, site.Host+"/") && !strings.HasPrefix(asked, site.Scheme+"://"+site.Host+"/") {
+			continue
 		}
+		if found != nil {
+			return nil
+		}
+		found = &reports[i]
 	}
 	return found
 }

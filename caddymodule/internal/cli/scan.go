@@ -1,13 +1,10 @@
-package caddymodule
+package cli
 
 import (
 	"errors"
 	"fmt"
-	"io"
-	"os"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"example.org/agentready/caddymodule/internal/monitor"
 	"example.org/agentready/internal/botauth"
@@ -125,25 +122,3 @@ func (f *scanFlags) loadSigner() error {
 	f.scanner.Sign = signer.Sign
 	return nil
 }
-
-// oneArgument says what is missing, where cobra.ExactArgs only counts.
-func oneArgument(what string) cobra.PositionalArgs {
-	return func(_ *cobra.Command, args []string) error {
-		if len(args) != 1 {
-			return fmt.Errorf("give one argument: %s", what)
-		}
-		return nil
-	}
-}
-
-// A statusLine is one line that is rewritten on a terminal and absent elsewhere.
-type statusLine struct{ io.Writer }
-
-func newStatusLine(w io.Writer) statusLine {
-	if file, ok := w.(*os.File); ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb" {
-		return statusLine{w}
-	}
-	return statusLine{io.Discard}
-}
-
-func (s statusLine) show(text string) { fmt.Fprint(s, "\r\x1b[K"+text) }

@@ -1,4 +1,4 @@
-package caddymodule
+package cli
 
 import (
 	"bytes"
@@ -85,7 +85,7 @@ func TestScanWithABaseline(t *testing.T) {
 // The sample is what people have saved. If it no longer reads, or its hashes no
 // longer match this site's, their next scan is wrong: that needs a new version.
 func TestVersionOneBaselineStillCompares(t *testing.T) {
-	const sample = "internal/monitor/testdata/report_v1.json"
+	const sample = "../../../testdata/report_v1.json"
 	text, err := os.ReadFile(sample)
 	if err != nil {
 		t.Fatal(err)

@@ -1,16 +1,14 @@
-package caddymodule
+package cli
 
 import (
 	"encoding/json"
 	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
-	"regexp"
 	"strings"
 	"testing"
 
-	"github.com/caddyserver/caddy/v2/caddyconfig"
-	_ "github.com/caddyserver/caddy/v2/modules/standard" // the directives that fixes name
 	"github.com/spf13/cobra"
 
 	"example.org/agentready/internal/dnsaid/dnsaidtest"
@@ -128,37 +126,26 @@ func TestDNSCommand(t *testing.T) {
 	}
 }
 
-func TestFixesAreValidCaddyfile(t *testing.T) {
-	blocks := regexp.MustCompile("(?s)```caddyfile\n(.*?)```")
-	found := map[string]bool{}
-	for _, answer := range []string{"", "{}", "User-agent: Googlebot\nDisallow:"} {
-		site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			switch {
-			case r.URL.Path == "/":
-				_, _ = io.WriteString(w, `<!doctype html><a href="/docs/api">API</a>`)
-			case answer == "":
-				http.NotFound(w, r)
-			default:
-				_, _ = io.WriteString(w, answer)
-			}
-		}))
-		defer site.Close()
-		report, err := (&selfcheck.Scanner{Proxied: true, MissingURL: answer == ""}).Scan(t.Context(), site.URL)
-		if err != nil {
-			t.Fatal(err)
-		}
-		for _, check := range report.Checks {
-			for _, block := range blocks.FindAllStringSubmatch(check.Fix, -1) {
-				found[block[1]] = true
-			}
-		}
+func TestScoreFindsTheAdminAPI(t *testing.T) {
+	t.Chdir(t.TempDir()) // a socket's path is short
+	socket, err := net.Listen("unix", "admin.sock")
+	if err != nil {
+		t.Fatal(err)
 	}
-	if len(found) < 15 {
-		t.Errorf("only %d different fixes were seen", len(found))
+	withModule := &httptest.Server{Listener: socket, Config: &http.Server{Handler: http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		_ = json.NewEncoder(w).Encode(selfcheck.Summarize(&selfcheck.Report{URL: "https://a.example", Score: new(80)}))
+	})}}
+	withModule.Start()
+	defer withModule.Close()
+	without := httptest.NewServer(http.NotFoundHandler())
+	defer without.Close()
+
+	if stdout, _, failure := outputOf(t, scoreCommand(), "--address", "unix/admin.sock|0220"); !strings.Contains(stdout, "80/100") {
+		t.Errorf("on a socket: error %q, stdout:\n%s", failure, stdout)
 	}
-	for fix := range found {
-		if _, _, err := caddyconfig.GetAdapter("caddyfile").Adapt([]byte("example.com {\n"+fix+"}\n"), nil); err != nil {
-			t.Errorf("%v:\n%s", err, fix)
+	for _, address := range []string{"unix/missing.sock", without.Listener.Addr().String()} {
+		if _, _, failure := outputOf(t, scoreCommand(), "--address", address); !strings.Contains(failure, "no Caddy with this module answers at "+address) {
+			t.Errorf("%s: error %q", address, failure)
 		}
 	}
 }
