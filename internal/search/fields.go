@@ -4,12 +4,13 @@ import (
 	"encoding/json"
 	"net/url"
 	"path"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"github.com/blevesearch/bleve/v2/document"
 	index "github.com/blevesearch/bleve_index_api"
+
+	"example.org/agentready/internal/title"
 )
 
 // A page is one bleve document with the first three fields, and one for each
@@ -72,18 +73,15 @@ func (f *termField) addText(text string) {
 	})
 }
 
-// titleSeparator parts "os.path — Common pathname manipulations — Python".
-var titleSeparator = regexp.MustCompile(`\s[-–—|·•»:]+\s|:\s|｜`)
-
 // addTitle adds a title's words, and as whole phrases each of its parts and
 // each way of leaving off its last parts.
-func (f *termField) addTitle(title string) {
-	f.addText(title)
+func (f *termField) addTitle(text string) {
+	f.addText(text)
 	start := 0
-	for _, separator := range append(titleSeparator.FindAllStringIndex(title, -1), []int{len(title), len(title)}) {
-		f.addTerm(phraseTerm(title[:separator[0]]))
+	for _, separator := range append(title.Breaks(text), []int{len(text), len(text)}) {
+		f.addTerm(phraseTerm(text[:separator[0]]))
 		if start > 0 {
-			f.addTerm(phraseTerm(title[start:separator[0]]))
+			f.addTerm(phraseTerm(text[start:separator[0]]))
 		}
 		start = separator[1]
 	}
@@ -112,13 +110,13 @@ func recordDocument(r record) (*document.Document, error) {
 	doc := document.NewDocument(documentID(r.Path, pageDocument))
 	doc.AddField(document.NewTextFieldWithIndexingOptions(fieldRecord, nil, stored, index.StoreField))
 	if r.Listed() {
-		title, about := newTermField(fieldTitle), newTermField(fieldAbout)
-		title.addTitle(r.Title)
+		name, about := newTermField(fieldTitle), newTermField(fieldAbout)
+		name.addTitle(r.Title)
 		about.addText(r.Description)
 		if plain, err := url.PathUnescape(r.Path); err == nil {
 			about.addText(strings.TrimSuffix(plain, path.Ext(plain)))
 		}
-		doc.AddField(title).AddField(about)
+		doc.AddField(name).AddField(about)
 	}
 	return doc, nil
 }

@@ -12,6 +12,8 @@ import (
 	"regexp"
 	"time"
 
+	"github.com/blevesearch/bleve/v2/index/scorch"
+	index "github.com/blevesearch/bleve_index_api"
 	"go.etcd.io/bbolt"
 	bolterrors "go.etcd.io/bbolt/errors"
 )
@@ -26,7 +28,7 @@ const lockTimeout = 2 * time.Second
 // Only files with these names are ever removed, and only from our own folders.
 var (
 	segmentName  = regexp.MustCompile(`^[0-9a-f]{12}\.zap$`)
-	termFileName = regexp.MustCompile(`^[0-9a-f]{12}\.zap$|^root\.bolt(\.new)?$`)
+	termFileName = regexp.MustCompile(`^[0-9a-f]{12}\.zap$|^root\.bolt$`)
 	blobFileName = regexp.MustCompile(`^[0-9a-f]{32}\.text$`)
 )
 
@@ -86,31 +88,42 @@ func (f *folder) removeDamagedSegments() error {
 	})
 }
 
-// rewriteRoot replaces bleve's list of segments with a copy. The file has no
-// checksum, so damage is best met here and not by bleve's goroutines, where it
-// could end the process.
-func (f *folder) rewriteRoot() error {
-	path := filepath.Join(f.termsDir(), "root.bolt")
+// renewTerms replaces bleve's files with bleve's own backup of them. Read-only,
+// it works in the caller's goroutine, where damage is an error. Its writers, which
+// could end the process on it, then meet only a list of segments that is fresh.
+func (f *folder) renewTerms() error {
+	backup := backupFolder(f.termsDir() + ".new")
+	if err := removeIf(string(backup), termFileName.MatchString); err != nil {
+		return err
+	}
 	err := guard(func() error {
-		old, err := bbolt.Open(path, 0o600, &bbolt.Options{ReadOnly: true, Timeout: lockTimeout})
+		old, err := scorch.NewScorch(scorch.Name, map[string]any{"path": f.termsDir(), "read_only": true, "bolt_timeout": lockTimeout.String()}, nil)
 		if err != nil {
+			return err
+		}
+		if err := old.Open(); err != nil {
 			return err
 		}
 		defer old.Close()
-		if err := os.WriteFile(path+".new", nil, 0o600); err != nil {
-			return err
-		}
-		fresh, err := bbolt.Open(path+".new", 0o600, &bbolt.Options{Timeout: lockTimeout})
-		if err != nil {
-			return err
-		}
-		defer fresh.Close()
-		return bbolt.Compact(fresh, old, 0)
+		snapshot := old.(index.CopyIndex).CopyReader()
+		defer snapshot.CloseCopyReader() //nolint:errcheck // it only lets go of the segments
+		return snapshot.CopyTo(backup)
 	})
 	if err != nil {
 		return err
 	}
-	return os.Rename(path+".new", path)
+	files, err := os.ReadDir(string(backup))
+	for _, file := range files {
+		err = errors.Join(err, os.Rename(filepath.Join(string(backup), file.Name()), filepath.Join(f.termsDir(), file.Name())))
+	}
+	return err
+}
+
+// backupFolder is an index.Directory.
+type backupFolder string
+
+func (b backupFolder) GetWriter(name string) (io.WriteCloser, error) {
+	return os.OpenFile(filepath.Join(string(b), filepath.Base(name)), os.O_RDWR|os.O_CREATE, 0o600)
 }
 
 func endsInChecksum(path string) bool {

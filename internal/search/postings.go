@@ -1,6 +1,7 @@
 package search
 
 import (
+	"math"
 	"slices"
 	"sync"
 
@@ -147,8 +148,9 @@ func (v *view) appendPostings(postings []posting, field, term string) ([]posting
 			if p == nil {
 				break
 			}
-			// Every segment format stores the length itself, of which Norm would take a root.
-			number, length := p.Number(), p.(interface{ NormUint64() uint64 }).NormUint64()
+			// The norm is one over the root of the field's length. Rounding undoes its loss of precision.
+			number, norm := p.Number(), p.Norm()
+			length := math.Round(1 / (norm * norm))
 			postings = append(postings, posting{s.owners[number], s.first + int32(number), int32(p.Frequency()), float32(length)})
 		}
 	}

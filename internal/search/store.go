@@ -103,7 +103,7 @@ func Open(dir string, log *slog.Logger) (*Store, error) {
 	}
 	s.folder = f
 	if f.hasCurrentFormat() {
-		err := errors.Join(f.removeDamagedSegments(), f.rewriteRoot())
+		err := errors.Join(f.removeDamagedSegments(), f.renewTerms())
 		if err == nil {
 			s.engine, err = openEngine(f, s.fail)
 		}

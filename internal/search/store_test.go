@@ -150,6 +150,27 @@ func TestDamagedIndexIsRebuiltAndOtherFilesStay(t *testing.T) {
 	}
 }
 
+// Bleve's list of segments has no checksum, and a fault in one of its goroutines would end the process.
+func TestSlightlyDamagedListOfSegments(t *testing.T) {
+	t.Parallel()
+	dir, random := t.TempDir(), rand.New(rand.NewPCG(1, 2))
+	for range 30 {
+		s := open(t, dir)
+		put(t, s, "/a", "A", fmt.Sprint("kettle ", random.Int()))
+		wantPaths(t, s, "kettle", "/a")
+		mustClose(t, s)
+		file := filepath.Join(dir, "agentready-index", "terms", "root.bolt")
+		content, err := os.ReadFile(file)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for page := 2 * os.Getpagesize(); page < len(content); page += os.Getpagesize() {
+			content[page+random.IntN(32)] = byte(random.Int()) // in the page's header, or its first entry
+		}
+		write(t, file, content)
+	}
+}
+
 func TestUnwritableFolderFallsBackToMemory(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "file") // permissions would not stop root
 	write(t, file, nil)

@@ -2,12 +2,28 @@
 package title
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 )
 
+// marks part a title when they have a space on each side. wideMark needs none.
+const marks, wideMark = "-|–—·•»", "｜"
+
 // separators stand between a page's own title and its site's name.
-var separators = []string{" | ", " - ", " – ", " — ", " · ", " • ", " :: ", " » ", "｜"}
+var separators = func() []string {
+	list := []string{" :: ", wideMark}
+	for _, mark := range marks {
+		list = append(list, " "+string(mark)+" ")
+	}
+	return list
+}()
+
+var breaks = regexp.MustCompile(`\s[` + marks + `:]+\s|:\s|` + wideMark)
+
+// Breaks returns the start and end of each gap between the parts of a title such as
+// "os.path — Pathnames: an overview". A colon is one, though it sets off no site's name.
+func Breaks(title string) [][]int { return breaks.FindAllStringIndex(title, -1) }
 
 // CutLast parts "Page | Site". The affix is empty if the title has one part.
 func CutLast(title string) (own, affix string) {
