@@ -71,7 +71,10 @@ func (o *origin) asked(path string, byModule bool) []*http.Request {
 	defer o.mu.Unlock()
 	var requests []*http.Request
 	for _, r := range o.requests {
-		if r.URL.Path == path && strings.HasPrefix(r.UserAgent(), "agentready/") == byModule {
+		// Every client of the tests has a User-Agent. The module sends none when it only traces a
+		// path through the routes, and a handler before it, such as forward_auth, passes that on.
+		own := r.UserAgent() == "" || strings.HasPrefix(r.UserAgent(), "agentready/")
+		if r.URL.Path == path && own == byModule {
 			requests = append(requests, r)
 		}
 	}
