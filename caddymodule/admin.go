@@ -7,9 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
+	"strconv"
 
 	"github.com/caddyserver/caddy/v2"
 
+	"example.org/agentready/caddymodule/internal/monitor"
 	"example.org/agentready/caddymodule/internal/site"
 	"example.org/agentready/selfcheck"
 )
@@ -37,7 +40,8 @@ func (adminAPI) Routes() []caddy.AdminRoute {
 	}
 }
 
-func adminRoute(method, pattern string, serve func(*App, http.ResponseWriter, *http.Request) error) caddy.AdminRoute {
+// adminRoute calls serve with the sites that the site parameter names, or with all.
+func adminRoute(method, pattern string, serve func(*App, http.ResponseWriter, *http.Request, []*servedSite) error) caddy.AdminRoute {
 	return caddy.AdminRoute{Pattern: pattern, Handler: caddy.AdminHandlerFunc(func(w http.ResponseWriter, r *http.Request) error {
 		if r.Method != method {
 			w.Header().Set("Allow", method)
@@ -49,7 +53,11 @@ func adminRoute(method, pattern string, serve func(*App, http.ResponseWriter, *h
 		if err != nil || len(app.sites()) == 0 {
 			return caddy.APIError{HTTPStatus: http.StatusNotFound, Err: errors.New("no site uses agent_ready; add the directive to a site block")}
 		}
-		return serve(app, w, r)
+		sites, err := app.sitesNamed(r.URL.Query().Get("site"))
+		if err != nil {
+			return err
+		}
+		return serve(app, w, r, sites)
 	})}
 }
 
@@ -57,22 +65,17 @@ func badRequest(err error) error {
 	return caddy.APIError{HTTPStatus: http.StatusBadRequest, Err: err}
 }
 
-func (a *App) serveScore(w http.ResponseWriter, r *http.Request) error {
+func (a *App) serveScore(w http.ResponseWriter, r *http.Request, sites []*servedSite) error {
 	query := r.URL.Query()
 	format, err := selfcheck.ParseFormat(cmp.Or(query.Get("format"), string(selfcheck.JSON)))
 	if err != nil {
 		return badRequest(err)
 	}
-	via, err := parseVia(query.Get("via"))
+	via, err := monitor.ParseVia(query.Get("via"))
 	if err != nil {
 		return badRequest(err)
 	}
-	targets, err := a.scanTargets(query.Get("site"))
-	if err != nil {
-		return err
-	}
-	targets = withoutRedirects(r.Context(), targets)
-	summary, err := a.scanAll(r.Context(), targets, via)
+	summary, err := a.monitor.Load().Score(r.Context(), forScans(sites, parseSiteName(query.Get("site")).Hostname()), via)
 	if err != nil {
 		return caddy.APIError{HTTPStatus: http.StatusServiceUnavailable, Err: err}
 	}
@@ -86,6 +89,19 @@ func (a *App) serveScore(w http.ResponseWriter, r *http.Request) error {
 	return nil
 }
 
+func (a *App) serveHistory(w http.ResponseWriter, r *http.Request, sites []*servedSite) error {
+	asked := r.URL.Query().Get("limit")
+	limit, err := strconv.Atoi(cmp.Or(asked, strconv.Itoa(monitor.MaxChanges)))
+	if err != nil || limit < 1 {
+		return badRequest(fmt.Errorf("limit %q is not a number from 1 up", asked))
+	}
+	histories := a.monitor.Load().Histories(r.Context(), forScans(sites, ""), limit)
+	if len(histories) == 0 {
+		return caddy.APIError{HTTPStatus: http.StatusNotFound, Err: errors.New("no scan is scheduled; set 'interval' in the site's selfcheck block")}
+	}
+	return writeList(w, "sites", histories)
+}
+
 // siteStatus is one member of the answer to GET /agent-ready/sites.
 type siteStatus struct {
 	Site string `json:"site"`
@@ -93,40 +109,42 @@ type siteStatus struct {
 	site.Status
 }
 
-func (a *App) serveSites(w http.ResponseWriter, r *http.Request) error {
-	sites, err := a.sitesNamed(r.URL.Query().Get("site"))
-	if err != nil {
-		return err
+func (*App) serveSites(w http.ResponseWriter, _ *http.Request, sites []*servedSite) error {
+	statuses := make([]siteStatus, len(sites))
+	for i, served := range sites {
+		statuses[i] = siteStatus{Site: served.label, Status: served.site.Status()}
+		if served.address != nil {
+			statuses[i].URL = served.address.String()
+		}
 	}
-	return writeStatuses(w, sites)
+	return writeList(w, "sites", statuses)
 }
 
-func (a *App) serveRefresh(w http.ResponseWriter, r *http.Request) error {
-	sites, err := a.sitesNamed(r.URL.Query().Get("site"))
-	if err != nil {
-		return err
-	}
+func (a *App) serveRefresh(w http.ResponseWriter, r *http.Request, sites []*servedSite) error {
 	for _, served := range sites {
 		served.site.Refresh()
 	}
-	return writeStatuses(w, sites)
+	return a.serveSites(w, r, sites)
 }
 
-func writeStatuses(w http.ResponseWriter, sites []*servedSite) error {
-	var answer struct {
-		Sites []siteStatus `json:"sites"`
+// serveRotateKey changes the one key that all sites sign with.
+func (a *App) serveRotateKey(w http.ResponseWriter, r *http.Request, sites []*servedSite) error {
+	if !slices.ContainsFunc(sites, (*servedSite).signs) {
+		return caddy.APIError{HTTPStatus: http.StatusNotFound, Err: errors.New("no site signs; add 'web_bot_auth sign' to one that has an address")}
 	}
-	for _, served := range sites {
-		status := siteStatus{Site: served.label, Status: served.site.Status()}
-		if served.address != nil {
-			status.URL = served.address.String()
-		}
-		answer.Sites = append(answer.Sites, status)
+	keys, err := a.bots.keyring.Rotate(r.Context())
+	if err != nil {
+		return caddy.APIError{HTTPStatus: http.StatusServiceUnavailable, Err: fmt.Errorf("rotating the key: %w", err)}
 	}
+	return writeList(w, "keys", keys)
+}
+
+// writeList answers with a JSON object of one member.
+func writeList[T any](w http.ResponseWriter, name string, list []T) error {
 	w.Header().Set("Content-Type", "application/json")
 	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", "  ")
-	return encoder.Encode(answer)
+	return encoder.Encode(map[string][]T{name: list})
 }
 
 var _ caddy.AdminRouter = adminAPI{}

@@ -8,9 +8,9 @@ import (
 
 	"github.com/caddyserver/caddy/v2"
 	"github.com/caddyserver/caddy/v2/modules/caddyevents"
-	"golang.org/x/sync/singleflight"
 
 	_ "example.org/agentready/caddymodule/internal/cli" // registers the commands
+	"example.org/agentready/caddymodule/internal/monitor"
 )
 
 const appID = "agent_ready"
@@ -23,15 +23,15 @@ func init() {
 // metrics and the background work. It has no options, and the first handler loads it.
 type App struct {
 	ctx      caddy.Context
+	events   *caddyevents.App
 	metrics  *metrics
 	handlers []*Handler
 	bots     bots
-	scans    singleflight.Group
 
-	binding  sync.Once
-	bound    atomic.Pointer[[]*servedSite]
-	leases   leases
-	monitors monitors
+	binding sync.Once
+	bound   atomic.Pointer[[]*servedSite]
+	monitor atomic.Pointer[monitor.Monitor]
+	leases  leases
 }
 
 // CaddyModule returns the Caddy module information.
@@ -42,18 +42,16 @@ func (*App) CaddyModule() caddy.ModuleInfo {
 // Provision implements caddy.Provisioner.
 func (a *App) Provision(ctx caddy.Context) (err error) {
 	a.ctx = ctx
-	if a.metrics, err = newMetrics(ctx.GetMetricsRegistry(), a.sites); err != nil {
+	if a.metrics, err = newMetrics(ctx.GetMetricsRegistry(), a.sites, a.monitor.Load); err != nil {
 		return fmt.Errorf("registering metrics: %w", err)
-	}
-	if err := a.monitors.provision(a); err != nil {
-		return err
 	}
 	events, err := ctx.App("events")
 	if err != nil {
 		return fmt.Errorf("loading the events app: %w", err)
 	}
+	a.events = events.(*caddyevents.App)
 	// Apps start in no set order, and the work needs the HTTP server.
-	return events.(*caddyevents.App).On("started", onStarted{a})
+	return a.events.On("started", onStarted{a})
 }
 
 type onStarted struct{ app *App }
@@ -63,19 +61,21 @@ func (h onStarted) Handle(context.Context, caddy.Event) error {
 	for _, served := range h.app.sites() {
 		served.site.Start()
 	}
-	h.app.monitors.start()
+	h.app.monitor.Load().Start()
 	return nil
 }
 
 // Start implements caddy.App.
 func (a *App) Start() error {
 	a.bind()
-	return nil
+	return a.proveNoForgery()
 }
 
 // Stop implements caddy.App.
 func (a *App) Stop() error {
-	a.monitors.stop()
+	if m := a.monitor.Load(); m != nil {
+		m.Stop()
+	}
 	for _, served := range a.sites() {
 		served.site.Stop()
 	}
@@ -99,8 +99,9 @@ func (a *App) sites() []*servedSite {
 // bind makes the sites, which takes every handler and route of the configuration.
 func (a *App) bind() {
 	a.binding.Do(func() {
-		a.restoreRoutes()
+		a.bots.hooks.Restore()
 		sites := newBinder(a).bindAll()
+		a.monitor.Store(a.newMonitor(sites))
 		a.bound.Store(&sites)
 	})
 }

@@ -96,7 +96,7 @@ func (b *binder) add(served *servedSite) *servedSite {
 	config.Scoped, config.Diverted = served.scoped, served.diverted
 	config.ClientIP = clientIP
 	config.Keys = served.keyring()
-	config.Badge = b.app.monitors.badge(served)
+	config.Badge = served.badge()
 	config.Tally = b.app.leases.tally(name)
 	if config.Crawl != nil {
 		crawl := *config.Crawl

@@ -12,6 +12,7 @@ import (
 
 	"github.com/caddyserver/caddy/v2"
 
+	"example.org/agentready/caddymodule/internal/routes"
 	"example.org/agentready/internal/botauth"
 	"example.org/agentready/internal/netguard"
 )
@@ -77,7 +78,7 @@ type bots struct {
 	verifying sync.Once
 	// expected holds the hosts and key URLs that matchers name.
 	expected sync.Map
-	doors    []*door
+	hooks    routes.Hooks
 }
 
 type signingKeysKey struct{}
@@ -91,7 +92,7 @@ func (h *Handler) provisionBots() {
 	}
 	if h.WebBotAuth.verifies() {
 		a.provisionVerifier(h.logger)
-		a.fitDoors(h.server)
+		a.bots.hooks.Add(h.server, a.beforeRoutes)
 	}
 }
 
@@ -151,4 +152,36 @@ type ownSites struct{ app *App }
 func (o ownSites) RoundTrip(req *http.Request) (*http.Response, error) {
 	served := o.app.siteAt(botauth.Origin{Scheme: req.URL.Scheme, Host: req.URL.Host})
 	return stranger{served, viewSite}.RoundTrip(req)
+}
+
+// signs reports whether the site is an agent. Without an address it would
+// vouch for any Host that a client cares to send.
+func (s *servedSite) signs() bool { return s.address != nil && s.handler.WebBotAuth.signs() }
+
+// keyring returns the keys that the site publishes, or nil.
+func (s *servedSite) keyring() *botauth.Keyring {
+	if !s.signs() {
+		return nil
+	}
+	return s.handler.app.bots.keyring
+}
+
+// startSigning has the key made, in the background, once the configuration runs.
+func (a *App) startSigning() {
+	for _, served := range a.sites() {
+		if served.signs() {
+			a.bots.keyring.Start()
+		} else if served.handler.WebBotAuth.signs() {
+			served.handler.logger.Warn("web_bot_auth cannot sign for a block that may serve many hosts; set 'url'", "site", served.label)
+		}
+	}
+}
+
+func (s *servedSite) signer(ctx context.Context) (*botauth.Signer, error) {
+	key, err := s.keyring().Key(ctx)
+	if err != nil {
+		return nil, err
+	}
+	form, _ := botauth.ParseForm(s.handler.WebBotAuth.SignatureAgent) // checked at load
+	return botauth.NewSigner(key, s.address.String(), form)
 }

@@ -12,7 +12,7 @@ import (
 func TestUnsignedRequestsCostNoAllocation(t *testing.T) {
 	const runs = 100
 	app, server := new(App), new(caddyhttp.Server)
-	entry, matcher := &door{app: app}, &MatchVerifiedAgent{app: app}
+	matcher := &MatchVerifiedAgent{app: app}
 	requests := make([]*http.Request, runs+1) // AllocsPerRun warms up with one
 	for i := range requests {
 		requests[i] = caddyhttp.PrepareRequest(httptest.NewRequest(http.MethodGet, "/", nil), caddy.NewReplacer(), httptest.NewRecorder(), server)
@@ -20,7 +20,7 @@ func TestUnsignedRequestsCostNoAllocation(t *testing.T) {
 	allocations := testing.AllocsPerRun(runs, func() {
 		r := requests[0]
 		requests = requests[1:]
-		_, _ = entry.MatchWithError(r)
+		app.beforeRoutes(r)
 		_, _ = matcher.MatchWithError(r)
 		app.admit(r, true)
 		_ = onBehalfOf(r)

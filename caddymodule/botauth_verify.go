@@ -2,6 +2,7 @@ package caddymodule
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -32,6 +33,32 @@ func agentOf(r *http.Request) botauth.Result {
 		return *result
 	}
 	return botauth.Result{}
+}
+
+// beforeRoutes meets each request before any handler of a server on which a site
+// verifies. The directive's own position is too late: by then request_header may
+// have changed what was signed, and forward_auth, an error route or a route
+// without the directive may have passed on a client's Verified-Agent.
+//
+// That header goes whatever the Host: siteOf only estimates where the routes will
+// take a request, and another block may lead to the same origin. Where there is
+// no hook, the handler does the same work when it is reached.
+func (a *App) beforeRoutes(r *http.Request) {
+	replacer(r).Map(noAgent)
+	verify := false
+	if botauth.Signed(r.Header) {
+		a.bind()
+		verify = a.siteOf(r, func(h *Handler) bool { return h.WebBotAuth.verifies() }) != nil
+	}
+	a.admit(r, verify)
+}
+
+// proveNoForgery keeps a configuration from running on a Caddy that never calls beforeRoutes.
+func (a *App) proveNoForgery() error {
+	if err := a.bots.hooks.ProveRemoved(agentHeaders[:]...); err != nil {
+		return fmt.Errorf("web_bot_auth verify is not safe with this version of Caddy: %w; build with the Caddy that this module's go.mod names, or write 'web_bot_auth sign'", err)
+	}
+	return nil
 }
 
 // admit leaves the origin no Verified-Agent but our own.

@@ -10,6 +10,7 @@ import (
 	"github.com/caddyserver/caddy/v2/caddyconfig"
 	_ "github.com/caddyserver/caddy/v2/modules/standard" // the directives that fixes name
 
+	"example.org/agentready/internal/scanhint"
 	"example.org/agentready/selfcheck"
 )
 
@@ -28,7 +29,7 @@ func TestFixesAreValidCaddyfile(t *testing.T) {
 			}
 		}))
 		defer site.Close()
-		report, err := (&selfcheck.Scanner{Proxied: true, MissingURL: answer == ""}).Scan(t.Context(), site.URL)
+		report, err := new(selfcheck.Scanner).Scan(scanhint.With(t.Context(), scanhint.Hints{Proxied: true, MissingURL: answer == ""}), site.URL)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -6,8 +6,10 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"example.org/agentready/caddymodule/internal/monitor"
 	"example.org/agentready/caddymodule/internal/site"
 	"example.org/agentready/negotiate"
+	"example.org/agentready/selfcheck"
 )
 
 const metricPrefix = "caddy_agent_ready_"
@@ -20,7 +22,7 @@ type metrics struct {
 	conversionTime *prometheus.HistogramVec
 }
 
-func newMetrics(registry prometheus.Registerer, sites func() []*servedSite) (*metrics, error) {
+func newMetrics(registry prometheus.Registerer, sites func() []*servedSite, scans func() *monitor.Monitor) (*metrics, error) {
 	counter := func(name, help string, labels ...string) *prometheus.CounterVec {
 		return prometheus.NewCounterVec(prometheus.CounterOpts{Name: metricPrefix + name, Help: help}, labels)
 	}
@@ -34,7 +36,7 @@ func newMetrics(registry prometheus.Registerer, sites func() []*servedSite) (*me
 	}
 	var err error
 	for _, collector := range []prometheus.Collector{
-		m.requests, m.cacheLookups, m.conversionTime, siteMetrics(sites),
+		m.requests, m.cacheLookups, m.conversionTime, siteMetrics(sites, scans),
 	} {
 		err = errors.Join(err, registry.Register(collector))
 	}
@@ -91,6 +93,12 @@ var (
 	toolCalls     = newSiteMetric(prometheus.CounterValue, "tool_calls_total", "Calls of the built-in tools, over MCP or the JSON API.", "agent", "verified", "tool")
 	tokensSaved   = newSiteMetric(prometheus.CounterValue, "tokens_saved_total", "Estimated tokens that Markdown saved agents.", "agent", "verified")
 	missingPaths  = newSiteMetric(prometheus.CounterValue, "missing_requests_total", "Requests for discovery documents that the site lacks.", "path")
+
+	// The url label tells a site's HTTP and HTTPS addresses apart.
+	lastScore    = newSiteMetric(prometheus.GaugeValue, "score", "The score of the last scheduled scan, if it has one.", "url")
+	lastCheck    = newSiteMetric(prometheus.GaugeValue, "check", "1 if a check passed in the last scheduled scan, 0 if it failed.", "url", "check")
+	lastScanTime = newSiteMetric(prometheus.GaugeValue, "last_scan_timestamp_seconds", "When the last scheduled scan began.", "url")
+	watchUp      = newSiteMetric(prometheus.GaugeValue, "watch_up", "1 if a watched endpoint was up in the last scheduled scan, 0 if not.", "url", "watch")
 )
 
 // samples adds values up, since several instances may serve parts of one site.
@@ -128,11 +136,45 @@ func (s samples) addSite(name string, status site.Status) {
 	}
 }
 
-func siteMetrics(sites func() []*servedSite) prometheus.Collector {
+// addScan reads the history, so that every node gives the same values, whichever scanned.
+func (s samples) addScan(schedule *monitor.Schedule) {
+	run, name, address := schedule.Known().Last(), schedule.Label, schedule.Target()
+	if run.At.IsZero() {
+		return
+	}
+	s.add(lastScanTime, float64(run.At.Unix()), name, address)
+	if run.Score != nil {
+		s.add(lastScore, float64(*run.Score), name, address)
+	}
+	for id, status := range run.Checks {
+		if status == selfcheck.Pass || status == selfcheck.Fail {
+			s.add(lastCheck, oneIf(status == selfcheck.Pass), name, address, id)
+		}
+	}
+	for _, probe := range run.Probes {
+		if probe.Watched {
+			s.add(watchUp, oneIf(probe.Down == ""), name, address, probe.URL)
+		}
+	}
+}
+
+func oneIf(condition bool) float64 {
+	if condition {
+		return 1
+	}
+	return 0
+}
+
+func siteMetrics(sites func() []*servedSite, scans func() *monitor.Monitor) prometheus.Collector {
 	return prometheus.CollectorFunc(func(out chan<- prometheus.Metric) {
 		all := samples{}
 		for _, served := range sites() {
 			all.addSite(served.label, served.site.Status())
+		}
+		if m := scans(); m != nil {
+			for _, schedule := range m.Schedules() {
+				all.addScan(schedule)
+			}
 		}
 		for key, value := range all {
 			out <- prometheus.MustNewConstMetric(key.metric.desc, key.metric.kind, value, key.labels[:key.metric.labels]...)

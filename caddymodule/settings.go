@@ -14,6 +14,7 @@ import (
 	"github.com/caddyserver/caddy/v2"
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 
+	"example.org/agentready/caddymodule/internal/monitor"
 	"example.org/agentready/caddymodule/internal/site"
 	"example.org/agentready/negotiate"
 	"example.org/agentready/wellknown"
@@ -32,7 +33,7 @@ type settings struct {
 	excludes  func(path string) bool
 	cacheSize int64
 	indexDir  string
-	selfcheck Selfcheck
+	selfcheck monitor.Options
 	// site lacks what depends on the handler's place in the server.
 	site site.Config
 }

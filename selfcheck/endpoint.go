@@ -153,7 +153,7 @@ func (s *Scanner) ScanMCP(ctx context.Context, endpoint string) (*Report, error)
 	}
 	alone := mcpLive
 	alone.run = func(*scan) finding { return judgeEndpoint(probe) }
-	report := s.newReport(probe.URL, started)
+	report := newReport(probe.URL, s.via(ctx), started)
 	report.Scope, report.Reason = scopeMCP, "An MCP endpoint that is checked alone gets no score."
 	report.Checks, report.Probes = []Check{alone.check(new(scan))}, []Probe{probe}
 	report.Notes = []string{"No tool was called."}

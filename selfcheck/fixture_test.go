@@ -16,6 +16,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"example.org/agentready/internal/dnsaid/dnsaidtest"
+	"example.org/agentready/internal/scanhint"
 	"example.org/agentready/selfcheck"
 )
 
@@ -198,7 +199,12 @@ func serve(t testing.TB, handler http.Handler, scanner selfcheck.Scanner) *selfc
 
 func scan(t testing.TB, handler http.Handler, scanner selfcheck.Scanner) *selfcheck.Report {
 	t.Helper()
-	report, err := serve(t, handler, scanner).Scan(t.Context(), origin)
+	return scanWith(t, scanhint.Hints{}, handler, scanner)
+}
+
+func scanWith(t testing.TB, hints scanhint.Hints, handler http.Handler, scanner selfcheck.Scanner) *selfcheck.Report {
+	t.Helper()
+	report, err := serve(t, handler, scanner).Scan(scanhint.With(t.Context(), hints), origin)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -16,6 +16,7 @@ import (
 	goldmarkhtml "github.com/yuin/goldmark/renderer/html"
 	xhtml "golang.org/x/net/html"
 
+	"example.org/agentready/internal/scanhint"
 	"example.org/agentready/selfcheck"
 )
 
@@ -32,7 +33,7 @@ func written(t testing.TB, r *selfcheck.Report, format selfcheck.Format) string 
 
 func TestReportSurvivesJSON(t *testing.T) {
 	for _, s := range []site{ready(), bare(), {}} {
-		report := scan(t, s, selfcheck.Scanner{Via: "local"})
+		report := scan(t, s, selfcheck.Scanner{})
 		encoded, read := written(t, report, selfcheck.JSON), new(selfcheck.Report)
 		if err := json.Unmarshal([]byte(encoded), read); err != nil || !reflect.DeepEqual(read, report) {
 			t.Errorf("read back %+v, %v\nwant %+v", read, err, report)
@@ -88,7 +89,7 @@ func TestOutlookClaimsATopOnlyWhenItIsOne(t *testing.T) {
 
 func TestSummaryTakesTheLowestScore(t *testing.T) {
 	high, low := &selfcheck.Report{Score: new(80)}, &selfcheck.Report{Score: new(0)}
-	none := new(selfcheck.Scanner).Unscored(origin, errors.New("refused"))
+	none := selfcheck.Unscored(origin, "public", errors.New("refused"))
 	if got := selfcheck.Summarize(high, low, high).Score; got == nil || *got != 0 {
 		t.Errorf("got %v, want 0", got)
 	}
@@ -117,7 +118,7 @@ func TestSiteTextStaysText(t *testing.T) {
 	for _, hostile := range hostileTexts {
 		quoted, _ := json.Marshal(hostile)
 		fill := func(format string) string { return strings.ReplaceAll(format, "Q", string(quoted)) }
-		scanner := selfcheck.Scanner{Proxied: true, Transport: inProcess{site{
+		scanner := selfcheck.Scanner{Transport: inProcess{site{
 			"/":           header("Link", hostile, header("X-Cache", "hit "+hostile, html(homeHTML))),
 			robotsPath:    file(hostile, openRobots+"Content-Signal: "+strings.ReplaceAll(hostile, "/", "")),
 			skillsPath:    jsonFile(fill(`{"skills": [{"name": Q}]}`)),
@@ -127,7 +128,7 @@ func TestSiteTextStaysText(t *testing.T) {
 			"/auth.md":    text(hostile),
 			"/llms.txt":   text(hostile),
 		}}}
-		report, err := scanner.Scan(t.Context(), "localhost")
+		report, err := scanner.Scan(scanhint.With(t.Context(), scanhint.Hints{Proxied: true}), "localhost")
 		if err != nil {
 			t.Fatal(err)
 		}

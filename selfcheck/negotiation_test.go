@@ -8,6 +8,7 @@ import (
 	"sync"
 	"testing"
 
+	"example.org/agentready/internal/scanhint"
 	"example.org/agentready/selfcheck"
 )
 
@@ -146,7 +147,7 @@ func TestCacheProbe(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			tc.cache.stored = map[string]*httptest.ResponseRecorder{}
-			report := scan(t, tc.cache, selfcheck.Scanner{Proxied: tc.proxied})
+			report := scanWith(t, scanhint.Hints{Proxied: tc.proxied}, tc.cache, selfcheck.Scanner{})
 			tc.probe.verify(t, report.Check("markdown-cache"))
 			tc.scored.verify(t, report.Check("markdown"))
 			assertUnspoiled(t, inProcess{tc.cache}, origin)

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"example.org/agentready/internal/scanhint"
 	"example.org/agentready/selfcheck/internal/fetch"
 	"example.org/agentready/selfcheck/internal/once"
 	"example.org/agentready/selfcheck/internal/page"
@@ -75,7 +76,8 @@ func (s *Scanner) open(ctx context.Context, homes []*url.URL, requestTimeout tim
 		ctx: ctx, options: s, transport: transport, client: client, requestTimeout: requestTimeout,
 		home: home, page: page.Parse(home), madeUpPath: madeUpPath(),
 	}
-	run.site = site{home: homes[0], proxied: s.Proxied, missingURL: s.MissingURL, indexFix: plain(s.IndexFix, maxLine), unreadable: unreadableHome(home, run.page)}
+	hints := scanhint.From(ctx)
+	run.site = site{home: homes[0], proxied: hints.Proxied, missingURL: hints.MissingURL, indexFix: plain(hints.IndexFix, maxLine), unreadable: unreadableHome(home, run.page)}
 	if home.Err == nil && !endsAtLogin(home, run.page) && fetch.Origin(home.URL) != run.site.origin() {
 		run.site.home = home.URL
 	}
@@ -100,14 +102,14 @@ func (s *scan) fill(report *Report) {
 	total := len(countedRules) + len(shown)
 
 	var mu sync.Mutex
-	done := 0
+	done, progress := 0, scanhint.From(s.ctx).Progress
 	for _, rules := range [][]rule{countedRules, shown} {
 		report.Checks = append(report.Checks, each(rules, func(r rule) Check {
 			check := r.check(s)
 			mu.Lock()
 			defer mu.Unlock()
-			if done++; s.options.Progress != nil {
-				s.options.Progress(done, total, r.id)
+			if done++; progress != nil {
+				progress(done, total, r.id)
 			}
 			return check
 		})...)

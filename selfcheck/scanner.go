@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"example.org/agentready/internal/dnsaid"
+	"example.org/agentready/internal/scanhint"
 )
 
 const (
@@ -51,22 +52,6 @@ type Scanner struct {
 	// over HTTPS, which tells them the site's name.
 	Resolver string
 
-	// Via says in the report which way the site was reached: "local", "origin"
-	// or "public". If empty, it is "local" with Connect and otherwise "public".
-	Via string
-
-	// Proxied says that the site runs the agent_ready directive, so that fixes
-	// are Caddyfile lines instead of files to publish.
-	Proxied bool
-
-	// MissingURL says that the proxied site is a catch-all block without the
-	// url option, which is then the fix for a missing sitemap or manifest.
-	MissingURL bool
-
-	// IndexFix says why the proxied site's index is empty, and what to do. It
-	// is then the fix for each missing file that is made from the index.
-	IndexFix string
-
 	// Brief leaves out the checks that never move the score, apart from
 	// mcp-live, and the capability points. It suits a scan that is repeated.
 	Brief bool
@@ -76,9 +61,6 @@ type Scanner struct {
 
 	// Timeout bounds a scan, and a sixth of it each request. If zero, a minute.
 	Timeout time.Duration
-
-	// Progress, if set, is called as each check ends, by one goroutine at a time.
-	Progress func(done, total int, id string)
 }
 
 // Validate reports a field that would make every scan fail.
@@ -126,7 +108,7 @@ func (s *Scanner) Scan(ctx context.Context, target string) (*Report, error) {
 		return nil, err
 	}
 	defer run.transport.close()
-	report := s.newReport(run.site.address(), started)
+	report := newReport(run.site.address(), s.via(ctx), started)
 	run.fill(report)
 	if err := ctx.Err(); err != nil {
 		return nil, err
@@ -137,21 +119,19 @@ func (s *Scanner) Scan(ctx context.Context, target string) (*Report, error) {
 
 // Unscored returns the report for a target whose scan returned err, so that it
 // can stand among others.
-func (s *Scanner) Unscored(target string, err error) *Report {
-	report := s.newReport(target, time.Now())
+func Unscored(target, via string, err error) *Report {
+	report := newReport(target, via, time.Now())
 	report.Reason = sentence(err.Error())
 	return report.cleaned()
 }
 
-func (s *Scanner) newReport(address string, at time.Time) *Report {
-	via := "public"
+func newReport(address, via string, at time.Time) *Report {
+	return &Report{Version: ReportVersion, URL: address, Via: via, ScannedAt: at.UTC().Truncate(time.Second)}
+}
+
+func (s *Scanner) via(ctx context.Context) string {
 	if s.Connect != "" {
-		via = "local"
+		return "local"
 	}
-	return &Report{
-		Version:   ReportVersion,
-		URL:       address,
-		Via:       cmp.Or(s.Via, via),
-		ScannedAt: at.UTC().Truncate(time.Second),
-	}
+	return cmp.Or(scanhint.From(ctx).Via, "public")
 }

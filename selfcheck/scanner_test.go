@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"example.org/agentready/internal/dnsaid/dnsaidtest"
+	"example.org/agentready/internal/scanhint"
 	"example.org/agentready/selfcheck"
 )
 
@@ -163,7 +164,7 @@ func TestUnreachableSiteIsAnError(t *testing.T) {
 	if report != nil || err == nil || !strings.HasPrefix(err.Error(), "cannot reach "+origin) {
 		t.Fatalf("got %v, %v", report, err)
 	}
-	if r := new(selfcheck.Scanner).Unscored(origin, err); r.Score != nil || !strings.HasPrefix(r.Reason, "Cannot reach") {
+	if r := selfcheck.Unscored(origin, "public", err); r.Score != nil || !strings.HasPrefix(r.Reason, "Cannot reach") {
 		t.Errorf("Unscored gave %+v", r)
 	}
 }
@@ -328,7 +329,7 @@ func TestPanicInOneCheckSparesTheRest(t *testing.T) {
 
 func TestProgressCountsEveryCheck(t *testing.T) {
 	var done []int
-	scan(t, bare(), selfcheck.Scanner{Brief: true, Progress: func(n, total int, _ string) { done = append(done, total-n) }})
+	scanWith(t, scanhint.Hints{Progress: func(n, total int, _ string) { done = append(done, total-n) }}, bare(), selfcheck.Scanner{Brief: true})
 	if len(done) != 17 || done[0] != 16 || done[16] != 0 {
 		t.Errorf("checks left at each call: %v", done)
 	}
@@ -352,7 +353,7 @@ func TestFixesOnAProxiedSite(t *testing.T) {
 		"no issuer":             {id: "auth-md", fixture: fixture{changes: site{"/auth.md": nil}, want: absent, fix: "\toauth https://"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			tc.verify(t, scan(t, ready().with(tc.changes), selfcheck.Scanner{Proxied: true, MissingURL: tc.missingURL}).Check(tc.id))
+			tc.verify(t, scanWith(t, scanhint.Hints{Proxied: true, MissingURL: tc.missingURL}, ready().with(tc.changes), selfcheck.Scanner{}).Check(tc.id))
 		})
 	}
 }
@@ -374,12 +375,13 @@ func slowSite() http.HandlerFunc {
 func timeCounted(t testing.TB, scanner *selfcheck.Scanner, target string) (took time.Duration) {
 	t.Helper()
 	started := time.Now()
-	scanner.Brief, scanner.Progress = true, func(_, _ int, id string) {
+	scanner.Brief = true
+	progress := func(_, _ int, id string) {
 		if id != "mcp-live" {
 			took = time.Since(started)
 		}
 	}
-	if report, err := scanner.Scan(t.Context(), target); err != nil || report.Counted < 14 {
+	if report, err := scanner.Scan(scanhint.With(t.Context(), scanhint.Hints{Progress: progress}), target); err != nil || report.Counted < 14 {
 		t.Fatalf("got %+v, %v", report, err)
 	}
 	return took

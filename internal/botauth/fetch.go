@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"example.org/agentready/internal/httpfield"
+	"example.org/agentready/internal/panics"
 	"example.org/agentready/internal/product"
 )
 
@@ -32,7 +33,7 @@ var (
 
 // fetch belongs to no request, so that a client that hangs up spoils nothing for others.
 func (d *Directories) fetch(from source) (keys []publicKey, maxAge time.Duration, err error) {
-	defer recoverAs(&err, d.logger)
+	defer panics.AsError(&err, d.logger)
 	ctx, cancel := context.WithTimeout(d.ctx, fetchTimeout)
 	defer cancel()
 	body, maxAge, err := d.get(ctx, from)

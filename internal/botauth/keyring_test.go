@@ -13,7 +13,11 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"example.org/agentready/internal/storage"
 )
+
+const firstLock = storageLock + "_0"
 
 // remoteStorage is storage across a network: slow, and at times down or hanging.
 type remoteStorage struct {
@@ -28,7 +32,7 @@ type remoteStorage struct {
 }
 
 func newStorage() *remoteStorage {
-	return &remoteStorage{locks: map[string]chan struct{}{storageLock: make(chan struct{}, 1), spareLock: make(chan struct{}, 1)}}
+	return &remoteStorage{locks: map[string]chan struct{}{firstLock: make(chan struct{}, 1), storageLock + "_1": make(chan struct{}, 1)}}
 }
 
 func (s *remoteStorage) with(change func()) {
@@ -90,45 +94,42 @@ func TestFormatOneStaysReadable(t *testing.T) {
 		t.Fatal(err)
 	}
 	synctest.Test(t, func(t *testing.T) { // whose clock starts in 2000
-		storage := newStorage()
-		storage.value = golden
 		for _, want := range []string{"UDDReOZl1ipXAfp9wYsm13sDBMK5og--QWdBjzuf6o4", "aVBtapLd11SUVKIMGJfPzOEDuN0sXcmzJQNVT-_sKEU"} {
 			if key, err := LoadKey("../../testdata/keys_v1.json"); err != nil || thumbprint(key.Public()) != want {
 				t.Errorf("the key is not %s (%v)", want, err)
 			}
 			time.Sleep(10 * time.Minute)
 		}
-		held, _ := load(t.Context(), storage)
-		if err := held.save(t.Context(), storage); err != nil || !bytes.Equal(storage.value, golden) {
-			t.Errorf("written again, it is %s (%v)", storage.value, err)
+		if held, err := parseStored(golden); err != nil || !bytes.Equal(held.encode(), golden) {
+			t.Errorf("written again, it differs (%v)", err)
 		}
 	})
 }
 
 func TestNodesStartedTogetherMakeOneKey(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		storage, ids := newStorage(), make([]string, 8)
+		remote, ids := newStorage(), make([]string, 8)
 		var nodes sync.WaitGroup
 		for i := range ids {
-			nodes.Go(func() { ids[i] = signingID(t, NewKeyring(t.Context(), storage, new(Memory), quiet)) })
+			nodes.Go(func() { ids[i] = signingID(t, NewKeyring(t.Context(), remote, new(Memory), quiet)) })
 		}
 		nodes.Wait()
-		if storage.stores != 1 || strings.Join(ids, "") != strings.Repeat(ids[0], len(ids)) {
-			t.Errorf("%d writes gave the keys %v", storage.stores, ids)
+		if remote.stores != 1 || strings.Join(ids, "") != strings.Repeat(ids[0], len(ids)) {
+			t.Errorf("%d writes gave the keys %v", remote.stores, ids)
 		}
 	})
 }
 
 func TestLockThatNeverGoesStaleOnlyDelays(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		storage := newStorage()
-		storage.locks[storageLock] <- struct{}{}
-		one, other := NewKeyring(t.Context(), storage, new(Memory), quiet), NewKeyring(t.Context(), storage, new(Memory), quiet)
+		remote := newStorage()
+		remote.locks[firstLock] <- struct{}{}
+		one, other := NewKeyring(t.Context(), remote, new(Memory), quiet), NewKeyring(t.Context(), remote, new(Memory), quiet)
 		one.Start()
 		other.Start()
 		time.Sleep(lockPatience + time.Second)
-		if signingID(t, one) != signingID(t, other) || storage.stores != 1 {
-			t.Errorf("the nodes made %d keys", storage.stores)
+		if signingID(t, one) != signingID(t, other) || remote.stores != 1 {
+			t.Errorf("the nodes made %d keys", remote.stores)
 		}
 		if keys, err := one.Rotate(t.Context()); len(keys) != 2 {
 			t.Errorf("rotating gave %v, %v", keys, err)
@@ -138,8 +139,8 @@ func TestLockThatNeverGoesStaleOnlyDelays(t *testing.T) {
 
 func TestRotationNeverFailsAVerifier(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		storage := newStorage()
-		rotating, signing, publishing := NewKeyring(t.Context(), storage, new(Memory), quiet), NewKeyring(t.Context(), storage, new(Memory), quiet), NewKeyring(t.Context(), storage, new(Memory), quiet)
+		remote := newStorage()
+		rotating, signing, publishing := NewKeyring(t.Context(), remote, new(Memory), quiet), NewKeyring(t.Context(), remote, new(Memory), quiet), NewKeyring(t.Context(), remote, new(Memory), quiet)
 		v, w := newVerifier(t)
 		w.handle(botDirectory, directoryOf(publishing))
 		old := signingID(t, signing)
@@ -160,7 +161,7 @@ func TestRotationNeverFailsAVerifier(t *testing.T) {
 			}
 			time.Sleep(time.Minute)
 		}
-		if _, err := rotating.Rotate(t.Context()); err != nil || bytes.Count(storage.value, []byte("seed")) != 2 {
+		if _, err := rotating.Rotate(t.Context()); err != nil || bytes.Count(remote.value, []byte("seed")) != 2 {
 			t.Errorf("a retired key is still stored (%v)", err)
 		}
 	})
@@ -178,24 +179,24 @@ func TestWhatCannotBeReadIsNeverOverwritten(t *testing.T) {
 		{value: `{"version": 1, "keys": []}`},
 		{value: `{"version": 1, "keys": [{"seed": "c2VjcmV0"}]}`},
 	} {
-		storage := newStorage()
-		storage.value, storage.failure = []byte(tc.value), tc.failure
-		k := NewKeyring(t.Context(), storage, new(Memory), quiet)
+		remote := newStorage()
+		remote.value, remote.failure = []byte(tc.value), tc.failure
+		k := NewKeyring(t.Context(), remote, new(Memory), quiet)
 		_, readErr := k.Key(t.Context())
 		_, rotateErr := k.Rotate(t.Context())
-		if readErr == nil || rotateErr == nil || storage.stores > 0 || len(storage.locks[storageLock]) > 0 {
-			t.Errorf("%+v: got %v and %v, with %d writes and %d locks", tc, readErr, rotateErr, storage.stores, len(storage.locks[storageLock]))
+		if readErr == nil || rotateErr == nil || remote.stores > 0 || len(remote.locks[firstLock]) > 0 {
+			t.Errorf("%+v: got %v and %v, with %d writes and %d locks", tc, readErr, rotateErr, remote.stores, len(remote.locks[firstLock]))
 		}
 	}
 }
 
 func TestHangingStorage(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		storage := newStorage()
-		k := NewKeyring(t.Context(), storage, new(Memory), quiet)
+		remote := newStorage()
+		k := NewKeyring(t.Context(), remote, new(Memory), quiet)
 		id := signingID(t, k)
 		hang := make(chan struct{})
-		storage.with(func() { storage.hang, storage.loads = hang, 0 })
+		remote.with(func() { remote.hang, remote.loads = hang, 0 })
 		var waited time.Duration
 		for range 100 {
 			time.Sleep(rereadAfter)
@@ -205,17 +206,19 @@ func TestHangingStorage(t *testing.T) {
 			}
 			waited += time.Since(start)
 		}
-		if _, err := k.Rotate(t.Context()); !errors.Is(err, errStorageSlow) {
-			t.Errorf("rotating: %v", err)
+		for range 3 {
+			if _, err := k.Rotate(t.Context()); !errors.Is(err, storage.ErrSilent) {
+				t.Errorf("rotating: %v", err)
+			}
 		}
-		storage.with(func() {
-			if waited > rereadPatience || storage.loads != 1 {
-				t.Errorf("callers waited %v in all, for %d reads", waited, storage.loads)
+		remote.with(func() {
+			if waited > rereadPatience || remote.loads != 2 { // one to sign, and one to rotate
+				t.Errorf("callers waited %v in all, for %d reads", waited, remote.loads)
 			}
 		})
 
-		fresh := NewKeyring(t.Context(), storage, new(Memory), quiet)
-		if _, err := fresh.Key(t.Context()); !errors.Is(err, errStorageSlow) {
+		fresh := NewKeyring(t.Context(), remote, new(Memory), quiet)
+		if _, err := fresh.Key(t.Context()); !errors.Is(err, storage.ErrSilent) {
 			t.Errorf("a node without the key: %v", err)
 		}
 		close(hang)

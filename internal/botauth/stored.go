@@ -1,19 +1,20 @@
 package botauth
 
 import (
-	"context"
 	"crypto/ed25519"
 	"crypto/rand"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
+
+	"example.org/agentready/internal/storage"
 )
 
 const (
 	storageKey     = "agent_ready/web_bot_auth/keys.json"
 	storageLock    = "agent_ready_web_bot_auth"
-	spareLock      = storageLock + "_spare"
 	storageVersion = 1
 
 	// rotationLead is how long a new key is published before it signs: time for
@@ -22,15 +23,6 @@ const (
 	// rotationOverlap is how long a key stays published after it last signs.
 	rotationOverlap = time.Hour
 )
-
-// Storage is the part of Caddy's storage interface that keeps the keys. Load's
-// error wraps fs.ErrNotExist if, and only if, there is no such value.
-type Storage interface {
-	Load(ctx context.Context, key string) ([]byte, error)
-	Store(ctx context.Context, key string, value []byte) error
-	Lock(ctx context.Context, name string) error
-	Unlock(ctx context.Context, name string) error
-}
 
 // stored is the value in storage. Each key's part follows from the clock, so
 // that nodes agree on it without a further write.
@@ -55,36 +47,21 @@ func newStoredKey(signsFrom time.Time) storedKey {
 func (k storedKey) private() ed25519.PrivateKey { return ed25519.NewKeyFromSeed(k.Seed) }
 func (k storedKey) id() string                  { return thumbprint(k.private().Public()) }
 
-func load(ctx context.Context, storage Storage) (*stored, error) {
-	value, err := storage.Load(ctx, storageKey)
-	if err != nil {
-		return nil, fmt.Errorf("reading %s from storage: %w", storageKey, err)
-	}
-	return parseStored(value)
-}
-
-func parseStored(value []byte) (*stored, error) {
+func parseStored(text []byte) (*stored, error) {
 	var s stored
-	err := json.Unmarshal(value, &s) // not passed on, since it may quote a key
+	err := storage.Decode(text, storageVersion, &s)
 	switch {
-	case s.Version > storageVersion:
-		return nil, fmt.Errorf("%s in storage has format %d, from a newer release; upgrade this node", storageKey, s.Version)
-	case err != nil, s.Version != storageVersion, len(s.Keys) == 0,
-		slices.ContainsFunc(s.Keys, func(k storedKey) bool { return len(k.Seed) != ed25519.SeedSize }):
+	case errors.Is(err, storage.ErrNewer):
+		return nil, fmt.Errorf("%s in storage %w", storageKey, err)
+	case err != nil, len(s.Keys) == 0, slices.ContainsFunc(s.Keys, func(k storedKey) bool { return len(k.Seed) != ed25519.SeedSize }):
 		return nil, fmt.Errorf("%s in storage is damaged; restore it, or delete it to have a new key made", storageKey)
 	}
 	return &s, nil
 }
 
-func (s *stored) save(ctx context.Context, storage Storage) error {
-	value, err := json.MarshalIndent(s, "", "  ")
-	if err == nil {
-		err = storage.Store(ctx, storageKey, append(value, '\n'))
-	}
-	if err != nil {
-		return fmt.Errorf("writing %s to storage: %w", storageKey, err)
-	}
-	return nil
+func (s *stored) encode() []byte {
+	text, _ := json.MarshalIndent(s, "", "  ") // its types cannot fail
+	return append(text, '\n')
 }
 
 // indexAt returns the key that signs at a time. The first always can, whatever the clock says.

@@ -8,6 +8,7 @@ import (
 
 	"example.org/agentready/caddymodule/internal/monitor"
 	"example.org/agentready/internal/botauth"
+	"example.org/agentready/internal/scanhint"
 	"example.org/agentready/selfcheck"
 )
 
@@ -79,14 +80,14 @@ func (f *scanFlags) run(cmd *cobra.Command, target string) error {
 
 	status := newStatusLine(cmd.ErrOrStderr())
 	status.show("Scanning " + selfcheck.Redact(target))
-	f.scanner.Progress = func(done, total int, id string) {
+	ctx := scanhint.With(cmd.Context(), scanhint.Hints{Progress: func(done, total int, id string) {
 		status.show(fmt.Sprintf("Checked %d of %d: %s", done, total, id))
-	}
+	}})
 	scan := f.scanner.Scan
 	if f.mcp {
 		scan = f.scanner.ScanMCP
 	}
-	report, err := scan(cmd.Context(), target)
+	report, err := scan(ctx, target)
 	status.show("")
 	if err != nil {
 		return err

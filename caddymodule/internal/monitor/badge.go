@@ -21,8 +21,13 @@ const badgeImage = `<svg xmlns="http://www.w3.org/2000/svg" width="144" height="
 </svg>
 `
 
-// ServeBadge serves the score of a run, which may be the zero Run, as an image.
-func ServeBadge(w http.ResponseWriter, r *http.Request, run Run) {
+// ServeBadge serves the last score of a site that has a schedule, as an image. It
+// answers from memory: a public request reaches neither the scanner nor the storage.
+func (m *Monitor) ServeBadge(w http.ResponseWriter, r *http.Request, site Site) {
+	serveBadge(w, r, m.scheduleOf(site).Known().Last())
+}
+
+func serveBadge(w http.ResponseWriter, r *http.Request, run Run) {
 	description, colour, value := "Agent readiness: no score", "#666", "no score"
 	if run.Score != nil {
 		description = fmt.Sprintf("Agent readiness: %d out of 100", *run.Score)

@@ -14,7 +14,7 @@ func TestBadge(t *testing.T) {
 		"Agent readiness: 100 out of 100": {Score: new(100)},
 	} {
 		req, first := httptest.NewRequest(http.MethodGet, "/", nil), httptest.NewRecorder()
-		ServeBadge(first, req, run)
+		serveBadge(first, req, run)
 		var image struct {
 			Label string `xml:"aria-label,attr"`
 			Title string `xml:"title"`
@@ -24,8 +24,8 @@ func TestBadge(t *testing.T) {
 		}
 		req.Header.Set("If-None-Match", first.Header().Get("ETag"))
 		same, changed := httptest.NewRecorder(), httptest.NewRecorder()
-		ServeBadge(same, req, run)
-		ServeBadge(changed, req, Run{Score: new(50)})
+		serveBadge(same, req, run)
+		serveBadge(changed, req, Run{Score: new(50)})
 		if same.Code != http.StatusNotModified || changed.Code != http.StatusOK {
 			t.Errorf("revalidating %q gives %d, and %d with another score", want, same.Code, changed.Code)
 		}

@@ -1,4 +1,4 @@
-package caddymodule
+package monitor
 
 import (
 	"context"
@@ -30,7 +30,7 @@ const (
 )
 
 // settledStatus gives a first crawl that has no page a moment to end.
-func settledStatus(ctx context.Context, s *site.Site) site.Status {
+func settledStatus(ctx context.Context, s State) site.Status {
 	ctx, cancel := context.WithTimeout(ctx, crawlReportPatience)
 	defer cancel()
 	for {

@@ -2,8 +2,6 @@ package monitor
 
 import (
 	"encoding/json"
-	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -23,11 +21,6 @@ const (
 	maxStoredBytes = 256 << 10
 )
 
-var (
-	errNewer   = errors.New("a newer version of the module wrote the history, so this one leaves it alone; upgrade this server")
-	errDamaged = errors.New("the stored history is damaged")
-)
-
 // History is what is stored for one site. A value that has been shared is never modified.
 type History struct {
 	Version int `json:"version"`
@@ -39,6 +32,8 @@ type History struct {
 	Runs     []Run    `json:"runs"`
 	Changes  []Change `json:"changes"`
 	Baseline baseline `json:"baseline"`
+	// unsaved says that the storage refused this history.
+	unsaved bool
 }
 
 // Run is one scheduled scan. It holds nothing of any page.
@@ -67,22 +62,6 @@ func (h History) Last() Run {
 		return Run{}
 	}
 	return h.Runs[0]
-}
-
-func decode(text []byte) (History, error) {
-	// The version comes first, since the rest of a newer format may not parse.
-	var header struct{ Version int }
-	if json.Unmarshal(text, &header) == nil && header.Version > formatVersion {
-		return History{}, errNewer
-	}
-	var h History
-	if err := json.Unmarshal(text, &h); err != nil {
-		return History{}, fmt.Errorf("%w: %w", errDamaged, err)
-	}
-	if h.Version != formatVersion {
-		return History{}, fmt.Errorf("%w: it has no version", errDamaged)
-	}
-	return h, nil
 }
 
 func encode(value any) []byte {

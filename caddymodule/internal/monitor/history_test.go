@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"example.org/agentready/internal/storage"
 	"example.org/agentready/selfcheck"
 )
 
@@ -19,7 +20,8 @@ func TestVersionOneIsReadAndWritten(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	h, err := decode(text)
+	var h History
+	err = storage.Decode(text, formatVersion, &h)
 	var want bytes.Buffer
 	if err != nil || json.Compact(&want, text) != nil || !bytes.Equal(encode(h), want.Bytes()) {
 		t.Fatalf("it came back as %s: %v", encode(h), err)

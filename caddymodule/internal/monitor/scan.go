@@ -1,96 +1,114 @@
-package caddymodule
+package monitor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
 
-	"example.org/agentready/internal/botauth"
+	"example.org/agentready/internal/panics"
+	"example.org/agentready/internal/scanhint"
 	"example.org/agentready/selfcheck"
 )
 
-// maxParallelScans spares an origin that many sites share.
-const maxParallelScans = 4
+// Via is the way a scan reaches a site.
+type Via string
 
-// via is the way a scan reaches a site.
-type via string
-
+// The ways: this server, the public address, and this server without the module.
 const (
-	viaLocal  via = "local"
-	viaPublic via = "public"
-	viaOrigin via = "origin"
+	ViaLocal  Via = "local"
+	ViaPublic Via = "public"
+	ViaOrigin Via = "origin"
 )
 
-func parseVia(text string) (via, error) {
-	switch way := via(strings.ToLower(text)); way {
-	case "":
-		return viaLocal, nil
-	case viaLocal, viaPublic, viaOrigin:
-		return way, nil
+// ParseVia returns the way with the given name, or ViaLocal for none.
+func ParseVia(name string) (Via, error) {
+	via := cmp.Or(Via(strings.ToLower(name)), ViaLocal)
+	if via != ViaLocal && via != ViaPublic && via != ViaOrigin {
+		return "", fmt.Errorf("via %q is unknown; use local, public or origin", name)
 	}
-	return "", fmt.Errorf("via %q is unknown; use local, public or origin", text)
+	return via, nil
 }
 
-// scanTarget is an address to scan, and the site that serves it.
-type scanTarget struct {
-	served *servedSite
-	// url is nil for a wildcard, whose hosts only the operator knows.
-	url *url.URL
-}
-
-// scanTargets returns each address to scan once, however many instances serve parts of it.
-func (a *App) scanTargets(name string) ([]scanTarget, error) {
-	sites, err := a.sitesNamed(name)
+// scan makes every scan of a site. After an error the report has no score, and says why.
+// The scanner that it returns reaches the site the same way.
+func (m *Monitor) scan(ctx context.Context, s Site, via Via, brief bool) (*selfcheck.Report, *selfcheck.Scanner, error) {
+	home := m.settledHome(ctx, s)
+	hints := scanhint.Hints{Via: string(via), Proxied: via != ViaOrigin, MissingURL: s.Address == nil}
+	if !brief {
+		hints.IndexFix = indexFix(settledStatus(ctx, home.State))
+	}
+	scanner := &selfcheck.Scanner{Resolver: s.Resolver, Brief: brief}
+	if via != ViaPublic {
+		scanner.Transport = inProcess{s, home, via}
+	}
+	if s.Signer != nil {
+		// Without the key the scan goes on unsigned, and reports the directory's failure.
+		if signer, err := s.Signer(ctx); err != nil {
+			s.Logger.Warn("scanning without a signature", "error", err)
+		} else {
+			scanner.Sign = signer.Sign
+		}
+	}
+	report, err := scanner.Scan(scanhint.With(ctx, hints), s.Target())
 	if err != nil {
-		return nil, err
+		report = selfcheck.Unscored(s.Target(), string(via), err)
 	}
-	var targets []scanTarget
-	for _, served := range sites {
-		target := scanTarget{served: served, url: served.address}
-		host := parseSiteName(name).Hostname()
-		if !isHost(host) && slices.Contains(served.hosts, anyHost) {
-			host = served.listener.ownIP().String()
-		}
-		if target.url == nil && isHost(host) {
-			target.url = &url.URL{Scheme: served.listener.scheme(), Host: served.listener.hostFor(host)}
-		}
-		if !slices.ContainsFunc(targets, func(other scanTarget) bool { return other.name() == target.name() }) {
-			targets = append(targets, target)
-		}
-	}
-	return targets, nil
+	return report, scanner, err
 }
 
-// withoutRedirects leaves out the names that only lead to another host, unless all do.
-// Such a name has no score of its own, and would take away the server's.
-func withoutRedirects(ctx context.Context, targets []scanTarget) []scanTarget {
-	kept := slices.DeleteFunc(slices.Clone(targets), func(t scanTarget) bool { return t.served.site.Moved(ctx) })
-	if len(kept) == 0 {
-		return targets
+// scanOnSchedule makes one run: the site, then the watched endpoints.
+//
+// It goes through the public address. Until that has first answered, as before
+// DNS points here or with a certificate that this machine does not trust, it
+// scans the server itself. After that, silence is an outage.
+func (m *Monitor) scanOnSchedule(ctx context.Context, s *Schedule, wasPublic bool) (report *selfcheck.Report, public bool, err error) {
+	report = &selfcheck.Report{URL: s.Target()}
+	var scanner *selfcheck.Scanner
+	local := s.URL != nil
+	if s.Address != nil {
+		report, scanner, err = m.scan(ctx, s.Site, ViaPublic, true)
+		public = err == nil
+		if local = !public && !wasPublic && ctx.Err() == nil; local {
+			s.Logger.Warn("the public address has never answered this server, so the scheduled scan asks the server itself", "error", err)
+		}
 	}
-	return kept
+	if local {
+		report, scanner, _ = m.scan(ctx, s.Site, ViaLocal, true) // the report has the error
+	}
+	probes, err := s.probeWatches(ctx, scanner)
+	if m.server.Exiting() {
+		// The listeners may have closed first, which is no outage.
+		err = errors.New("the server is shutting down")
+	}
+	report.Probes = append(report.Probes, probes...)
+	return report, public, err
 }
 
-func (t scanTarget) name() string {
-	if t.url == nil {
-		return t.served.listener.scheme() + "://" + t.served.label
+// Score scans each address of the sites once, however many of them serve parts of it.
+func (m *Monitor) Score(ctx context.Context, sites []Site, via Via) (*selfcheck.Summary, error) {
+	var distinct []Site
+	for _, s := range sites {
+		if !slices.ContainsFunc(distinct, func(other Site) bool { return other.Target() == s.Target() }) {
+			distinct = append(distinct, s)
+		}
 	}
-	return t.url.String()
-}
+	// A name that only leads to another host has no score of its own, and would take away the server's.
+	sites = slices.DeleteFunc(slices.Clone(distinct), func(s Site) bool { return s.State.Moved(ctx) })
+	if len(sites) == 0 {
+		sites = distinct
+	}
 
-func (a *App) scanAll(ctx context.Context, targets []scanTarget, way via) (*selfcheck.Summary, error) {
-	reports := make([]*selfcheck.Report, len(targets))
+	reports := make([]*selfcheck.Report, len(sites))
 	var group errgroup.Group
 	group.SetLimit(maxParallelScans)
-	for i, target := range targets {
+	for i, s := range sites {
 		group.Go(func() (err error) {
-			reports[i], err = a.scan(ctx, target, way)
+			reports[i], err = m.sharedReport(ctx, s, via)
 			return err
 		})
 	}
@@ -100,55 +118,31 @@ func (a *App) scanAll(ctx context.Context, targets []scanTarget, way via) (*self
 	return selfcheck.Summarize(reports...), nil
 }
 
-// scan returns a report that concurrent callers share, and so must not modify.
-func (a *App) scan(ctx context.Context, target scanTarget, way via) (*selfcheck.Report, error) {
+// sharedReport returns a report that concurrent callers share, and so must not modify.
+func (m *Monitor) sharedReport(ctx context.Context, s Site, via Via) (*selfcheck.Report, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	// The scan belongs to the configuration, not to the first caller.
-	result := a.scans.DoChan(string(way)+" "+target.name(), func() (report any, err error) {
-		defer func() {
-			if cause := recover(); cause != nil {
-				err = fmt.Errorf("the scan of %s panicked: %v", target.name(), cause)
-			}
-		}()
-		return a.runScan(target, way)
-	})
 	select {
-	case shared := <-result:
-		report, _ := shared.Val.(*selfcheck.Report)
-		return report, shared.Err
+	case shared := <-m.requested.DoChan(string(via)+" "+s.Target(), func() (any, error) { return m.scanOnRequest(s, via) }):
+		return shared.Val.(*selfcheck.Report), shared.Err
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
 }
 
-func (a *App) runScan(target scanTarget, way via) (*selfcheck.Report, error) {
-	ctx, served := a.ctx.Context, target.served
-	scanner := selfcheck.Scanner{
-		Via: string(way), Resolver: served.handler.settings.selfcheck.Resolver, Proxied: true, MissingURL: served.address == nil,
+// scanOnRequest belongs to the configuration, not to the first caller.
+func (m *Monitor) scanOnRequest(s Site, via Via) (_ *selfcheck.Report, err error) {
+	defer panics.AsError(&err, s.Logger)
+	if s.URL == nil {
+		return selfcheck.Unscored(s.Target(), string(via), errors.New("a wildcard has no one address; name a host with the site parameter")), nil
 	}
-	if target.url == nil {
-		return scanner.Unscored(target.name(), errors.New("a wildcard has no one address; name a host with the site parameter")), nil
-	}
-	home := served.settledHome(ctx)
-	scanner.IndexFix = indexFix(settledStatus(ctx, home.site))
-	switch way {
-	case viaLocal:
-		scanner.Transport = followingStranger{served, home, viewSite}
-	case viaOrigin:
-		scanner.Transport, scanner.Proxied = followingStranger{served, home, viewOrigin}, false
-	case viaPublic:
-	}
-	served.signScan(ctx, &scanner)
-	report, err := scanner.Scan(ctx, target.name())
-	switch {
-	case ctx.Err() != nil:
+	report, _, err := m.scan(m.ctx, s, via, false)
+	if m.ctx.Err() != nil {
 		return nil, errors.New("the configuration was reloaded during the scan; ask again")
-	case err != nil:
-		return scanner.Unscored(target.name(), err), nil
-	case way == viaOrigin:
-		withModule, err := a.scan(ctx, target, viaLocal)
+	}
+	if err == nil && via == ViaOrigin {
+		withModule, err := m.sharedReport(m.ctx, s, ViaLocal)
 		if err != nil {
 			return nil, err
 		}
@@ -174,39 +168,4 @@ func compare(r, withModule *selfcheck.Report) {
 			r.Checks[i].Fix, r.Checks[i].Effort = after.Fix, after.Effort
 		}
 	}
-}
-
-// settledHome waits until the site is ready to be scanned, and returns the one
-// that has its pages: itself or, if it only redirects, the same with or without www.
-func (s *servedSite) settledHome(ctx context.Context) *servedSite {
-	s.site.Settle(ctx)
-	if !s.site.Moved(ctx) {
-		return s
-	}
-	host, hadWWW := strings.CutPrefix(s.address.Host, "www.")
-	if !hadWWW {
-		host = "www." + host
-	}
-	home := s.handler.app.siteAt(botauth.Origin{Scheme: s.address.Scheme, Host: host})
-	if home == nil {
-		return s
-	}
-	home.site.Settle(ctx)
-	return home
-}
-
-// followingStranger lets a scan in process follow the home page, as a public one does.
-type followingStranger struct {
-	asked, home *servedSite
-	view        view
-}
-
-// RoundTrip implements http.RoundTripper.
-func (f followingStranger) RoundTrip(req *http.Request) (*http.Response, error) {
-	for _, served := range []*servedSite{f.asked, f.home} {
-		if _, ours := served.localHost(req.URL); ours {
-			return stranger{served, f.view}.RoundTrip(req)
-		}
-	}
-	return nil, fmt.Errorf("%s has no agent_ready on this server", req.URL.Host)
 }

@@ -12,13 +12,12 @@ import (
 	"testing/synctest"
 	"time"
 
-	"golang.org/x/sync/semaphore"
-
+	"example.org/agentready/internal/storage"
 	"example.org/agentready/selfcheck"
 )
 
 const (
-	storedKey = "agent_ready/history/site.json"
+	storedKey = "agent_ready/history/https_site.json"
 	interval  = 15 * time.Minute
 	scanTime  = 20 * time.Second
 )
@@ -107,22 +106,27 @@ func reportWith(status selfcheck.Status) *selfcheck.Report {
 
 // start runs a monitor until stop is called or the test ends.
 func (c *cluster) start(t *testing.T) (m *Monitor, stop func()) {
-	m = &Monitor{
-		Name: "site", Interval: interval, Storage: c, Memory: new(Memory),
-		Logger: slog.New(slog.NewTextHandler(c, nil)), Slots: semaphore.NewWeighted(1),
-		Scan: func(ctx context.Context, _ bool) (report *selfcheck.Report, public bool, err error) {
-			c.do(func() { c.scans, report = c.scans+1, reportWith(c.status) })
-			if report.Checks[0].Status == "" {
-				panic("a fault in the scanner")
-			}
-			_ = sleep(ctx, scanTime)
-			return report, true, nil
+	m = New(t.Context(), Server{
+		Sites:   []Site{{Scheme: "https", Label: "site", Options: Options{Interval: interval}, Logger: slog.New(slog.NewTextHandler(c, nil))}},
+		Storage: c, Memory: func(string) *Memory { return new(Memory) },
+		Changed: func(data map[string]any) {
+			c.do(func() { c.told = append(c.told, data["changes"].([]selfcheck.Change)...) })
 		},
-		Changed: func(_ Run, changes []selfcheck.Change) { c.do(func() { c.told = append(c.told, changes...) }) },
+	})
+	m.schedules[0].scan = func(ctx context.Context, _ bool) (report *selfcheck.Report, public bool, err error) {
+		c.do(func() { c.scans, report = c.scans+1, reportWith(c.status) })
+		if report.Checks[0].Status == "" {
+			panic("a fault in the scanner")
+		}
+		_ = sleep(ctx, scanTime)
+		return report, true, nil
 	}
-	ctx, stop := context.WithCancel(t.Context())
-	go m.Run(ctx)
-	return m, stop
+	m.Start()
+	return m, m.Stop
+}
+
+func historyOf(t *testing.T, m *Monitor) SiteHistory {
+	return m.Histories(t.Context(), m.server.Sites, MaxRuns)[0]
 }
 
 // after lets time pass, and checks the totals of scans begun, runs stored and changes told.
@@ -132,7 +136,8 @@ func (c *cluster) after(t *testing.T, d time.Duration, scans, runs, told int) {
 	synctest.Wait()
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	stored, _ := decode(c.values[storedKey])
+	var stored History
+	_ = storage.Decode(c.values[storedKey], formatVersion, &stored)
 	if c.scans != scans || len(stored.Runs) != runs || len(c.told) != told {
 		t.Fatalf("%d scans, %d runs and %d changes, want %d, %d and %d\n%s", c.scans, len(stored.Runs), len(c.told), scans, runs, told, &c.log)
 	}
@@ -158,7 +163,7 @@ func TestNodesShareOneScanAndTellOnce(t *testing.T) {
 		c.do(func() { c.status = selfcheck.Fail })
 		c.after(t, 8*interval, 9, 9, 1)
 		for _, m := range nodes {
-			if known := m.Known(); len(known.Runs) != 9 || !known.Public {
+			if known := m.schedules[0].Known(); len(known.Runs) != 9 || !known.Public {
 				t.Errorf("a node knows %+v", known)
 			}
 		}
@@ -190,10 +195,10 @@ func TestInterruptedScanIsMadeAgain(t *testing.T) {
 
 func TestLockThatNeverGoesStaleOnlyDelays(t *testing.T) {
 	inCluster(t, func(t *testing.T, c *cluster) {
-		c.locks["agent_ready_scan_site_0"] = true
+		c.locks["agent_ready_scan_https_site_0"] = true
 		c.start(t)
 		c.start(t)
-		c.after(t, roundTimeout+2*retryDelay, 1, 1, 0)
+		c.after(t, lockPatience+2*retryDelay, 1, 1, 0)
 	})
 }
 
@@ -212,8 +217,8 @@ func TestStorageThatRefuses(t *testing.T) {
 		c.after(t, time.Minute, 1, 1, 0)
 		c.do(func() { c.loadErr = errors.New("connection refused") })
 		c.after(t, 4*interval, 1, 1, 0)
-		if h, err := m.Read(t.Context()); len(h.Runs) != 1 || err == nil {
-			t.Errorf("read %d runs and %v, want the known one and an error", len(h.Runs), err)
+		if h := historyOf(t, m); len(h.Runs) != 1 || h.Error == "" {
+			t.Errorf("read %d runs and %q, want the known one and an error", len(h.Runs), h.Error)
 		}
 		c.wantLoggedOnce(t, "connection refused")
 		c.do(func() { c.loadErr = nil })
@@ -228,7 +233,7 @@ func TestStorageThatIsFullLosesNothing(t *testing.T) {
 		c.after(t, time.Minute, 1, 1, 0)
 		c.do(func() { c.storeErr, c.status = errors.New("no space left"), selfcheck.Fail })
 		c.after(t, 3*interval+5*time.Minute, 4, 1, 1)
-		if _, err := m.Read(t.Context()); err == nil {
+		if historyOf(t, m).Error == "" {
 			t.Error("the history is given as stored")
 		}
 		c.do(func() { c.storeErr = nil })
@@ -244,10 +249,10 @@ func TestStorageThatHangs(t *testing.T) {
 		c.hang = make(chan struct{})
 		m, _ := c.start(t)
 		c.after(t, interval, 0, 0, 0)
-		if _, err := m.Read(t.Context()); !errors.Is(err, errSilent) {
-			t.Errorf("Read returned %v", err)
+		if h := historyOf(t, m); h.Error != storage.ErrSilent.Error() {
+			t.Errorf("the error is %q", h.Error)
 		}
-		c.wantLoggedOnce(t, errSilent.Error())
+		c.wantLoggedOnce(t, storage.ErrSilent.Error())
 		close(c.hang)
 		c.after(t, time.Minute, 1, 1, 0)
 	})
