@@ -7,7 +7,7 @@ import (
 
 var ap2 = rule{
 	id: "ap2", group: groupPay, title: "Agent Payments Protocol", optional: true, effort: effortCoding, proxiedEffort: effortCoding,
-	run: forStores(judged(atAny(agentCardPath, ucpPath), judgeAP2)),
+	run: forShops(judged(atAny(agentCardPath, ucpPath), judgeAP2)),
 	fix: needsBackend("Declare the AP2 extension in the A2A agent card, or the ap2_mandate capability in the UCP profile."),
 }
 

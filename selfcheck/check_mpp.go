@@ -10,7 +10,7 @@ import (
 
 var mpp = rule{
 	id: "mpp", group: groupPay, title: "Machine Payments Protocol", optional: true, effort: effortCoding, proxiedEffort: effortCoding,
-	run: forStores(judged(atAny(slices.Concat([]string{openAPIPath}, paidPaths)...), judgeMPP)),
+	run: forShops(judged(atAny(slices.Concat([]string{openAPIPath}, paidPaths)...), judgeMPP)),
 	fix: needsBackend("Give each paid operation in " + openAPIPath + " an x-payment-info member and a 402 response."),
 }
 

@@ -47,10 +47,10 @@ type scan struct {
 	madeUpPath string
 
 	// Evidence that several checks need and that costs more than a fetch.
-	robots       func() robotsFile
-	sitemaps     func() sitemapEvidence
-	negotiation  func() negotiation
-	storeSignals func() []string
+	robots      func() robotsFile
+	sitemaps    func() sitemapEvidence
+	negotiation func() negotiation
+	shopSignals func() []string
 
 	// login is set by any check that sees agents being asked to sign in.
 	login atomic.Bool
@@ -84,7 +84,7 @@ func (s *Scanner) open(ctx context.Context, homes []*url.URL, requestTimeout tim
 	run.robots = once.Value(run.gatherRobots)
 	run.sitemaps = once.Value(run.gatherSitemaps)
 	run.negotiation = once.Value(run.gatherNegotiation)
-	run.storeSignals = once.Value(func() []string { return storeSignals(run.site, home, run.page) })
+	run.shopSignals = once.Value(func() []string { return shopSignals(run.site, home, run.page) })
 	return run, nil
 }
 

@@ -11,16 +11,16 @@ import (
 )
 
 const (
-	// minStoreSignals fits the recorded verdicts of Cloudflare's scanner: a
+	// minShopSignals fits the recorded verdicts of Cloudflare's scanner: a
 	// software vendor's page shows two.
-	minStoreSignals = 3
-	minPrices       = 3
+	minShopSignals = 3
+	minPrices      = 3
 	// maxPriceMatches bounds the search for different prices.
 	maxPriceMatches = 100
 )
 
-// storeMarkers are asset paths, since a platform's name in prose proves nothing.
-var storeMarkers = []struct{ signal, marker string }{
+// shopMarkers are asset paths, since a platform's name in prose proves nothing.
+var shopMarkers = []struct{ signal, marker string }{
 	{"Shopify", "cdn.shopify.com/"},
 	{"Shopify", "/cdn/shop/"},
 	{"WooCommerce", "/wp-content/plugins/woocommerce"},
@@ -34,14 +34,14 @@ var storeMarkers = []struct{ signal, marker string }{
 
 var (
 	offerType = regexp.MustCompile(`"@type"\s*:\s*\[?\s*"(?:Product|Offer|AggregateOffer)"`)
-	storePath = regexp.MustCompile(`/(cart|basket|checkout|product|shop|store|buy)s?(?:/|\.\w+$|$)`)
+	shopPath  = regexp.MustCompile(`/(cart|basket|checkout|product|shop|store|buy)s?(?:/|\.\w+$|$)`)
 	price     = regexp.MustCompile(`[$€£¥₹] ?\d+[.,]\d\d|\d[.,]\d\d(?: |\x{a0}|&nbsp;)?€`)
 )
 
-// storeSignals lists what makes a home page look like a store's.
-func storeSignals(s site, home *fetch.Response, p *page.Page) []string {
+// shopSignals lists what makes a home page look like a store's.
+func shopSignals(s site, home *fetch.Response, p *page.Page) []string {
 	var signals []string
-	for _, m := range storeMarkers {
+	for _, m := range shopMarkers {
 		if bytes.Contains(home.Body, []byte(m.marker)) {
 			signals = append(signals, m.signal)
 		}
@@ -50,7 +50,7 @@ func storeSignals(s site, home *fetch.Response, p *page.Page) []string {
 		signals = append(signals, "product data")
 	}
 	for _, a := range p.Anchors {
-		if match := storePath.FindStringSubmatch(strings.ToLower(a.URL.Path)); match != nil && s.owns(a.URL) {
+		if match := shopPath.FindStringSubmatch(strings.ToLower(a.URL.Path)); match != nil && s.owns(a.URL) {
 			signals = append(signals, "a "+match[1]+" link")
 		}
 	}
@@ -60,11 +60,11 @@ func storeSignals(s site, home *fetch.Response, p *page.Page) []string {
 	return distinct(signals)
 }
 
-// forStores keeps a check from running on any other site.
-func forStores(run func(*scan) finding) func(*scan) finding {
+// forShops keeps a check from running on any other site.
+func forShops(run func(*scan) finding) func(*scan) finding {
 	return func(s *scan) finding {
-		signals := s.storeSignals()
-		if len(signals) < minStoreSignals {
+		signals := s.shopSignals()
+		if len(signals) < minShopSignals {
 			return notApplicable("The home page does not look like a store.")
 		}
 		f := run(s)

@@ -46,7 +46,7 @@ func (f *finding) noteLinks(tried []document) (broken []string) {
 			outcome, ok = doc.exists()
 		}
 		switch {
-		case ok || doc.Err == nil && slices.Contains(thereAllTheSame, doc.Status):
+		case ok || doc.Err == nil && slices.Contains(existsButRefuses, doc.Status):
 			continue
 		case outcome.status == CouldNotRun:
 			f.warn("%s", outcome.summary)
@@ -62,9 +62,9 @@ func (f *finding) noteLinks(tried []document) (broken []string) {
 	return broken
 }
 
-// thereAllTheSame are the answers of something that exists but wants more than
+// existsButRefuses are the answers of something that exists but wants more than
 // an anonymous GET, as an API's endpoint does.
-var thereAllTheSame = []int{
+var existsButRefuses = []int{
 	http.StatusNoContent, http.StatusBadRequest, http.StatusUnauthorized, http.StatusPaymentRequired, http.StatusForbidden,
 	http.StatusMethodNotAllowed, http.StatusNotAcceptable, http.StatusUnprocessableEntity,
 }
