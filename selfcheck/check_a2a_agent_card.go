@@ -9,7 +9,8 @@ const agentCardPath = "/.well-known/agent-card.json"
 
 var a2aAgentCard = rule{
 	id: "a2a-agent-card", group: groupOffer, title: "A2A agent card", optional: true, effort: effortCoding, proxiedEffort: effortCoding,
-	run: judged(atAny(agentCardPath, "/.well-known/agent.json"), judgeAgentCards),
+	source: "A2A specification 1.0",
+	run:    judged(atAny(agentCardPath, "/.well-known/agent.json"), judgeAgentCards),
 	fix: ownManifest("Only if the site runs an A2A agent; an MCP server is not one.", agentCardPath, `{
   "name": "Assistant", "description": "Answers questions about {host}.", "version": "1.0.0",
   "supportedInterfaces": [{"url": "{origin}/a2a", "protocolBinding": "JSONRPC", "protocolVersion": "1.0"}],

@@ -6,7 +6,8 @@ const acpPath = "/.well-known/acp.json"
 
 var acp = rule{
 	id: "acp", group: groupPay, title: "Agentic Commerce Protocol", optional: true, effort: effortCoding, proxiedEffort: effortCoding,
-	run: forShops(judged(at(acpPath), judgeACP)),
+	source: "Agentic Commerce Protocol, discovery RFC",
+	run:    forShops(judged(at(acpPath), judgeACP)),
 	fix: ownManifest("Only if your store's backend speaks ACP.", acpPath, `{
   "protocol": {"name": "acp", "version": "2026-04-17", "supported_versions": ["2026-04-17"]},
   "api_base_url": "{origin}/acp", "transports": ["rest"], "capabilities": {"services": ["checkout"]}

@@ -14,8 +14,9 @@ var skillsPaths = []string{skillsPath, "/.well-known/skills/index.json"}
 
 var agentSkills = rule{
 	id: "agent-skills", group: groupOffer, title: "Agent Skills", counts: always, effort: effortFile,
-	run: judged(gatherSkills, judgeAgentSkills),
-	fix: fixAgentSkills,
+	source: "Agent Skills discovery 0.2.0",
+	run:    judged(gatherSkills, judgeAgentSkills),
+	fix:    fixAgentSkills,
 }
 
 type skillsIndex struct {

@@ -15,8 +15,9 @@ const (
 
 var aiCatalog = rule{
 	id: "ai-catalog", group: groupOffer, title: "AI catalog", counts: always, effort: effortFile,
-	run: judged(at(aiCatalogPath), judgeAICatalog),
-	fix: fixAICatalog,
+	source: "AI Catalog 0.9",
+	run:    judged(at(aiCatalogPath), judgeAICatalog),
+	fix:    fixAICatalog,
 }
 
 type aiCatalogJSON struct {

@@ -4,8 +4,9 @@ import "example.org/agentready/internal/robots"
 
 var aiCrawlerRules = rule{
 	id: "ai-crawler-rules", group: groupRules, title: "Rules for AI crawlers", counts: always, effort: effortLine,
-	run: judged(gatherRobots, judgeAICrawlerRules),
-	fix: fixAICrawlerRules,
+	source: "RFC 9309 and Visible Origin's checker",
+	run:    judged(gatherRobots, judgeAICrawlerRules),
+	fix:    fixAICrawlerRules,
 }
 
 func judgeAICrawlerRules(_ site, r robotsFile) finding {

@@ -7,8 +7,9 @@ import (
 
 var ap2 = rule{
 	id: "ap2", group: groupPay, title: "Agent Payments Protocol", optional: true, effort: effortCoding, proxiedEffort: effortCoding,
-	run: forShops(judged(atAny(agentCardPath, ucpPath), judgeAP2)),
-	fix: needsBackend("Declare the AP2 extension in the A2A agent card, or the ap2_mandate capability in the UCP profile."),
+	source: "Agent Payments Protocol specification",
+	run:    forShops(judged(atAny(agentCardPath, ucpPath), judgeAP2)),
+	fix:    needsBackend("Declare the AP2 extension in the A2A agent card, or the ap2_mandate capability in the UCP profile."),
 }
 
 // judgeAP2 takes the two documents that can carry it: the A2A card and the UCP profile.

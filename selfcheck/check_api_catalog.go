@@ -15,8 +15,9 @@ const (
 
 var apiCatalog = rule{
 	id: "api-catalog", group: groupOffer, title: "API catalog", counts: always, effort: effortFile,
-	run: judged(at(apiCatalogPath), judgeAPICatalog),
-	fix: fixAPICatalog,
+	source: "RFC 9727",
+	run:    judged(at(apiCatalogPath), judgeAPICatalog),
+	fix:    fixAPICatalog,
 }
 
 // A linkset (RFC 9264) maps relations to targets. The anchor reads as one more.

@@ -10,8 +10,9 @@ const authMDPath = "/auth.md"
 
 var authMD = rule{
 	id: "auth-md", group: groupSignIn, title: "auth.md", counts: always, optional: true, effort: effortFile,
-	run: judged(atAny(authMDPath, resourcePath), judgeAuthMD),
-	fix: fixAuthMD,
+	source: "WorkOS's auth.md specification",
+	run:    judged(atAny(authMDPath, resourcePath), judgeAuthMD),
+	fix:    fixAuthMD,
 }
 
 func judgeAuthMD(s site, docs []document) finding {

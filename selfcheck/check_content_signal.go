@@ -8,8 +8,9 @@ import (
 
 var contentSignal = rule{
 	id: "content-signal", group: groupRules, title: "Content signals", counts: always, effort: effortLine,
-	run: judged(gatherRobots, judgeContentSignal),
-	fix: fixContentSignal,
+	source: "Cloudflare's Content Signals Policy",
+	run:    judged(gatherRobots, judgeContentSignal),
+	fix:    fixContentSignal,
 }
 
 func judgeContentSignal(_ site, r robotsFile) finding {

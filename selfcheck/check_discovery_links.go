@@ -21,8 +21,9 @@ const (
 
 var discoveryLinks = rule{
 	id: "discovery-links", group: groupFind, title: "What is advertised is true", effort: effortFile, proxiedEffort: effortFile,
-	run: judged(gatherDiscovery, judgeDiscoveryLinks),
-	fix: fixDiscoveryLinks,
+	source: "this scanner's own rule",
+	run:    judged(gatherDiscovery, judgeDiscoveryLinks),
+	fix:    fixDiscoveryLinks,
 }
 
 type discoveryEvidence struct {

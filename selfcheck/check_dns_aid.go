@@ -9,6 +9,7 @@ import (
 
 var dnsAID = rule{
 	id: "dns-aid", group: groupFind, title: "DNS records for agents", counts: always,
+	source: "draft-mozleywilliams-dnsop-dnsaid-02",
 	effort: effortSetup, proxiedEffort: effortSetup,
 	run: judged(gatherDNS, judgeDNSAID),
 }

@@ -9,8 +9,9 @@ import (
 
 var linkHeaders = rule{
 	id: "link-headers", group: groupFind, title: "Link headers", counts: always, effort: effortLine,
-	run: needsHome(judged(func(s *scan) *fetch.Response { return s.home }, judgeLinkHeaders)),
-	fix: fixLinkHeaders,
+	source: "RFC 8288 and Visible Origin's checker",
+	run:    needsHome(judged(func(s *scan) *fetch.Response { return s.home }, judgeLinkHeaders)),
+	fix:    fixLinkHeaders,
 }
 
 var agentRelations = []string{"alternate", "api-catalog", "service-desc", "service-doc", "service-meta", "describedby"}

@@ -18,8 +18,9 @@ const (
 
 var llmsTxt = rule{
 	id: "llms-txt", group: groupRead, title: "llms.txt", effort: effortFile,
-	run: judged(gatherLLMsTxt, judgeLLMsTxt),
-	fix: fixLLMsTxt,
+	source: "llmstxt.org and Lighthouse's llms-txt audit",
+	run:    judged(gatherLLMsTxt, judgeLLMsTxt),
+	fix:    fixLLMsTxt,
 }
 
 type llmsEvidence struct {

@@ -15,8 +15,9 @@ const (
 
 var markdownRule = rule{
 	id: "markdown", group: groupRead, title: "Markdown for agents", counts: always, effort: effortSetup,
-	run: needsHome(judged(gatherNegotiation, judgeMarkdown)),
-	fix: fixMarkdown,
+	source: "RFC 9110 section 12.5.1 and RFC 7763",
+	run:    needsHome(judged(gatherNegotiation, judgeMarkdown)),
+	fix:    fixMarkdown,
 }
 
 func gatherNegotiation(s *scan) negotiation { return s.negotiation() }

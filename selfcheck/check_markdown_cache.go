@@ -7,7 +7,8 @@ import (
 
 var markdownCache = rule{
 	id: "markdown-cache", group: groupRead, title: "Markdown through caches", effort: effortSetup, proxiedEffort: effortSetup,
-	run: judged(gatherNegotiation, judgeMarkdownCache),
+	source: "RFC 9111 section 4.1",
+	run:    judged(gatherNegotiation, judgeMarkdownCache),
 }
 
 func judgeMarkdownCache(s site, n negotiation) finding {

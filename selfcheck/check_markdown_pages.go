@@ -38,8 +38,9 @@ const (
 
 var markdownPages = rule{
 	id: "markdown-pages", group: groupRead, title: "Markdown on other pages", effort: effortSetup,
-	run: judged(gatherPages, judgeMarkdownPages),
-	fix: fixMarkdownPages,
+	source: "afdocs and acceptmarkdown.com",
+	run:    judged(gatherPages, judgeMarkdownPages),
+	fix:    fixMarkdownPages,
 }
 
 type pagesEvidence struct {

@@ -15,8 +15,9 @@ import (
 
 var mcpLive = rule{
 	id: "mcp-live", group: groupOffer, title: "MCP server", effort: effortSetup, proxiedEffort: effortSetup,
-	run: judged((*scan).gatherMCP, judgeMCPLive),
-	fix: fixMCPLive,
+	source: "MCP specification and SEP-2127",
+	run:    judged((*scan).gatherMCP, judgeMCPLive),
+	fix:    fixMCPLive,
 }
 
 // mcpEvidence has a card without an endpoint if the site has none.

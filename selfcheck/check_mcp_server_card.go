@@ -20,8 +20,9 @@ var cardPaths = []string{cardPath, "/.well-known/mcp/server-cards.json", "/.well
 
 var mcpServerCard = rule{
 	id: "mcp-server-card", group: groupOffer, title: "MCP server card", counts: always, effort: effortCoding,
-	run: judged((*scan).cards, anyOf(judgeServerCard)),
-	fix: fixServerCard,
+	source: "MCP SEP-1649 and SEP-2127",
+	run:    judged((*scan).cards, anyOf(judgeServerCard)),
+	fix:    fixServerCard,
 }
 
 // cardJSON has the members of every generation of the card.

@@ -10,8 +10,9 @@ import (
 
 var mpp = rule{
 	id: "mpp", group: groupPay, title: "Machine Payments Protocol", optional: true, effort: effortCoding, proxiedEffort: effortCoding,
-	run: forShops(judged(atAny(slices.Concat([]string{openAPIPath}, paidPaths)...), judgeMPP)),
-	fix: needsBackend("Give each paid operation in " + openAPIPath + " an x-payment-info member and a 402 response."),
+	source: "Machine Payments Protocol specification",
+	run:    forShops(judged(atAny(slices.Concat([]string{openAPIPath}, paidPaths)...), judgeMPP)),
+	fix:    needsBackend("Give each paid operation in " + openAPIPath + " an x-payment-info member and a 402 response."),
 }
 
 // judgeMPP takes the OpenAPI description, then the answers of the paid paths.

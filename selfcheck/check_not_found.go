@@ -10,7 +10,8 @@ import (
 
 var notFound = rule{
 	id: "not-found", group: groupRead, title: "Missing pages", effort: effortSetup, proxiedEffort: effortSetup,
-	run: judged(gatherNotFound, judgeNotFound),
+	source: "RFC 9110 section 15.5.5 and afdocs",
+	run:    judged(gatherNotFound, judgeNotFound),
 	fix: func(site, finding) string {
 		return "Have the origin answer 404 for a path that it does not have. In a single-page app, fall back to the app's shell only for its own routes."
 	},

@@ -9,6 +9,7 @@ const onlyWithLogin = "This matters only if agents sign in; publish nothing for 
 
 var oauthDiscovery = rule{
 	id: "oauth-discovery", group: groupSignIn, title: "OAuth server metadata", counts: always, optional: true,
+	source: "RFC 8414 and OpenID Connect Discovery 1.0",
 	effort: effortCoding, proxiedEffort: effortSetup,
 	run: judged(atAny(issuerPaths...), anyOf(judgeOAuthDiscovery)),
 	fix: fixOAuthDiscovery,

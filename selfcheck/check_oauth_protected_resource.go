@@ -13,8 +13,9 @@ const resourcePath = "/.well-known/oauth-protected-resource"
 
 var oauthProtectedResource = rule{
 	id: "oauth-protected-resource", group: groupSignIn, title: "OAuth resource metadata", counts: always, optional: true, effort: effortFile,
-	run: judged(at(resourcePath), judgeProtectedResource),
-	fix: fixProtectedResource,
+	source: "RFC 9728",
+	run:    judged(at(resourcePath), judgeProtectedResource),
+	fix:    fixProtectedResource,
 }
 
 func judgeProtectedResource(s site, doc document) finding {

@@ -21,8 +21,9 @@ var openAPIPaths = []string{openAPIPath, "/openapi.yaml", "/api/openapi.json", "
 
 var openAPI = rule{
 	id: "openapi", group: groupOffer, title: "OpenAPI description", effort: effortFile,
-	run: judged((*scan).gatherOpenAPI, judgeOpenAPI),
-	fix: fixOpenAPI,
+	source: "OpenAPI Specification and AIScan's rule",
+	run:    judged((*scan).gatherOpenAPI, judgeOpenAPI),
+	fix:    fixOpenAPI,
 }
 
 type openAPIEvidence struct {

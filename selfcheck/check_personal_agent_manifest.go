@@ -9,7 +9,8 @@ const poppyPath = "/.well-known/poppy.json"
 
 var personalAgentManifest = rule{
 	id: "personal-agent-manifest", group: groupOffer, title: "Personal agent manifest", optional: true, effort: effortFile, proxiedEffort: effortFile,
-	run: judged(at(poppyPath), judgePersonalAgentManifest),
+	source: "Personal Agent Protocol 1.1",
+	run:    judged(at(poppyPath), judgePersonalAgentManifest),
 	fix: ownManifest("Only if the site wants to greet personal agents.", poppyPath,
 		`{"protocol_version": "1.0", "organization": {"name": "Your name", "domain": "{host}"}, "web": {}}`),
 }

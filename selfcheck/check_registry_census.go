@@ -11,8 +11,9 @@ const maxLinkedCards = 5
 
 var registryCensus = rule{
 	id: "registry-census", group: groupOffer, title: "As an MCP registry sees it", effort: effortCoding,
-	run: judged(gatherCensus, judgeRegistryCensus),
-	fix: fixRegistryCensus,
+	source: "MCP SEP-2127 and AI Catalog 0.9",
+	run:    judged(gatherCensus, judgeRegistryCensus),
+	fix:    fixRegistryCensus,
 }
 
 type censusEvidence struct {

@@ -8,8 +8,9 @@ const robotsPath = "/robots.txt"
 
 var robotsTxt = rule{
 	id: "robots-txt", group: groupFind, title: "robots.txt", counts: always, effort: effortLine,
-	run: judged(gatherRobots, judgeRobotsTxt),
-	fix: fixRobotsTxt,
+	source: "RFC 9309",
+	run:    judged(gatherRobots, judgeRobotsTxt),
+	fix:    fixRobotsTxt,
 }
 
 // robotsFile is the evidence of four checks. Its File is empty if the site has none.

@@ -16,8 +16,9 @@ const (
 
 var sitemapRule = rule{
 	id: "sitemap", group: groupFind, title: "Sitemap", counts: always, effort: effortFile,
-	run: judged(func(s *scan) sitemapEvidence { return s.sitemaps() }, judgeSitemap),
-	fix: fixSitemap,
+	source: "sitemaps.org protocol 0.9",
+	run:    judged(func(s *scan) sitemapEvidence { return s.sitemaps() }, judgeSitemap),
+	fix:    fixSitemap,
 }
 
 type sitemapEvidence struct {

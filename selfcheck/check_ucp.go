@@ -6,7 +6,8 @@ const ucpPath = "/.well-known/ucp"
 
 var ucp = rule{
 	id: "ucp", group: groupPay, title: "Universal Commerce Protocol", optional: true, effort: effortCoding, proxiedEffort: effortCoding,
-	run: forShops(judged(at(ucpPath), judgeUCP)),
+	source: "Universal Commerce Protocol specification",
+	run:    forShops(judged(at(ucpPath), judgeUCP)),
 	fix: ownManifest("Only if your store's backend speaks UCP.", ucpPath, `{"ucp": {
   "version": "2026-08-25", "payment_handlers": {},
   "services": {"dev.ucp.shopping": [{"version": "2026-08-25", "transport": "rest", "endpoint": "{origin}/ucp"}]}

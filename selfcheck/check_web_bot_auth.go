@@ -9,8 +9,9 @@ const (
 
 var webBotAuth = rule{
 	id: "web-bot-auth", group: groupRules, title: "Web Bot Auth keys", counts: whenPassed, effort: effortFile,
-	run: judged(at(keyDirectoryPath), judgeWebBotAuth),
-	fix: fixWebBotAuth,
+	source: "draft-ietf-webbotauth-httpsig-protocol-01",
+	run:    judged(at(keyDirectoryPath), judgeWebBotAuth),
+	fix:    fixWebBotAuth,
 }
 
 type publicKey struct {

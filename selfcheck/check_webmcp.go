@@ -20,8 +20,9 @@ const (
 
 var webMCP = rule{
 	id: "webmcp", group: groupOffer, title: "WebMCP tools", counts: always, effort: effortFile,
-	run: needsHome(judged(gatherScripts, judgeWebMCP)),
-	fix: fixWebMCP,
+	source: "WebMCP, W3C community draft",
+	run:    needsHome(judged(gatherScripts, judgeWebMCP)),
+	fix:    fixWebMCP,
 }
 
 type scriptEvidence struct {

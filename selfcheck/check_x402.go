@@ -12,8 +12,9 @@ var paidPaths = []string{"/", "/api", "/api/v1"}
 
 var x402 = rule{
 	id: "x402", group: groupPay, title: "x402 payments", optional: true, effort: effortCoding, proxiedEffort: effortCoding,
-	run: forShops(judged(atAny(paidPaths...), anyOf(judgeX402))),
-	fix: needsBackend("Its paid routes answer 402 with their terms in a PAYMENT-REQUIRED header."),
+	source: "x402 specification, versions 1 and 2",
+	run:    forShops(judged(atAny(paidPaths...), anyOf(judgeX402))),
+	fix:    needsBackend("Its paid routes answer 402 with their terms in a PAYMENT-REQUIRED header."),
 }
 
 func judgeX402(_ site, doc document) finding {

@@ -47,9 +47,11 @@ type Report struct {
 
 // A Check is one row of a report.
 type Check struct {
-	ID     string `json:"id"`
-	Group  string `json:"group"`
-	Title  string `json:"title"`
+	ID    string `json:"id"`
+	Group string `json:"group"`
+	Title string `json:"title"`
+	// Source names the RFC, specification or published scanner rule that the check follows.
+	Source string `json:"source,omitempty"`
 	Status Status `json:"status"`
 	Cause  Cause  `json:"cause,omitempty"`
 	// Counted says whether the row is in this report's score.
@@ -165,7 +167,7 @@ func (r *Report) cleaned() *Report {
 	out := *r
 	out.URL, out.Reason, out.Notes = line(r.URL), line(r.Reason), mapped(r.Notes, line)
 	out.Checks = mapped(r.Checks, func(c Check) Check {
-		c.Summary, c.Warnings = line(c.Summary), mapped(c.Warnings, line)
+		c.Source, c.Summary, c.Warnings = line(c.Source), line(c.Summary), mapped(c.Warnings, line)
 		c.Fix = strings.Join(mapped(strings.Split(c.Fix, "\n"), func(s string) string {
 			text := strings.TrimLeft(s, "\t")
 			return s[:len(s)-len(text)] + line(text)

@@ -47,7 +47,9 @@ var shownRules = []rule{
 // A rule defines one check.
 type rule struct {
 	id, group, title string
-	counts           counting
+	// source is the RFC, specification or published scanner rule that the check follows.
+	source string
+	counts counting
 	// optional marks what only some sites should have.
 	optional bool
 	// effort is that of the fix. proxiedEffort replaces it under agent_ready,
@@ -85,7 +87,7 @@ func atAny(paths ...string) func(*scan) []document {
 func (r rule) check(s *scan) Check {
 	f := r.runSafely(s)
 	check := Check{
-		ID: r.id, Group: r.group, Title: r.title,
+		ID: r.id, Group: r.group, Title: r.title, Source: r.source,
 		Status: f.status, Cause: f.cause, Optional: r.optional,
 		Counted: r.counts != never && f.status == Pass || r.counts == always && f.status == Fail,
 		Summary: f.summary, Warnings: f.warnings,

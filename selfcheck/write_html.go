@@ -24,6 +24,7 @@ var reportTemplate = sync.OnceValue(func() *template.Template {
 		"mark":     markOf,
 		"passages": passagesOf,
 		"outcome":  outcomeOf,
+		"source":   sourceOf,
 		"groups":   groupsOf,
 		"tone":     toneOf,
 		"effort":   func(c Check) string { return effortNames[c.Effort] },

@@ -53,11 +53,12 @@ func markdownReport(b *strings.Builder, v view) {
 }
 
 func markdownTable(b *strings.Builder, checks []Check) {
-	b.WriteString("| Check | Result | Finding |\n|---|---|---|\n")
+	b.WriteString("| Check | Result | Finding | Source |\n|---|---|---|---|\n")
+	cell := func(text string) string { return strings.ReplaceAll(inert(text), "|", `\|`) }
 	for _, c := range checks {
 		m := markOf(c)
 		finding := strings.Join(append([]string{c.Summary}, c.Warnings...), " Warning: ")
-		fmt.Fprintf(b, "| %s | %s %s | %s |\n", codeSpan(c.ID), m.Symbol, m.Word, strings.ReplaceAll(inert(finding), "|", `\|`))
+		fmt.Fprintf(b, "| %s | %s %s | %s | %s |\n", codeSpan(c.ID), m.Symbol, m.Word, cell(finding), cell(c.Source))
 	}
 	b.WriteString("\n")
 }
@@ -65,7 +66,7 @@ func markdownTable(b *strings.Builder, checks []Check) {
 // markdownTask writes a failure. The fix of an optional one is folded away.
 func markdownTask(b *strings.Builder, c Check, open bool) {
 	if open {
-		fmt.Fprintf(b, "### %s (%s)\n\n%s\n\n", inert(c.Title), codeSpan(c.ID), inert(c.Summary))
+		fmt.Fprintf(b, "### %s (%s)\n\n%s\n\n", inert(c.Title), codeSpan(c.ID), inert(c.Summary+" "+sourceOf(c)))
 		markdownList(b, mapped(c.Warnings, func(w string) string { return "Warning: " + w }))
 	} else {
 		fmt.Fprintf(b, "<details><summary>If the site needs <code>%s</code></summary>\n\n", html.EscapeString(c.ID))

@@ -217,3 +217,16 @@ func TestManualListsEveryCheck(t *testing.T) {
 		}
 	}
 }
+
+func TestEveryFormatGivesEachChecksSource(t *testing.T) {
+	report := scan(t, bare(), selfcheck.Scanner{})
+	for _, format := range []selfcheck.Format{selfcheck.Text, selfcheck.JSON, selfcheck.Markdown, selfcheck.HTML} {
+		out := strings.Join(strings.Fields(strings.ReplaceAll(written(t, report, format), "&#39;", "'")), " ")
+		for _, c := range report.Checks {
+			folded := format == selfcheck.Text && c.Status == selfcheck.NotApplicable
+			if c.Source == "" || !folded && !strings.Contains(out, c.Source) {
+				t.Errorf("%s lacks the source of %s, %q", format, c.ID, c.Source)
+			}
+		}
+	}
+}

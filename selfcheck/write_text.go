@@ -118,7 +118,7 @@ func folded(checks []Check) []Check {
 func (t *textWriter) task(c Check, earlier []Check) {
 	const indent = "    "
 	fmt.Fprintf(t, "\n  %s %s  %s\n", t.symbol(c), t.paint(bold, c.ID), t.paint(dim, c.Title))
-	t.paragraph(indent, len(indent), "", c.Summary)
+	t.paragraph(indent, len(indent), "", c.Summary+" "+sourceOf(c))
 	t.warnings(c, len(indent))
 	if i := slices.IndexFunc(earlier, func(e Check) bool { return e.Fix == c.Fix }); i >= 0 {
 		c.Fix = "The same as for " + earlier[i].ID + "."
@@ -131,6 +131,9 @@ func (t *textWriter) row(c Check) {
 	style := ""
 	if markOf(c).Class == "idle" {
 		style = dim
+	}
+	if c.Status != NotApplicable { // such a row may stand for several checks
+		c.Summary += " " + sourceOf(c)
 	}
 	t.paragraph(fmt.Sprintf("  %s %-*s", t.symbol(c), idColumn, c.ID), indent, style, c.Summary)
 	t.warnings(c, indent)

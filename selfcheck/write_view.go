@@ -154,6 +154,14 @@ func (v view) Stamp() string {
 	return v.ScannedAt.UTC().Format(stampLayout) + " · via " + v.Via
 }
 
+// sourceOf is empty for a report that was saved before checks had sources.
+func sourceOf(c Check) string {
+	if c.Source == "" {
+		return ""
+	}
+	return "Source: " + c.Source + "."
+}
+
 // A mark is how a row's status is shown.
 type mark struct{ Class, Symbol, Word string }
 
