@@ -31,14 +31,33 @@ linters:
           files:
             - "**/*.go"
             - "!${base-path}/caddymodule/*.go"
+            - "!${base-path}/caddymodule/internal/cli/**"
+            - "!${base-path}/caddymodule/internal/routes/**"
+            - "!${base-path}/caddymodule/internal/visitor/**"
             - "!${base-path}/cmd/caddy/**"
             - "!${base-path}/e2e/**"
             - "!${base-path}/agentready.go"
           deny:
             - pkg: github.com/caddyserver/
-              desc: only caddymodule, cmd/caddy and e2e import Caddy
+              desc: only caddymodule, its routes, visitor and cli, cmd/caddy and e2e import Caddy
+            - pkg: example.org/agentready/caddymodule/internal/cli
+              desc: it imports Caddy
+            - pkg: example.org/agentready/caddymodule/internal/routes
+              desc: it imports Caddy
+            - pkg: example.org/agentready/caddymodule/internal/visitor
+              desc: it imports Caddy
+        only-the-root-knows-the-module:
+          files:
+            - "**/*.go"
+            - "!${base-path}/e2e/**"
+            - "!${base-path}/agentready.go"
+          deny:
             - pkg: example.org/agentready/caddymodule$
-              desc: only the root package and e2e import the module
+        the-site-knows-no-monitor:
+          files:
+            - "${base-path}/caddymodule/internal/site/**"
+          deny:
+            - pkg: example.org/agentready/caddymodule/internal/monitor
         the-command-knows-only-the-root:
           files:
             - "${base-path}/cmd/**"

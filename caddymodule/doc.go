@@ -1,3 +1,3 @@
-// Package caddymodule is all of agentready that knows Caddy: the handler, its
-// Caddyfile syntax, the app, the admin routes, the commands and the metrics.
+// Package caddymodule adapts agentready to Caddy: the handler, its Caddyfile
+// syntax, the app, the admin routes and the metrics.
 package caddymodule

@@ -7,7 +7,7 @@ import (
 	"runtime/debug"
 )
 
-// AsError, when deferred, logs a panic and makes it the function's error. The
+// AsError logs a panic and makes it the error of the function that defers it. The
 // error gives no detail, since a client may see it.
 func AsError(err *error, logger *slog.Logger) {
 	if cause := recover(); cause != nil {
