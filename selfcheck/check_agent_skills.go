@@ -16,7 +16,18 @@ var agentSkills = rule{
 	id: "agent-skills", group: groupOffer, title: "Agent Skills", counts: always, effort: effortFile,
 	source: "Agent Skills discovery 0.2.0",
 	run:    judged(gatherSkills, judgeAgentSkills),
-	fix:    fixAgentSkills,
+	fix: generated(skillsPath, "markdown off, crawl off and mcp off, or list your own skills with skills <dir>",
+		"Write a SKILL.md that tells agents how to use the site, and list it at "+skillsPath+":", "json",
+		`{
+  "$schema": "`+skillsSchema+`",
+  "skills": [{
+    "name": "use-this-site",
+    "type": "skill-md",
+    "description": "How to find and read the pages of {host}.",
+    "url": "/.well-known/agent-skills/use-this-site/SKILL.md",
+    "digest": "sha256:<the output of sha256sum SKILL.md>"
+  }]
+}`),
 }
 
 type skillsIndex struct {
@@ -85,21 +96,4 @@ func judgeSkillsIndex(_ site, doc document) finding {
 		f.warn("There is no digest of the form sha256:<64 hex digits> for %s.", list(mapped(undigested, func(s skill) string { return s.Name })))
 	}
 	return f
-}
-
-func fixAgentSkills(s site, f finding) string {
-	if s.proxied {
-		return s.supplied(f, skillsPath, "markdown off, crawl off and mcp off, or list your own skills with skills <dir>")
-	}
-	return s.publish("Write a SKILL.md that tells agents how to use the site, and list it at "+skillsPath+":", "json",
-		`{
-  "$schema": "`+skillsSchema+`",
-  "skills": [{
-    "name": "use-this-site",
-    "type": "skill-md",
-    "description": "How to find and read the pages of {host}.",
-    "url": "/.well-known/agent-skills/use-this-site/SKILL.md",
-    "digest": "sha256:<the output of sha256sum SKILL.md>"
-  }]
-}`)
 }

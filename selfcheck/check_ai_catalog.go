@@ -17,7 +17,17 @@ var aiCatalog = rule{
 	id: "ai-catalog", group: groupOffer, title: "AI catalog", counts: always, effort: effortFile,
 	source: "AI Catalog 0.9",
 	run:    judged(at(aiCatalogPath), judgeAICatalog),
-	fix:    fixAICatalog,
+	fix: generated(aiCatalogPath, "crawl off and mcp off",
+		"List the skills, MCP servers and agents that the site really has at "+aiCatalogPath+":", "json",
+		`{
+  "specVersion": "0.9",
+  "entries": [{
+    "identifier": "urn:air:{host}:use-this-site:skill",
+    "displayName": "Using {host}",
+    "type": "application/agent-skills+md",
+    "url": "{origin}/.well-known/agent-skills/use-this-site/SKILL.md"
+  }]
+}`),
 }
 
 type aiCatalogJSON struct {
@@ -86,20 +96,4 @@ func judgeAICatalog(_ site, doc document) finding {
 		f.warn("Entry %d lacks %s.", incomplete+1, catalog.Entries[incomplete].lacks())
 	}
 	return f
-}
-
-func fixAICatalog(s site, f finding) string {
-	if s.proxied {
-		return s.supplied(f, aiCatalogPath, "crawl off and mcp off")
-	}
-	return s.publish("List the skills, MCP servers and agents that the site really has at "+aiCatalogPath+":", "json",
-		`{
-  "specVersion": "0.9",
-  "entries": [{
-    "identifier": "urn:air:{host}:use-this-site:skill",
-    "displayName": "Using {host}",
-    "type": "application/agent-skills+md",
-    "url": "{origin}/.well-known/agent-skills/use-this-site/SKILL.md"
-  }]
-}`)
 }

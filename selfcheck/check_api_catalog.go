@@ -17,7 +17,12 @@ var apiCatalog = rule{
 	id: "api-catalog", group: groupOffer, title: "API catalog", counts: always, effort: effortFile,
 	source: "RFC 9727",
 	run:    judged(at(apiCatalogPath), judgeAPICatalog),
-	fix:    fixAPICatalog,
+	fix: generated(apiCatalogPath, "crawl off and mcp off, or list your own API with the api option",
+		"If the site has an API, list it at "+apiCatalogPath+", sent as "+linksetType+":", "json",
+		`{"linkset": [{
+  "anchor": "{origin}/api",
+  "service-desc": [{"href": "{origin}/openapi.json"}]
+}]}`),
 }
 
 // A linkset (RFC 9264) maps relations to targets. The anchor reads as one more.
@@ -92,15 +97,4 @@ func judgeAPICatalog(_ site, doc document) finding {
 		f.warn("No element links to anything: add service-desc, service-doc or item.")
 	}
 	return f
-}
-
-func fixAPICatalog(s site, f finding) string {
-	if !s.proxied {
-		return s.publish("If the site has an API, list it at "+apiCatalogPath+", sent as "+linksetType+":", "json",
-			`{"linkset": [{
-  "anchor": "{origin}/api",
-  "service-desc": [{"href": "{origin}/openapi.json"}]
-}]}`)
-	}
-	return s.supplied(f, apiCatalogPath, "crawl off and mcp off, or list your own API with the api option")
 }

@@ -20,7 +20,9 @@ var llmsTxt = rule{
 	id: "llms-txt", group: groupRead, title: "llms.txt", effort: effortFile,
 	source: "llmstxt.org and Lighthouse's llms-txt audit",
 	run:    judged(gatherLLMsTxt, judgeLLMsTxt),
-	fix:    fixLLMsTxt,
+	fix: generated(llmsPath, "crawl off",
+		"Publish /llms.txt as text/plain: a short guide to the site, with links that work, best to Markdown.", "markdown",
+		"# {host}\n\n> What the site is, in one sentence.\n\n## Pages\n\n- [Home]({origin}/): what is on it"),
 }
 
 type llmsEvidence struct {
@@ -81,12 +83,4 @@ func judgeLLMsTxt(s site, e llmsEvidence) finding {
 		f.warn("It is over %d characters long, and agents may cut it. Move sections into files of their own.", longPage)
 	}
 	return f
-}
-
-func fixLLMsTxt(s site, f finding) string {
-	if s.proxied {
-		return s.supplied(f, llmsPath, "crawl off")
-	}
-	return s.publish("Publish /llms.txt as text/plain: a short guide to the site, with links that work, best to Markdown.", "markdown",
-		"# {host}\n\n> What the site is, in one sentence.\n\n## Pages\n\n- [Home]({origin}/): what is on it")
 }

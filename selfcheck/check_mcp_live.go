@@ -49,12 +49,7 @@ func (s *scan) anyServerCard() (serverCard, bool) {
 	if card, ok := s.serverCard(); ok {
 		return card, true
 	}
-	for _, linked := range s.linkedCards() {
-		if card, f := readCard(linked); f.status == Pass {
-			return card, true
-		}
-	}
-	return serverCard{}, false
+	return firstCard(s.linkedCards())
 }
 
 func judgeMCPLive(_ site, e mcpEvidence) finding {

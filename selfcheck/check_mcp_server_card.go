@@ -22,7 +22,14 @@ var mcpServerCard = rule{
 	id: "mcp-server-card", group: groupOffer, title: "MCP server card", counts: always, effort: effortCoding,
 	source: "MCP SEP-1649 and SEP-2127",
 	run:    judged((*scan).cards, anyOf(judgeServerCard)),
-	fix:    fixServerCard,
+	fix: generated(cardPath, "mcp off and crawl off, or list your own server with mcp <url>",
+		"If the site has an MCP server, describe it at "+cardPath+". In Caddy, the agent_ready directive provides both.", "json",
+		`{
+  "name": "com.example/site",
+  "version": "1.0.0",
+  "description": "Search and read {host}.",
+  "remotes": [{"type": "streamable-http", "url": "{origin}/mcp"}]
+}`),
 }
 
 // cardJSON has the members of every generation of the card.
@@ -107,8 +114,10 @@ func (s *scan) cardAt(u *url.URL) document {
 func (s *scan) cards() []document { return each(mapped(cardPaths, s.site.at), s.cardAt) }
 
 // serverCard returns the card that the counted check finds.
-func (s *scan) serverCard() (serverCard, bool) {
-	for _, doc := range s.cards() {
+func (s *scan) serverCard() (serverCard, bool) { return firstCard(s.cards()) }
+
+func firstCard(docs []document) (serverCard, bool) {
+	for _, doc := range docs {
 		if card, f := readCard(doc); f.status == Pass {
 			return card, true
 		}
@@ -122,17 +131,4 @@ func judgeServerCard(_ site, doc document) finding {
 		f.warn("The card is at an older address; publish it at %s too.", cardPath)
 	}
 	return f
-}
-
-func fixServerCard(s site, f finding) string {
-	if s.proxied {
-		return s.supplied(f, cardPath, "mcp off and crawl off, or list your own server with mcp <url>")
-	}
-	return s.publish("If the site has an MCP server, describe it at "+cardPath+". In Caddy, the agent_ready directive provides both.", "json",
-		`{
-  "name": "com.example/site",
-  "version": "1.0.0",
-  "description": "Search and read {host}.",
-  "remotes": [{"type": "streamable-http", "url": "{origin}/mcp"}]
-}`)
 }

@@ -3,9 +3,10 @@ package selfcheck
 import (
 	"encoding/json"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
+
+	"example.org/agentready/internal/httpfield"
 )
 
 var mpp = rule{
@@ -44,13 +45,10 @@ func judgeMPP(_ site, docs []document) finding {
 	return pass("%s has %s.", openAPIPath, count(paid, "paid operation")).from(docs[0].Response)
 }
 
-var quotedString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
-
 // challenges reports whether WWW-Authenticate fields offer the scheme.
 func challenges(fields []string, scheme string) bool {
-	offers := quotedString.ReplaceAllString(strings.Join(fields, ","), "")
-	for offer := range strings.SplitSeq(offers, ",") {
-		if name, _, _ := strings.Cut(strings.TrimSpace(offer), " "); strings.EqualFold(name, scheme) {
+	for offer := range httpfield.Members(fields) {
+		if name, _, _ := strings.Cut(offer, " "); strings.EqualFold(name, scheme) {
 			return true
 		}
 	}

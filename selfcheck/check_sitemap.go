@@ -18,7 +18,12 @@ var sitemapRule = rule{
 	id: "sitemap", group: groupFind, title: "Sitemap", counts: always, effort: effortFile,
 	source: "sitemaps.org protocol 0.9",
 	run:    judged(func(s *scan) sitemapEvidence { return s.sitemaps() }, judgeSitemap),
-	fix:    fixSitemap,
+	fix: generated(sitemapPath, "crawl off",
+		"Publish /sitemap.xml with a url element for each page, and name it in a Sitemap line of robots.txt:", "xml",
+		`<?xml version="1.0" encoding="UTF-8"?>
+<urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">
+  <url><loc>{origin}/</loc></url>
+</urlset>`),
 }
 
 type sitemapEvidence struct {
@@ -121,15 +126,4 @@ func fixSitemapLine(s site) string {
 		advice = "Remove the Sitemap line from the origin's robots.txt, or point it at a sitemap that exists:"
 	}
 	return s.publish(advice, "text", "Sitemap: {origin}/sitemap.xml")
-}
-
-func fixSitemap(s site, f finding) string {
-	if s.proxied {
-		return s.supplied(f, sitemapPath, "crawl off")
-	}
-	return s.publish("Publish /sitemap.xml with a url element for each page, and name it in a Sitemap line of robots.txt:", "xml",
-		`<?xml version="1.0" encoding="UTF-8"?>
-<urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">
-  <url><loc>{origin}/</loc></url>
-</urlset>`)
 }

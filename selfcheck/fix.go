@@ -67,6 +67,17 @@ func reachAdvice(path string) string {
 	return "Requests for " + path + " must reach the directive, so put it at the top level of the site block, with no matcher, and see that no redir or basic_auth takes them first."
 }
 
+// generated returns the fix for a file that the module makes unless switches
+// turn it off, and that any other site has to publish.
+func generated(path, switches, advice, language, example string) func(site, finding) string {
+	return func(s site, f finding) string {
+		if s.proxied {
+			return s.supplied(f, path, switches)
+		}
+		return s.publish(advice, language, example)
+	}
+}
+
 // ownManifest returns the fix for a JSON document that only the operator can
 // write, and should only under the condition.
 func ownManifest(condition, path, example string) func(site, finding) string {

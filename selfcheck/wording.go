@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 )
 
 const (
@@ -43,29 +44,18 @@ func plain(s string, limit int) string {
 
 // list joins the first few of a site's names as a sentence does.
 func list(names []string) string {
-	shown := make([]string, 0, maxListed+1)
-	for _, name := range first(names, maxListed) {
-		shown = append(shown, clip(name))
-	}
+	shown := mapped(first(names, maxListed), clip)
 	if more := len(names) - len(shown); more > 0 {
 		shown = append(shown, fmt.Sprintf("%d more", more))
 	}
 	return listAll(shown)
 }
 
-func listAll(names []string) string {
-	if len(names) < 2 {
-		return strings.Join(names, "")
-	}
-	return strings.Join(names[:len(names)-1], ", ") + " and " + names[len(names)-1]
-}
+func listAll(names []string) string { return english.WordSeries(names, "and") }
 
 // count writes "1 page" or "2 pages".
 func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
+	return fmt.Sprint(n, " ", english.PluralWord(n, noun, noun+"s"))
 }
 
 // sentence gives an error's text a capital and a full stop.

@@ -10,6 +10,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"example.org/agentready/internal/httpfield"
 )
 
 // sniffLength is how far into a body its first tag is looked for.
@@ -36,14 +38,7 @@ func (r *Response) Shrink() { r.Body = bytes.Clone(r.Body[:min(len(r.Body), snif
 func (r *Response) OK() bool { return r.Err == nil && r.Status == http.StatusOK }
 
 // IsRedirect reports whether the status is one that clients follow.
-func (r *Response) IsRedirect() bool {
-	switch r.Status {
-	case http.StatusMovedPermanently, http.StatusFound, http.StatusSeeOther,
-		http.StatusTemporaryRedirect, http.StatusPermanentRedirect:
-		return true
-	}
-	return false
-}
+func (r *Response) IsRedirect() bool { return httpfield.IsRedirect(r.Status) }
 
 // MediaType returns Content-Type in lower case, without parameters.
 func (r *Response) MediaType() string {
@@ -84,14 +79,7 @@ func (r *Response) IsHTML() bool {
 
 // Varies reports whether Vary covers the named request header.
 func (r *Response) Varies(name string) bool {
-	for _, line := range r.Header.Values("Vary") {
-		for field := range strings.SplitSeq(line, ",") {
-			if field = strings.TrimSpace(field); field == "*" || strings.EqualFold(field, name) {
-				return true
-			}
-		}
-	}
-	return false
+	return httpfield.Has(r.Header["Vary"], name) || httpfield.Has(r.Header["Vary"], "*")
 }
 
 // Resolve returns the web address that ref names when found at base, or nil.

@@ -1,79 +1,42 @@
 // Package link reads Link header fields (RFC 8288) leniently.
 package link
 
-import "strings"
+import (
+	"regexp"
+	"strings"
+)
 
 // A Link is one target with its relations.
 type Link struct {
 	Target string   // as written
 	Rels   []string // in lower case
-	Type   string   // in lower case
 }
+
+// parameter matches a name and any value, which is quoted or runs to the next separator.
+const parameter = `[ \t]*;([^=;,]*)(?:=[ \t]*(?:"((?:[^"\\]|\\.)*)"?|([^;,]*)))?`
+
+var (
+	linkPattern      = regexp.MustCompile(`<([^>]*)>((?:` + parameter + `)*)`)
+	parameterPattern = regexp.MustCompile(parameter)
+)
 
 // Parse reads the values of Link fields, skipping what it cannot understand.
 func Parse(fields []string) []Link {
 	var links []Link
-	for _, rest := range fields {
-		for {
-			var ok bool
-			var l Link
-			if _, rest, ok = strings.Cut(rest, "<"); !ok {
-				break
-			}
-			if l.Target, rest, ok = strings.Cut(rest, ">"); !ok {
-				break
-			}
-			rest = l.readParams(rest)
-			links = append(links, l)
+	for _, field := range fields {
+		for _, match := range linkPattern.FindAllStringSubmatch(field, -1) {
+			links = append(links, Link{Target: match[1], Rels: relations(match[2])})
 		}
 	}
 	return links
 }
 
-// readParams consumes parameters up to the next link and returns what is left.
-func (l *Link) readParams(s string) string {
-	for {
-		s = strings.TrimLeft(s, " \t")
-		if !strings.HasPrefix(s, ";") {
-			return s
-		}
-		var name, value string
-		name, s = until(s[1:], "=;,")
-		if after, ok := strings.CutPrefix(s, "="); ok {
-			value, s = readValue(strings.TrimLeft(after, " \t"))
-		}
-		switch strings.ToLower(name) {
-		case "rel":
-			if l.Rels == nil { // a second rel is ignored (section 3.3)
-				l.Rels = strings.Fields(strings.ToLower(value))
-			}
-		case "type":
-			l.Type = strings.ToLower(value)
+// relations ignores a second rel (section 3.3).
+func relations(parameters string) []string {
+	for _, match := range parameterPattern.FindAllStringSubmatch(strings.ToLower(parameters), -1) {
+		if strings.TrimSpace(match[1]) == "rel" {
+			return strings.Fields(match[2] + match[3])
 		}
 	}
-}
-
-func readValue(s string) (value, rest string) {
-	if !strings.HasPrefix(s, `"`) {
-		return until(s, ";,")
-	}
-	var b strings.Builder
-	for i := 1; i < len(s); i++ {
-		if s[i] == '"' {
-			return b.String(), s[i+1:]
-		}
-		if s[i] == '\\' && i+1 < len(s) {
-			i++
-		}
-		b.WriteByte(s[i])
-	}
-	return b.String(), ""
-}
-
-func until(s, stops string) (token, rest string) {
-	end := strings.IndexAny(s, stops)
-	if end < 0 {
-		end = len(s)
-	}
-	return strings.TrimSpace(s[:end]), s[end:]
+	return nil
 }

@@ -9,7 +9,7 @@ import (
 func TestParse(t *testing.T) {
 	for field, want := range map[string][]Link{
 		`</a>; rel=x`: {{Target: "/a", Rels: []string{"x"}}},
-		`</a,b;c> ;REL = "X  y";Type="Text/Plain"`: {{Target: "/a,b;c", Rels: []string{"x", "y"}, Type: "text/plain"}},
+		`</a,b;c> ;REL = "X  y";Type="Text/Plain"`: {{Target: "/a,b;c", Rels: []string{"x", "y"}}},
 		`</a>; title="\", </b>; rel=y"; rel=x`:     {{Target: "/a", Rels: []string{"x"}}},
 		`</a>; nopush; rel=x; rel=y,, </b>`:        {{Target: "/a", Rels: []string{"x"}}, {Target: "/b"}},
 		`</a>; rel="x`:                             {{Target: "/a", Rels: []string{"x"}}},
