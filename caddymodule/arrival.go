@@ -9,6 +9,7 @@ import (
 
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 
+	"example.org/agentready/caddymodule/internal/routes"
 	"example.org/agentready/internal/front"
 )
 
@@ -23,6 +24,7 @@ type arrived struct {
 
 // entrance is what has to be done for one server before its routes run.
 type entrance struct {
+	hooks    routes.Hooks
 	verifies bool
 	// keepsArrival is set if some handler may edit a request on its way to ours.
 	keepsArrival bool

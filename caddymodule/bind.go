@@ -99,7 +99,7 @@ func (b *binder) add(served *servedSite) *servedSite {
 	config.MadePublic, config.Front.Folder = served.madePublic, served.folder()
 	config.Front.Memory = keep(&b.app.leases, frontKey{name}, func() *front.Memory { return new(front.Memory) })
 	config.Keys = served.keyring()
-	config.Badge = b.app.monitors.badge(served)
+	config.Badge = served.badge()
 	config.Tally = b.app.leases.tally(name)
 	if config.Crawl != nil {
 		crawl := *config.Crawl

@@ -125,7 +125,7 @@ func (h *Handler) Provision(ctx caddy.Context) (err error) {
 	if h.entrance = h.app.entrances[h.server]; h.entrance == nil {
 		h.entrance = new(entrance)
 		h.app.entrances[h.server] = h.entrance
-		h.app.fitDoors(h.server, func(r *http.Request) { h.app.beforeRoutes(h.entrance, r) })
+		h.entrance.hooks.Add(h.server, func(r *http.Request) { h.app.beforeRoutes(h.entrance, r) })
 	}
 	h.provisionBots()
 	return nil

@@ -15,8 +15,9 @@ import (
 
 var mcpLive = rule{
 	id: "mcp-live", group: groupOffer, title: "MCP server", effort: effortSetup, proxiedEffort: effortSetup,
-	run: judged((*scan).gatherMCP, judgeMCPLive),
-	fix: fixMCPLive,
+	source: "MCP specification and SEP-2127",
+	run:    judged((*scan).gatherMCP, judgeMCPLive),
+	fix:    fixMCPLive,
 }
 
 // mcpEvidence has a card without an endpoint if the site has none.
@@ -48,12 +49,7 @@ func (s *scan) anyServerCard() (serverCard, bool) {
 	if card, ok := s.serverCard(); ok {
 		return card, true
 	}
-	for _, linked := range s.linkedCards() {
-		if card, f := readCard(linked); f.status == Pass {
-			return card, true
-		}
-	}
-	return serverCard{}, false
+	return firstCard(s.linkedCards())
 }
 
 func judgeMCPLive(_ site, e mcpEvidence) finding {

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"example.org/agentready/internal/scanhint"
 	"example.org/agentready/selfcheck/internal/fetch"
 	"example.org/agentready/selfcheck/internal/once"
 	"example.org/agentready/selfcheck/internal/page"
@@ -46,10 +47,10 @@ type scan struct {
 	madeUpPath string
 
 	// Evidence that several checks need and that costs more than a fetch.
-	robots       func() robotsFile
-	sitemaps     func() sitemapEvidence
-	negotiation  func() negotiation
-	storeSignals func() []string
+	robots      func() robotsFile
+	sitemaps    func() sitemapEvidence
+	negotiation func() negotiation
+	shopSignals func() []string
 
 	// login is set by any check that sees agents being asked to sign in.
 	login atomic.Bool
@@ -75,14 +76,15 @@ func (s *Scanner) open(ctx context.Context, homes []*url.URL, requestTimeout tim
 		ctx: ctx, options: s, transport: transport, client: client, requestTimeout: requestTimeout,
 		home: home, page: page.Parse(home), madeUpPath: madeUpPath(),
 	}
-	run.site = site{home: homes[0], proxied: s.Proxied, missingURL: s.MissingURL, indexFix: plain(s.IndexFix, maxLine), unreadable: unreadableHome(home, run.page)}
+	hints := scanhint.From(ctx)
+	run.site = site{home: homes[0], proxied: hints.Proxied, missingURL: hints.MissingURL, indexFix: plain(hints.IndexFix, maxLine), unreadable: unreadableHome(home, run.page)}
 	if home.Err == nil && !endsAtLogin(home, run.page) && fetch.Origin(home.URL) != run.site.origin() {
 		run.site.home = home.URL
 	}
 	run.robots = once.Value(run.gatherRobots)
 	run.sitemaps = once.Value(run.gatherSitemaps)
 	run.negotiation = once.Value(run.gatherNegotiation)
-	run.storeSignals = once.Value(func() []string { return storeSignals(run.site, home, run.page) })
+	run.shopSignals = once.Value(func() []string { return shopSignals(run.site, home, run.page) })
 	return run, nil
 }
 
@@ -100,14 +102,14 @@ func (s *scan) fill(report *Report) {
 	total := len(countedRules) + len(shown)
 
 	var mu sync.Mutex
-	done := 0
+	done, progress := 0, scanhint.From(s.ctx).Progress
 	for _, rules := range [][]rule{countedRules, shown} {
 		report.Checks = append(report.Checks, each(rules, func(r rule) Check {
 			check := r.check(s)
 			mu.Lock()
 			defer mu.Unlock()
-			if done++; s.options.Progress != nil {
-				s.options.Progress(done, total, r.id)
+			if done++; progress != nil {
+				progress(done, total, r.id)
 			}
 			return check
 		})...)

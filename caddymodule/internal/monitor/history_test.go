@@ -10,16 +10,18 @@ import (
 	"testing"
 	"time"
 
+	"example.org/agentready/internal/storage"
 	"example.org/agentready/selfcheck"
 )
 
 // The fixture is what servers have in storage. A change that needs it edited needs a new version.
 func TestVersionOneIsReadAndWritten(t *testing.T) {
-	text, err := os.ReadFile("testdata/history_v1.json")
+	text, err := os.ReadFile("../../../testdata/history_v1.json")
 	if err != nil {
 		t.Fatal(err)
 	}
-	h, err := decode(text)
+	var h History
+	err = storage.Decode(text, formatVersion, &h)
 	var want bytes.Buffer
 	if err != nil || json.Compact(&want, text) != nil || !bytes.Equal(encode(h), want.Bytes()) {
 		t.Fatalf("it came back as %s: %v", encode(h), err)

@@ -1,169 +1,149 @@
-// Package monitor scans a site on a schedule, keeps the history, and says what
-// changed. Monitors that share a storage make one scan between them.
+// Package monitor makes every scan that the server runs, on request or on a
+// schedule. It keeps the history of the scheduled ones and says what changed.
+// Nodes that share a storage make one scheduled scan between them.
 package monitor
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"log/slog"
-	"os"
-	"runtime/debug"
-	"sync/atomic"
+	"slices"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/semaphore"
 	"golang.org/x/sync/singleflight"
 
+	"example.org/agentready/internal/storage"
 	"example.org/agentready/selfcheck"
 )
 
 const (
-	// MinInterval spares the site and the watched endpoints.
-	MinInterval = 5 * time.Minute
-	// roundTimeout covers the wait for another node's scan, and then one's own.
-	roundTimeout = 10 * time.Minute
-	// retryDelay follows a round that the storage spoiled.
-	retryDelay = time.Minute
+	// maxParallelScans spares an origin that many sites share.
+	maxParallelScans = 4
+	// stopPatience lets a scan give its lock back, and is all that a storage
+	// which hangs can add to a reload or a shutdown.
+	stopPatience = time.Second
 )
 
-var errSilent = errors.New("the storage does not answer")
+// Server is what a Monitor needs of the server that it runs in.
+type Server struct {
+	Sites   []Site
+	Storage storage.Backend
+	// Memory returns the same Memory for a name in each configuration.
+	Memory func(name string) *Memory
+	// Changed is given the data of the event for a run that found changes.
+	Changed func(data map[string]any)
+	// Exiting reports whether the process is shutting down.
+	Exiting func() bool
+}
 
-// Monitor watches one site. Set every field before calling a method.
+// Monitor scans the sites of one configuration.
 type Monitor struct {
-	// Name is the site's part of the storage key, the same on every node.
-	Name     string
-	Interval time.Duration
-	Storage  Storage
-	Memory   *Memory
-	Logger   *slog.Logger
-	// Slots bounds the scans that all of a process's monitors run at once.
-	Slots *semaphore.Weighted
-
-	// Scan makes one run. It is told whether the public address has ever
-	// answered, and says whether it did now. After an error nothing is recorded.
-	Scan func(ctx context.Context, wasPublic bool) (report *selfcheck.Report, public bool, err error)
-	// Changed hears of each run that this monitor made and that found changes.
-	Changed func(Run, []selfcheck.Change)
-
-	reads   singleflight.Group
-	trouble atomic.Pointer[error]
-	// vainWaits counts the waits for a lock that timed out since the last good round. It belongs to Run.
-	vainWaits uint
+	ctx       context.Context
+	cancel    context.CancelFunc
+	server    Server
+	schedules []*Schedule
+	requested singleflight.Group
+	running   sync.WaitGroup
 }
 
-// Run scans whenever the stored history says that a scan is due, until ctx
-// ends. A storage that ignores its context can keep it from returning.
-func (m *Monitor) Run(ctx context.Context) {
-	for {
-		wait := retryDelay
-		err := m.round(ctx)
-		if ctx.Err() != nil {
-			return
+// New returns a monitor that is idle until it is used. Its work ends with ctx.
+func New(ctx context.Context, server Server) *Monitor {
+	m := &Monitor{server: server}
+	m.ctx, m.cancel = context.WithCancel(ctx)
+	slots := semaphore.NewWeighted(maxParallelScans)
+	for _, site := range server.Sites {
+		if site.Interval == 0 {
+			continue
 		}
-		if m.report(err); err == nil {
-			m.vainWaits = 0
-			// Nodes with a shorter interval may add runs meanwhile.
-			wait = min(m.untilDue(m.Known()), MinInterval)
+		s := m.scheduleOf(site)
+		if s == nil {
+			s = newSchedule(site, server, slots)
+			s.scan = func(ctx context.Context, wasPublic bool) (*selfcheck.Report, bool, error) {
+				return m.scanOnSchedule(ctx, s, wasPublic)
+			}
+			m.schedules = append(m.schedules, s)
 		}
-		select {
-		case <-time.After(wait):
-		case <-ctx.Done():
-			return
-		}
+		s.Interval = min(s.Interval, site.Interval)
+		s.addWatches(site.Watch)
 	}
+	return m
 }
 
-// report logs the start and the end of a spell of trouble.
-func (m *Monitor) report(err error) {
-	if err == nil {
-		if m.trouble.Swap(nil) != nil {
-			m.Logger.Info("scheduled scans work again")
-		}
-	} else if m.trouble.Swap(&err) == nil {
-		m.Logger.Error("scheduled scans are held up; pages are served as usual", "error", err)
+// Schedules returns one schedule for each address that has any.
+func (m *Monitor) Schedules() []*Schedule { return m.schedules }
+
+func (m *Monitor) scheduleOf(site Site) *Schedule {
+	name := site.storageName()
+	if i := slices.IndexFunc(m.schedules, func(s *Schedule) bool { return s.name == name }); i >= 0 {
+		return m.schedules[i]
+	}
+	return nil
+}
+
+// Start begins the scheduled scans.
+func (m *Monitor) Start() {
+	for _, s := range m.schedules {
+		m.running.Go(func() { s.run(m.ctx) })
 	}
 }
 
-// untilDue does not wait for a run that a wrong clock put far in the future.
-func (m *Monitor) untilDue(h History) time.Duration {
-	wait := time.Until(h.Last().At.Add(m.Interval))
-	if wait > 2*m.Interval {
-		return 0
+// Stop ends every scan. It is safe to repeat.
+func (m *Monitor) Stop() {
+	if m.ctx.Err() != nil {
+		return
 	}
-	return max(wait, 0)
+	m.cancel()
+	stopped := make(chan struct{})
+	go func() {
+		m.running.Wait()
+		close(stopped)
+	}()
+	select {
+	case <-stopped:
+	case <-time.After(stopPatience):
+	}
 }
 
-func recoverInto(err *error) {
-	if cause := recover(); cause != nil {
-		*err = fmt.Errorf("the monitor panicked: %v\n%s", cause, debug.Stack())
-	}
+// SiteHistory is one member of the answer to GET /agent-ready/history.
+type SiteHistory struct {
+	Site      string    `json:"site"`
+	URL       string    `json:"url"`
+	Interval  string    `json:"interval"`
+	NextRunAt time.Time `json:"next_run_at,omitzero"`
+	// Error says why the history may be out of date.
+	Error   string   `json:"error,omitempty"`
+	Changes []Change `json:"changes"`
+	Runs    []Run    `json:"runs"`
 }
 
-// round brings the memory and the storage up to date, and makes a run if one is due.
-func (m *Monitor) round(ctx context.Context) (err error) {
-	defer recoverInto(&err)
-	watchdog := time.AfterFunc(storageTimeout, func() { m.report(errSilent) })
-	history, _, err := m.load(ctx)
-	watchdog.Stop()
-	if !errors.Is(err, errDamaged) && (err != nil || m.untilDue(history) > 0 && !m.Memory.isUnsaved()) {
-		return err
-	}
-	if err := m.Slots.Acquire(ctx, 1); err != nil {
-		return err
-	}
-	defer m.Slots.Release(1)
-	watchdog.Reset(roundTimeout)
-	defer watchdog.Stop()
-
-	run, changes, err := m.runIfDue(ctx, history.Count)
-	for _, change := range changes {
-		level := slog.LevelInfo
-		if change.Regression {
-			level = slog.LevelWarn
+// Histories returns the newest runs and changes of those of the sites that have a schedule.
+func (m *Monitor) Histories(ctx context.Context, sites []Site, limit int) []SiteHistory {
+	var schedules []*Schedule
+	var reloads []*storage.Run // all at once, so that the waits do not add up
+	for _, site := range sites {
+		if s := m.scheduleOf(site); s != nil && !slices.Contains(schedules, s) {
+			schedules, reloads = append(schedules, s), append(reloads, s.reload(m.ctx))
 		}
-		m.Logger.Log(ctx, level, "a scheduled scan found a change", "change", change.Summary,
-			"kind", change.Kind, "subject", change.Subject, "regression", change.Regression)
 	}
-	if len(changes) > 0 {
-		m.Changed(run, changes)
+	var histories []SiteHistory
+	for i, s := range schedules {
+		stored, err := s.await(ctx, reloads[i])
+		history := SiteHistory{
+			Site: s.Label, URL: s.Target(), Interval: s.Interval.String(),
+			Changes: upTo(stored.Changes, limit), Runs: upTo(stored.Runs, limit),
+		}
+		if len(stored.Runs) > 0 {
+			history.NextRunAt = stored.Last().At.Add(s.Interval)
+		}
+		if err != nil {
+			history.Error = err.Error()
+		}
+		histories = append(histories, history)
 	}
-	return err
+	return histories
 }
 
-// runIfDue returns the changes even if they could not be stored, since the
-// memory then keeps them from being found twice.
-func (m *Monitor) runIfDue(ctx context.Context, count uint) (Run, []selfcheck.Change, error) {
-	ctx, cancel := context.WithTimeout(ctx, roundTimeout)
-	defer cancel()
-	unlock, err := m.lock(ctx, count)
-	if err != nil {
-		return Run{}, nil, err
-	}
-	defer unlock()
-	history, err := m.loadOrMend(ctx)
-	// With another count, this lock is for a run that has been made.
-	if err != nil || history.Count != count {
-		return Run{}, nil, err
-	}
-	if m.untilDue(history) > 0 {
-		if m.Memory.isUnsaved() {
-			err = m.save(ctx, history)
-		}
-		return Run{}, nil, err
-	}
-
-	started := time.Now()
-	report, public, err := m.Scan(ctx, history.Public)
-	if err = errors.Join(err, ctx.Err()); err != nil {
-		return Run{}, nil, err
-	}
-	// Two nodes may both break a dead node's lock. The slower one yields.
-	if latest, _, err := m.load(ctx); errors.Is(err, errNewer) || err == nil && latest.Last().At.After(history.Last().At) {
-		return Run{}, nil, err
-	}
-	node, _ := os.Hostname() // a run does without
-	history.Public = history.Public || public
-	history, changes := history.with(Run{At: started.UTC().Truncate(time.Second), DurationMS: time.Since(started).Milliseconds(), Node: node}, report)
-	return history.Last(), changes, m.save(ctx, history)
+// upTo never returns nil, which JSON would write as null.
+func upTo[T any](entries []T, limit int) []T {
+	return append([]T{}, entries[:min(len(entries), limit)]...)
 }
