@@ -100,7 +100,7 @@ func (b *binder) add(served *servedSite) *servedSite {
 	config.Front.Memory = keep(&b.app.leases, frontKey{name}, func() *front.Memory { return new(front.Memory) })
 	config.Keys = served.keyring()
 	config.Badge = served.badge()
-	config.Tally = b.app.leases.tally(name)
+	config.Usage = b.app.leases.usage(name)
 	if config.Crawl != nil {
 		crawl := *config.Crawl
 		crawl.Pages = stranger{served, viewPages}

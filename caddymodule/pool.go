@@ -7,7 +7,7 @@ import (
 
 	"github.com/caddyserver/caddy/v2"
 
-	"example.org/agentready/caddymodule/internal/tally"
+	"example.org/agentready/caddymodule/internal/usage"
 	"example.org/agentready/internal/search"
 	"example.org/agentready/negotiate"
 )
@@ -63,9 +63,9 @@ func (l *leases) cache(site string, capacity int64) *negotiate.Cache {
 
 type frontKey struct{ site string }
 
-type tallyKey struct{ site string }
+type usageKey struct{ site string }
 
-func (l *leases) tally(site string) *tally.Tally { return keep(l, tallyKey{site}, tally.New) }
+func (l *leases) usage(site string) *usage.Counter { return keep(l, usageKey{site}, usage.New) }
 
 type storeKey struct{ dir string }
 

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"example.org/agentready/internal/capture"
-	"example.org/agentready/internal/gate"
+	"example.org/agentready/internal/convertqueue"
 	"example.org/agentready/internal/httpfield"
 	"example.org/agentready/internal/markdown"
 	"example.org/agentready/internal/pagekind"
@@ -76,7 +76,7 @@ func (f *fetch) markdown(res *capture.Response) (*conversion, error) {
 // convert runs the converter. A failure that the same HTML would repeat is
 // part of the conversion, so that it is cached; the error is for those that pass.
 func (f *fetch) convert(header http.Header, body []byte) (*conversion, error) {
-	leave, err := f.enterGate(header, body)
+	leave, err := f.enterQueue(header, body)
 	if err != nil {
 		return nil, err
 	}
@@ -104,7 +104,7 @@ func (f *fetch) convert(header http.Header, body []byte) (*conversion, error) {
 func (f *fetch) readSource(header http.Header, body []byte) (*conversion, error) {
 	html := body
 	if codings := httpfield.Codings(header); len(codings) > 0 {
-		leave, err := f.enterGate(header, body)
+		leave, err := f.enterQueue(header, body)
 		if err != nil {
 			return nil, err
 		}
@@ -120,13 +120,13 @@ func (f *fetch) readSource(header http.Header, body []byte) (*conversion, error)
 	return newConversion(text, len(html), reasonSource, markupOptOuts(html, header)), nil
 }
 
-// enterGate waits for the memory that a body may need once it is decoded.
-func (f *fetch) enterGate(header http.Header, body []byte) (leave func(), err error) {
+// enterQueue waits for the memory that a body may need once it is decoded.
+func (f *fetch) enterQueue(header http.Header, body []byte) (leave func(), err error) {
 	size := int64(len(body))
 	if len(httpfield.Codings(header)) > 0 {
 		size = f.h.options.MaxSize
 	}
-	return gate.Enter(f.req.HTTP.Context(), size)
+	return convertqueue.Enter(f.req.HTTP.Context(), size)
 }
 
 // indexURL returns the address of the site's llms.txt, or "".

@@ -74,7 +74,7 @@ func (h *Handler) answersAlike(w http.ResponseWriter, req *Request, own *capture
 		}
 		return true
 	}
-	leave, err := f.enterGate(own.Header(), own.Body())
+	leave, err := f.enterQueue(own.Header(), own.Body())
 	if err != nil {
 		return false
 	}

@@ -6,7 +6,7 @@ import (
 	"net/http"
 
 	"example.org/agentready/internal/capture"
-	"example.org/agentready/internal/gate"
+	"example.org/agentready/internal/convertqueue"
 	"example.org/agentready/internal/httpfield"
 	"example.org/agentready/internal/markdown"
 )
@@ -88,7 +88,7 @@ func fallbackReason(cause error) string {
 		return reasonTooLarge
 	case errors.Is(cause, capture.ErrTooSlow):
 		return reasonTooSlow
-	case errors.Is(cause, capture.ErrBusy), errors.Is(cause, gate.ErrBusy):
+	case errors.Is(cause, capture.ErrBusy), errors.Is(cause, convertqueue.ErrBusy):
 		return reasonBusy
 	case errors.Is(cause, markdown.ErrTooComplex):
 		return reasonTooComplex

@@ -11,8 +11,8 @@ import (
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
+	"example.org/agentready/internal/convertqueue"
 	"example.org/agentready/internal/crawl"
-	"example.org/agentready/internal/gate"
 	"example.org/agentready/internal/inprocess"
 	"example.org/agentready/internal/markdown"
 	"example.org/agentready/internal/mcp"
@@ -152,7 +152,7 @@ func (x *index) open() (*openIndex, error) {
 
 // convert waits for its turn among the process's conversions.
 func (s *Site) convert(ctx context.Context, page markdown.Page) (*markdown.Document, error) {
-	leave, err := gate.Enter(ctx, int64(len(page.HTML)))
+	leave, err := convertqueue.Enter(ctx, int64(len(page.HTML)))
 	if err != nil {
 		return nil, err
 	}

@@ -5,7 +5,7 @@ import (
 	"net/url"
 	"sync/atomic"
 
-	"example.org/agentready/caddymodule/internal/tally"
+	"example.org/agentready/caddymodule/internal/usage"
 	"example.org/agentready/internal/front"
 	"example.org/agentready/negotiate"
 )
@@ -25,7 +25,7 @@ type Request struct {
 	VerifiedAgent string
 
 	site  *Site
-	agent tally.Agent
+	agent usage.Agent
 	// audience is that of the path, if it is in the table.
 	audience audience
 	// member says that the client was admitted to a private site.

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"net/http"
 
-	"example.org/agentready/caddymodule/internal/tally"
+	"example.org/agentready/caddymodule/internal/usage"
 	"example.org/agentready/internal/capture"
 	"example.org/agentready/internal/front"
 	"example.org/agentready/internal/httpfield"
@@ -26,7 +26,7 @@ func (e *Error) Error() string { return e.Err.Error() }
 // Serve answers a request. It returns an *Error, or an error of the server's unchanged.
 func (s *Site) Serve(w http.ResponseWriter, req *Request) (err error) {
 	req.site, req.Request.Server, req.Site = s, req, req
-	req.agent = tally.Identify(req.VerifiedAgent, req.HTTP.UserAgent())
+	req.agent = usage.Identify(req.VerifiedAgent, req.HTTP.UserAgent())
 	if !front.IsOwn(req.HTTP.Header) {
 		defer s.countAnswer(req)
 	}

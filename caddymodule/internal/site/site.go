@@ -16,7 +16,7 @@ import (
 	"golang.org/x/sync/semaphore"
 	"golang.org/x/time/rate"
 
-	"example.org/agentready/caddymodule/internal/tally"
+	"example.org/agentready/caddymodule/internal/usage"
 	"example.org/agentready/internal/botauth"
 	"example.org/agentready/internal/crawl"
 	"example.org/agentready/internal/front"
@@ -64,7 +64,7 @@ type Config struct {
 	MadePublic func(path string) bool
 	// Front must have its Folder and Memory set, and may have Open.
 	Front  front.Config
-	Tally  *tally.Tally
+	Usage  *usage.Counter
 	Logger *slog.Logger
 }
 
@@ -215,12 +215,12 @@ type Status struct {
 	// Crawl is nil if the site has no index.
 	Crawl *crawl.Status `json:"crawl,omitempty"`
 	Front front.Status  `json:"front"`
-	tally.Counts
+	usage.Counts
 }
 
 // Status sends no request.
 func (s *Site) Status() Status {
-	status := Status{Cache: s.config.Markdown.Cache.Stats(), Front: s.front.Status(), Counts: s.config.Tally.Counts()}
+	status := Status{Cache: s.config.Markdown.Cache.Stats(), Front: s.front.Status(), Counts: s.config.Usage.Counts()}
 	if s.own != nil {
 		status.Access = s.own.home.state.Load().value.String()
 	}

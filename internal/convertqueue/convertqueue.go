@@ -1,6 +1,6 @@
-// Package gate bounds the conversions that run at once in the whole process, so
+// Package convertqueue bounds the conversions that run at once in the whole process, so
 // that agents and the crawl leave processors and memory for people's pages.
-package gate
+package convertqueue
 
 import (
 	"context"

@@ -1,4 +1,4 @@
-package tally
+package usage
 
 import (
 	"regexp"
@@ -32,15 +32,15 @@ func IsDiscovery(path string) bool {
 }
 
 // Missing counts a request for a discovery path at which the site has nothing.
-func (t *Tally) Missing(path string) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.missing[path] == 0 && !discoveryPaths[path] {
-		if t.unlisted < maxUnlisted {
-			t.unlisted++
+func (c *Counter) Missing(path string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.missing[path] == 0 && !discoveryPaths[path] {
+		if c.unlisted < maxUnlisted {
+			c.unlisted++
 		} else {
 			path = Other
 		}
 	}
-	t.missing[strings.Clone(path)]++
+	c.missing[strings.Clone(path)]++
 }

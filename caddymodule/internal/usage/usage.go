@@ -1,6 +1,6 @@
-// Package tally counts which agents came to a site and what they asked for. It
+// Package usage counts which agents came to a site and what they asked for. It
 // keeps no addresses, and every table is bounded, so its keys are fit for metric labels.
-package tally
+package usage
 
 import (
 	"cmp"
@@ -37,7 +37,7 @@ type Row struct {
 	TokensSaved uint64 `json:"tokens_saved"`
 }
 
-// Counts is a site's tally at one moment.
+// Counts is a site's usage at one moment.
 type Counts struct {
 	Since  time.Time `json:"since"`
 	Agents []Row     `json:"agents"`
@@ -45,8 +45,8 @@ type Counts struct {
 	Missing map[string]uint64 `json:"missing"`
 }
 
-// Tally is one site's counts. It is safe for concurrent use.
-type Tally struct {
+// Counter is one site's counts. It is safe for concurrent use.
+type Counter struct {
 	since time.Time
 
 	mu       sync.Mutex
@@ -56,48 +56,48 @@ type Tally struct {
 	unlisted int
 }
 
-// New returns an empty tally.
-func New() *Tally {
-	return &Tally{since: time.Now().UTC().Truncate(time.Second), rows: map[Agent]*Row{}, missing: map[string]uint64{}}
+// New returns an empty counter.
+func New() *Counter {
+	return &Counter{since: time.Now().UTC().Truncate(time.Second), rows: map[Agent]*Row{}, missing: map[string]uint64{}}
 }
 
 // Request counts an answer of a kind from a fixed set.
-func (t *Tally) Request(agent Agent, kind string, tokensSaved int) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	row := t.row(agent)
+func (c *Counter) Request(agent Agent, kind string, tokensSaved int) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	row := c.row(agent)
 	row.Requests[kind]++
 	row.TokensSaved += uint64(max(tokensSaved, 0))
 }
 
 // ToolCall counts a call of one of the built-in tools.
-func (t *Tally) ToolCall(agent Agent, tool string) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.row(agent).Tools[tool]++
+func (c *Counter) ToolCall(agent Agent, tool string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.row(agent).Tools[tool]++
 }
 
-func (t *Tally) row(agent Agent) *Row {
-	if t.rows[agent] == nil && agent.Verified {
-		if t.verified < maxVerified {
-			t.verified++
+func (c *Counter) row(agent Agent) *Row {
+	if c.rows[agent] == nil && agent.Verified {
+		if c.verified < maxVerified {
+			c.verified++
 		} else {
 			agent.Name = Other
 		}
 	}
-	if t.rows[agent] == nil {
+	if c.rows[agent] == nil {
 		agent.Name = strings.Clone(agent.Name)
-		t.rows[agent] = &Row{Agent: agent, Requests: map[string]uint64{}, Tools: map[string]uint64{}}
+		c.rows[agent] = &Row{Agent: agent, Requests: map[string]uint64{}, Tools: map[string]uint64{}}
 	}
-	return t.rows[agent]
+	return c.rows[agent]
 }
 
 // Counts returns a copy, with verified agents first and then by name.
-func (t *Tally) Counts() Counts {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	counts := Counts{Since: t.since, Agents: make([]Row, 0, len(t.rows)), Missing: maps.Clone(t.missing)}
-	for _, row := range t.rows {
+func (c *Counter) Counts() Counts {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	counts := Counts{Since: c.since, Agents: make([]Row, 0, len(c.rows)), Missing: maps.Clone(c.missing)}
+	for _, row := range c.rows {
 		counts.Agents = append(counts.Agents, Row{row.Agent, maps.Clone(row.Requests), maps.Clone(row.Tools), row.TokensSaved})
 	}
 	slices.SortFunc(counts.Agents, func(a, b Row) int {

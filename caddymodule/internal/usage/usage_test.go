@@ -1,4 +1,4 @@
-package tally
+package usage
 
 import (
 	"fmt"
@@ -27,14 +27,14 @@ func TestIdentify(t *testing.T) {
 }
 
 func TestTablesAreBounded(t *testing.T) {
-	tally := New()
+	counter := New()
 	for i := range 1000 {
-		tally.Request(Agent{Name: fmt.Sprint("bot", i, ".example"), Verified: true}, "markdown", 2)
-		tally.Missing(fmt.Sprint("/.well-known/guess", i))
+		counter.Request(Agent{Name: fmt.Sprint("bot", i, ".example"), Verified: true}, "markdown", 2)
+		counter.Missing(fmt.Sprint("/.well-known/guess", i))
 	}
-	tally.Missing("/llms-full.txt")
+	counter.Missing("/llms-full.txt")
 
-	counts, saved := tally.Counts(), uint64(0)
+	counts, saved := counter.Counts(), uint64(0)
 	for _, row := range counts.Agents {
 		saved += row.TokensSaved
 	}
