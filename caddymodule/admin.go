@@ -113,8 +113,8 @@ func (*App) serveSites(w http.ResponseWriter, _ *http.Request, sites []*servedSi
 	statuses := make([]siteStatus, len(sites))
 	for i, served := range sites {
 		statuses[i] = siteStatus{Site: served.label, Status: served.site.Status()}
-		if served.address != nil {
-			statuses[i].URL = served.address.String()
+		if served.Address != nil {
+			statuses[i].URL = served.Address.String()
 		}
 	}
 	return writeList(w, "sites", statuses)

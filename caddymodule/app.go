@@ -104,7 +104,7 @@ func (a *App) bind() {
 		for _, e := range a.entrances {
 			e.hooks.Restore()
 		}
-		sites := newBinder(a).bindAll()
+		sites := (&binder{app: a, names: map[string]int{}}).bindAll()
 		a.monitor.Store(a.newMonitor(sites))
 		a.bound.Store(&sites)
 	})

@@ -2,6 +2,7 @@ package caddymodule
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"net/url"
 	"path/filepath"
@@ -11,9 +12,13 @@ import (
 
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 
+	"example.org/agentready/caddymodule/internal/routes"
 	"example.org/agentready/caddymodule/internal/site"
+	"example.org/agentready/caddymodule/internal/usage"
+	"example.org/agentready/caddymodule/internal/visitor"
 	"example.org/agentready/internal/front"
 	"example.org/agentready/internal/search"
+	"example.org/agentready/negotiate"
 )
 
 // binder turns a configuration's handlers into sites.
@@ -22,10 +27,6 @@ type binder struct {
 	sites []*servedSite
 	// names counts the uses of each name for a cache and an index.
 	names map[string]int
-}
-
-func newBinder(app *App) *binder {
-	return &binder{app: app, names: map[string]int{}}
 }
 
 func (b *binder) bindAll() []*servedSite {
@@ -37,21 +38,21 @@ func (b *binder) bindAll() []*servedSite {
 	// In a fixed order, so that each site finds its index again after a restart.
 	for _, name := range slices.Sorted(maps.Keys(httpApp.Servers)) {
 		server := httpApp.Servers[name]
-		var on *listener
-		places := placements(server)
+		var on *visitor.Listener
+		places := routes.Find(server, func(h caddyhttp.MiddlewareHandler) bool { _, ours := h.(*Handler); return ours })
 		for _, h := range b.app.handlers {
 			at, routed := places[h]
 			switch {
 			case h.server != server:
 			case !routed:
 				h.logger.Info("this agent_ready is in an error or response route, where it does nothing; the one in the site block covers those pages")
-			case at.shadowed:
-				h.logger.Warn("this agent_ready and its options have no effect, since an earlier one takes all its requests; keep one", "hosts", at.hosts)
+			case at.Shadowed:
+				h.logger.Warn("this agent_ready and its options have no effect, since an earlier one takes all its requests; keep one", "hosts", at.Hosts)
 			default:
 				if on == nil {
-					on = newListener(b.app.ctx, server, httpApp.HTTPPort)
+					on = visitor.NewListener(b.app.ctx, server, httpApp.HTTPPort)
 				}
-				h.entrance.keepsArrival = h.entrance.keepsArrival || at.edited
+				h.entrance.keepsArrival = h.entrance.keepsArrival || at.Edited
 				h.routing = b.route(h, at, on)
 			}
 		}
@@ -60,65 +61,64 @@ func (b *binder) bindAll() []*servedSite {
 }
 
 // route makes a handler's sites: one for its url, or else one for each literal host and one for the rest.
-func (b *binder) route(h *Handler, at placement, on *listener) *routing {
-	if address := h.settings.url; address != nil {
-		return &routing{rest: b.add(&servedSite{placement: at, handler: h, listener: on, address: address, label: address.Host})}
+func (b *binder) route(h *Handler, at routes.Placement, on *visitor.Listener) *routing {
+	add := func(address *url.URL, label string) *servedSite {
+		return b.add(&servedSite{handler: h, label: label, Site: &visitor.Site{
+			Placement: at, Server: h.server, Listener: on, Address: address, Configured: h.site.Address != nil,
+			Excludes: h.site.Markdown.Exclude, Logger: h.logger.With("site", label),
+		}})
+	}
+	if address := h.site.Address; address != nil {
+		return &routing{rest: add(address, address.Host)}
 	}
 
 	table := &routing{byHost: map[string]*servedSite{}}
 	var patterns []string
-	for _, host := range at.hosts {
+	for _, host := range at.Hosts {
 		switch {
-		case !isLiteral(host):
+		case !routes.IsLiteral(host):
 			patterns = append(patterns, host)
 		case table.byHost[host] == nil:
-			address := &url.URL{Scheme: on.scheme(), Host: on.hostFor(host)}
-			table.byHost[host] = b.add(&servedSite{placement: at, handler: h, listener: on, address: address, label: address.Host})
+			table.byHost[host] = add(&url.URL{Scheme: on.Scheme(), Host: on.HostFor(host)}, on.HostFor(host))
 			table.rest = cmp.Or(table.rest, table.byHost[host])
 		}
 	}
 	if len(patterns) > 0 {
-		at.hosts = patterns
-		table.rest = b.add(&servedSite{placement: at, handler: h, listener: on, label: on.hostFor(patterns[0])})
-		h.logger.Info("this block may serve many hosts, so it gets only Markdown, Link headers, robots.txt and configured files; "+
-			"set 'url' to turn on the sitemap, llms.txt, search, MCP and the generated manifests", "site", table.rest.label)
+		at.Hosts = patterns
+		table.rest = add(nil, on.HostFor(patterns[0]))
+		table.rest.Logger.Info("this block may serve many hosts, so it gets only Markdown, Link headers, robots.txt and configured files; " +
+			"set 'url' to turn on the sitemap, llms.txt, search, MCP and the generated manifests")
 	}
 	return table
 }
 
 func (b *binder) add(served *servedSite) *servedSite {
-	name := b.uniqueName(served)
-	settings := served.handler.settings
-	config := settings.site
-	config.Address = served.address
-	config.Logger = served.handler.logger.With("site", served.label)
-	config.Markdown.Cache = b.app.leases.cache(name, settings.cacheSize)
-	served.fit(&config)
-	config.Stranger = stranger{served, viewOrigin}
-	config.Scoped, config.Diverted = served.scoped, served.diverted
-	config.MadePublic, config.Front.Folder = served.madePublic, served.folder()
-	config.Front.Memory = keep(&b.app.leases, frontKey{name}, func() *front.Memory { return new(front.Memory) })
-	config.Keys = served.keyring()
-	config.Badge = served.badge()
-	config.Usage = b.app.leases.usage(name)
-	if config.Crawl != nil {
-		crawl := *config.Crawl
-		crawl.Pages = stranger{served, viewPages}
-		crawl.OpenStore = func() (*search.Store, error) {
-			return b.app.leases.store(filepath.Join(settings.indexDir, name), config.Logger)
-		}
-		config.Crawl = &crawl
+	name, config, leases := b.uniqueName(served), served.handler.site, &b.app.leases
+	config.Address, config.Logger = served.Address, served.Logger
+	config.Origin, config.Pages = served.anonymous(visitor.ViewOrigin), served.anonymous(visitor.ViewPages)
+	config.Scoped, config.Diverted, config.MadePublic, config.Front.Folder = served.Scoped, served.Diverted, served.MadePublic, served.Folder()
+	config.Keys, config.Badge = served.keyring(), served.badge()
+	config.Usage, config.Front.Memory = keep(leases, name, usage.New), keep(leases, name, func() *front.Memory { return new(front.Memory) })
+	size := config.Markdown.CacheSize
+	config.Markdown.Cache = keep(leases, fmt.Sprint(name, " ", size), func() *negotiate.Cache { return negotiate.NewCache(size) })
+	config.OpenStore = func() (*search.Store, error) {
+		return leases.store(filepath.Join(served.handler.indexDir, name), served.Logger)
 	}
+	served.fit(&config)
 	served.site = site.New(config)
 	b.sites = append(b.sites, served)
 	return served
 }
 
+func (s *servedSite) anonymous(view visitor.View) visitor.Anonymous {
+	return visitor.Anonymous{Site: s.Site, View: view}
+}
+
 // uniqueName returns a name, fit for a folder, that is the same in the next configuration.
 func (b *binder) uniqueName(served *servedSite) string {
-	scheme := served.listener.scheme()
-	if served.address != nil {
-		scheme = served.address.Scheme
+	scheme := served.Listener.Scheme()
+	if served.Address != nil {
+		scheme = served.Address.Scheme
 	}
 	name := scheme + "_" + strings.NewReplacer(":", "_", "[", "", "]", "").Replace(served.label)
 	if b.names[name]++; b.names[name] > 1 {
@@ -129,15 +129,15 @@ func (b *binder) uniqueName(served *servedSite) string {
 
 // fit suits a site's configuration to the handlers around it, and warns of what it cannot suit.
 func (s *servedSite) fit(config *site.Config) {
-	config.Markdown.Compressed = s.compressed
-	if (config.WebMCP || config.HTMLLinks) && !s.compressed {
+	config.Markdown.Compressed = s.Compressed
+	if (config.WebMCP || config.HTMLLinks) && !s.Compressed {
 		config.Logger.Warn("webmcp and html_links ask the origin for uncompressed pages, and nothing here compresses them again; add 'encode' to the site block")
 	}
-	if len(s.madePublicAt) > 0 && !config.Markdown.NoNegotiation && !config.Markdown.SharedCache && s.madePublic("/") {
+	if config.Markdown.ByAccept() && !config.Markdown.SharedCache && s.MadePublic("/") {
 		config.Logger.Warn("a deferred 'header' lets shared caches store Markdown, so requests through a proxy or CDN get it only at .md URLs; " +
 			"give the cache control a 'header' line of its own, with no > and no defer (any -field line defers its whole block)")
 	}
-	if excludes := config.Markdown.Exclude; len(s.paths) > 0 {
-		config.Markdown.Exclude = func(path string) bool { return excludes(path) || s.missesTwin(path) }
+	if s.Scoped {
+		config.Markdown.Exclude = func(path string) bool { return s.Excludes(path) || s.MissesTwin(path) }
 	}
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/caddyserver/caddy/v2"
 
+	"example.org/agentready/caddymodule/internal/visitor"
 	"example.org/agentready/internal/botauth"
 	"example.org/agentready/internal/netguard"
 )
@@ -58,14 +59,14 @@ func (h *Handler) webBotAuthOption() option {
 	}}
 }
 
-func (l *loader) loadWebBotAuth() error {
-	if l.WebBotAuth == nil {
+func (h *Handler) loadWebBotAuth() error {
+	if h.WebBotAuth == nil {
 		return nil
 	}
-	if l.WebBotAuth.signs() && l.site.Manifests[botauth.DirectoryPath] != nil {
+	if h.WebBotAuth.signs() && h.site.Manifests[botauth.DirectoryPath] != nil {
 		return fmt.Errorf("web_bot_auth sign serves %s, and so does a manifest; remove one, or write 'web_bot_auth verify'", botauth.DirectoryPath)
 	}
-	return named("web_bot_auth", l.WebBotAuth.check())
+	return named("web_bot_auth", h.WebBotAuth.check())
 }
 
 // bots is what a configuration needs for Web Bot Auth.
@@ -79,13 +80,11 @@ type bots struct {
 	expected sync.Map
 }
 
-type signingKeysKey struct{}
-
 // provisionBots touches neither storage nor the network.
 func (h *Handler) provisionBots() {
 	a := h.app
 	if h.WebBotAuth.signs() && a.bots.keyring == nil {
-		memory := keep(&a.leases, signingKeysKey{}, func() *botauth.Memory { return new(botauth.Memory) })
+		memory := keep(&a.leases, "", func() *botauth.Memory { return new(botauth.Memory) })
 		a.bots.keyring = botauth.NewKeyring(a.ctx, a.ctx.Storage(), memory, h.logger)
 	}
 	if h.WebBotAuth.verifies() {
@@ -135,7 +134,7 @@ func (d pooledDirectories) Destruct() error {
 // catch-all block is never one: it would speak for every agent's host.
 func (a *App) siteAt(origin botauth.Origin) *servedSite {
 	for _, served := range a.sites() {
-		if served.address != nil && served.address.Scheme == origin.Scheme && strings.EqualFold(served.address.Host, origin.Host) {
+		if served.Address != nil && served.Address.Scheme == origin.Scheme && strings.EqualFold(served.Address.Host, origin.Host) {
 			return served
 		}
 	}
@@ -149,12 +148,12 @@ type ownSites struct{ app *App }
 // RoundTrip implements http.RoundTripper for an origin that siteAt knows.
 func (o ownSites) RoundTrip(req *http.Request) (*http.Response, error) {
 	served := o.app.siteAt(botauth.Origin{Scheme: req.URL.Scheme, Host: req.URL.Host})
-	return stranger{served, viewSite}.RoundTrip(req)
+	return served.anonymous(visitor.ViewSite).RoundTrip(req)
 }
 
 // signs reports whether the site is an agent. Without an address it would
 // vouch for any Host that a client cares to send.
-func (s *servedSite) signs() bool { return s.address != nil && s.handler.WebBotAuth.signs() }
+func (s *servedSite) signs() bool { return s.Address != nil && s.handler.WebBotAuth.signs() }
 
 // keyring returns the keys that the site publishes, or nil.
 func (s *servedSite) keyring() *botauth.Keyring {
@@ -170,7 +169,7 @@ func (a *App) startSigning() {
 		if served.signs() {
 			a.bots.keyring.Start()
 		} else if served.handler.WebBotAuth.signs() {
-			served.handler.logger.Warn("web_bot_auth cannot sign for a block that may serve many hosts; set 'url'", "site", served.label)
+			served.Logger.Warn("web_bot_auth cannot sign for a block that may serve many hosts; set 'url'")
 		}
 	}
 }
@@ -181,5 +180,5 @@ func (s *servedSite) signer(ctx context.Context) (*botauth.Signer, error) {
 		return nil, err
 	}
 	form, _ := botauth.ParseForm(s.handler.WebBotAuth.SignatureAgent) // checked at load
-	return botauth.NewSigner(key, s.address.String(), form)
+	return botauth.NewSigner(key, s.Address.String(), form)
 }

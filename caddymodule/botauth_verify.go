@@ -1,6 +1,7 @@
 package caddymodule
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"slices"
@@ -11,6 +12,8 @@ import (
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
 
+	"example.org/agentready/caddymodule/internal/routes"
+	"example.org/agentready/caddymodule/internal/visitor"
 	"example.org/agentready/internal/botauth"
 	"example.org/agentready/internal/httpfield"
 )
@@ -44,7 +47,7 @@ func agentOf(r *http.Request) botauth.Result {
 // take a request, and another block may lead to the same origin. Where there is
 // no hook, the handler does the same work when it is reached.
 func (a *App) verifyBeforeRoutes(r *http.Request) {
-	replacer(r).Map(noAgent)
+	visitor.Replacer(r).Map(noAgent)
 	a.admit(r, botauth.Signed(r.Header) && a.siteOf(r, func(h *Handler) bool { return h.WebBotAuth.verifies() }) != nil)
 }
 
@@ -84,13 +87,14 @@ func (a *App) admit(r *http.Request, verify bool) {
 // verdictKey holds, in a visit's context, the verdict on the signed request that it is made for.
 type verdictKey struct{}
 
-// verdictOn returns what a request's visits go by, or nil if it is not signed. The
+// verdictOn returns what gives a request's visits its verdict, or nil if it is not signed. The
 // signature covers its URL and not theirs. Several visits may run at once.
-func (a *App) verdictOn(r *http.Request) func() botauth.Result {
+func (a *App) verdictOn(r *http.Request) func(context.Context) context.Context {
 	if !botauth.Signed(r.Header) && agentOf(r).Verdict == "" {
 		return nil
 	}
-	return sync.OnceValue(func() botauth.Result { return a.verify(r) })
+	verdict := sync.OnceValue(func() botauth.Result { return a.verify(r) })
+	return func(ctx context.Context) context.Context { return context.WithValue(ctx, verdictKey{}, verdict) }
 }
 
 // verify checks a request's signature, once. An unsigned request costs no allocation.
@@ -102,24 +106,24 @@ func (a *App) verify(r *http.Request) botauth.Result {
 	switch verdict, ok := ctx.Value(verdictKey{}).(func() botauth.Result); {
 	case ok:
 		return noteAgent(r, verdict())
-	case !botauth.Signed(r.Header), ctx.Value(visitKey{}) != nil: // the module's own requests are anonymous
+	case !botauth.Signed(r.Header), visitor.IsOwn(r): // the module's own requests are anonymous
 		return botauth.Result{}
 	}
 	a.bind()
-	sent := originalRequest(r)
+	sent := visitor.OriginalRequest(r)
 	target := sent.RequestURI
 	if !strings.HasPrefix(target, "/") {
 		target = sent.URL.RequestURI()
 	}
 	return noteAgent(r, a.bots.verifier.Verify(ctx, botauth.Request{
-		Origins: a.originsOf(r), Method: sent.Method, Target: target, Header: r.Header, Client: clientIP(r),
+		Origins: a.originsOf(r), Method: sent.Method, Target: target, Header: r.Header, Client: visitor.ClientIP(r),
 	}))
 }
 
 func noteAgent(r *http.Request, result botauth.Result) botauth.Result {
 	caddyhttp.SetVar(r.Context(), agentVar, &result)
-	replacer(r).Set(agentPlaceholder, result.Agent)
-	replacer(r).Set(verdictPlaceholder, string(result.Verdict))
+	visitor.Replacer(r).Set(agentPlaceholder, result.Agent)
+	visitor.Replacer(r).Set(verdictPlaceholder, string(result.Verdict))
 	// For a request that is answered before the handler, which otherwise replaces the field.
 	fields, ok := r.Context().Value(caddyhttp.ExtraLogFieldsCtxKey).(*caddyhttp.ExtraLogFields)
 	if ok && result.Verdict != "" && caddyhttp.GetVar(r.Context(), ranVar) == nil {
@@ -148,19 +152,19 @@ func noAgent(key string) (any, bool) {
 }
 
 // anySite has no address of its own, so its publicOrigin is the one that the client named.
-var anySite = &servedSite{handler: new(Handler), listener: new(listener)}
+var anySite = &visitor.Site{Listener: new(visitor.Listener)}
 
 // originsOf returns the names for which a signature is good here.
 func (a *App) originsOf(r *http.Request) []botauth.Origin {
 	var asked botauth.Origin
-	asked.Scheme, asked.Host, _ = anySite.publicOrigin(r)
-	served := a.siteOf(r, func(h *Handler) bool { return h.settings.url != nil })
+	asked.Scheme, asked.Host, _ = anySite.PublicOrigin(r)
+	served := a.siteOf(r, func(h *Handler) bool { return h.site.Address != nil })
 	if served == nil {
 		return []botauth.Origin{asked}
 	}
-	public := botauth.Origin{Scheme: served.address.Scheme, Host: served.address.Host}
+	public := botauth.Origin{Scheme: served.Address.Scheme, Host: served.Address.Host}
 	// A catch-all block takes any Host, so that of a signature made for another site too.
-	if asked == public || slices.Contains(served.hosts, anyHost) {
+	if asked == public || slices.Contains(served.Hosts, routes.AnyHost) {
 		return []botauth.Origin{public}
 	}
 	return []botauth.Origin{public, asked}
@@ -169,14 +173,14 @@ func (a *App) originsOf(r *http.Request) []botauth.Origin {
 // siteOf returns a site of a wanted handler in the block that the request is
 // for, or nil. It serves those that are ordered before the handler.
 func (a *App) siteOf(r *http.Request, wanted func(*Handler) bool) (found *servedSite) {
-	server, name := r.Context().Value(caddyhttp.ServerCtxKey), hostname(r.Host)
+	server, name := r.Context().Value(caddyhttp.ServerCtxKey), visitor.Hostname(r.Host)
 	closest := 1
 	for _, h := range a.handlers {
 		if h.server != server || h.routing == nil {
 			continue
 		}
 		served := h.routing.siteFor(r)
-		fit := closeness(served.hosts, name)
+		fit := closeness(served.Hosts, name)
 		if fit > closest {
 			closest, found = fit, nil
 		}
@@ -191,11 +195,11 @@ func (a *App) siteOf(r *http.Request, wanted func(*Handler) bool) (found *served
 func closeness(patterns []string, name string) (rank int) {
 	for _, pattern := range patterns {
 		switch {
-		case pattern == anyHost:
+		case pattern == routes.AnyHost:
 			rank = max(rank, 1)
 		case strings.EqualFold(pattern, name):
 			return 3
-		case !isLiteral(pattern) && matchesHost(pattern, name):
+		case !routes.IsLiteral(pattern) && routes.MatchesHost(pattern, name):
 			rank = 2
 		}
 	}

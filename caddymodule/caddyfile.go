@@ -8,7 +8,7 @@ import (
 	"github.com/caddyserver/caddy/v2/caddyconfig/httpcaddyfile"
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 
-	"example.org/agentready/internal/markdown"
+	"example.org/agentready/negotiate"
 	"example.org/agentready/wellknown"
 )
 
@@ -87,9 +87,9 @@ func (h *Handler) UnmarshalCaddyfile(d *caddyfile.Dispenser) error {
 		}},
 		{usage: "front open", set: setText(&h.Front)},
 		{usage: "markdown [off]", set: func(args []string) error {
-			h.Markdown = &Markdown{Off: len(args) > 0}
+			h.Markdown = &negotiate.Options{Off: len(args) > 0}
 			return nil
-		}, block: func() []option { return h.Markdown.options() }},
+		}, block: func() []option { return markdownOptions(h.Markdown) }},
 		{usage: "link <target> <rel> [<type>]", repeats: true, set: func(args []string) error {
 			link := Link{Target: args[0], Rel: args[1], Type: optionalArg(args, 2)}
 			h.Links = append(h.Links, link)
@@ -110,15 +110,15 @@ func (h *Handler) UnmarshalCaddyfile(d *caddyfile.Dispenser) error {
 			return checkManifestPaths(h.Manifests)
 		}},
 		{usage: "api <endpoint> <openapi> [<docs>]", repeats: true, set: func(args []string) error {
-			api := API{Endpoint: args[0], OpenAPI: args[1], Docs: optionalArg(args, 2)}
+			api := wellknown.API{Endpoint: args[0], OpenAPI: args[1], Docs: optionalArg(args, 2)}
 			h.APIs = append(h.APIs, api)
-			return checkUnlessPlaceholder(strings.Join(args, " "), api.check)
+			return checkUnlessPlaceholder(strings.Join(args, " "), wellknown.Site{APIs: []wellknown.API{api}}.Validate)
 		}},
 		{usage: "skills <dir>", set: setText(&h.Skills)},
 		{usage: "oauth <issuer>", set: func(args []string) error {
-			h.OAuth = &OAuth{Issuer: args[0]}
-			return checkUnlessPlaceholder(args[0], h.OAuth.check)
-		}, block: func() []option { return h.OAuth.options() }},
+			h.OAuth = &wellknown.OAuth{Issuer: args[0]}
+			return checkUnlessPlaceholder(args[0], wellknown.Site{OAuth: h.OAuth}.Validate)
+		}, block: func() []option { return oauthOptions(h.OAuth) }},
 		{usage: "crawl [off]", set: func(args []string) error {
 			h.Crawl = &Crawl{Off: len(args) > 0}
 			return nil
@@ -129,7 +129,7 @@ func (h *Handler) UnmarshalCaddyfile(d *caddyfile.Dispenser) error {
 				return nil
 			}
 			h.MCP = &MCP{URL: args[0]}
-			return checkUnlessPlaceholder(args[0], h.MCP.check)
+			return checkUnlessPlaceholder(args[0], wellknown.Site{MCP: &wellknown.MCPServer{URL: args[0]}}.Validate)
 		}},
 		{usage: "webmcp", set: setFlag(&h.WebMCP)},
 		{usage: "html_links", set: setFlag(&h.HTMLLinks)},
@@ -141,36 +141,32 @@ func (h *Handler) UnmarshalCaddyfile(d *caddyfile.Dispenser) error {
 	})
 }
 
-func (m *Markdown) options() []option {
-	checkSelectors := func() error {
-		_, err := markdown.New(markdown.Options{Select: m.Select, Drop: m.Drop})
-		return err
-	}
+func markdownOptions(m *negotiate.Options) []option {
 	return []option{
 		// A selector has spaces, and one that starts with # needs quotes or it is a comment.
-		{usage: "select <css>...", hint: quoteSelectors, set: checked(setText(&m.Select), checkSelectors)},
+		{usage: "select <css>...", hint: quoteSelectors, set: checked(setText(&m.Select), m.Validate)},
 		{usage: "drop <css>...", hint: quoteSelectors, repeats: true, set: func(args []string) error {
 			m.Drop = append(m.Drop, args...)
-			if err := checkSelectors(); err != nil {
+			if err := m.Validate(); err != nil {
 				return fmt.Errorf(`%w; each word is one selector, so quote one that has spaces, as in "main > aside"`, err)
 			}
 			return nil
 		}},
 		{usage: "source <dir>", set: setText(&m.Source)},
-		{usage: "max_size <size>", set: checked(setSize(&m.MaxSize), m.check)},
-		{usage: "cache_size <size>", set: checked(setSize(&m.CacheSize), m.check)},
+		{usage: "max_size <size>", set: checked(setSize(&m.MaxSize), m.Validate)},
+		{usage: "cache_size <size>", set: checked(setSize(&m.CacheSize), m.Validate)},
 		{usage: "shared_cache", set: setFlag(&m.SharedCache)},
-		{usage: "negotiate off", set: checked(setOff(&m.Negotiate), m.check)},
-		{usage: "urls off", set: checked(setOff(&m.URLs), m.check)},
+		{usage: "negotiate off", set: checked(setOff(&m.Negotiate), m.Validate)},
+		{usage: "urls off", set: checked(setOff(&m.URLs), m.Validate)},
 	}
 }
 
 const quoteSelectors = `a selector that starts with # needs quotes, as in "#content"`
 
-func (o *OAuth) options() []option {
+func oauthOptions(o *wellknown.OAuth) []option {
 	return []option{{usage: "scopes <scope>...", repeats: true, set: func(args []string) error {
 		o.Scopes = append(o.Scopes, args...)
-		return checkUnlessPlaceholder(o.Issuer, o.check)
+		return checkUnlessPlaceholder(o.Issuer, wellknown.Site{OAuth: o}.Validate)
 	}}}
 }
 

@@ -32,7 +32,7 @@ func TestCaddyfileToJSON(t *testing.T) {
 		{"manifest /llms.txt llms.txt text/plain", `{"manifest":[{"path":"/llms.txt","file":"llms.txt","type":"text/plain"}]}`},
 		{"api /api /openapi.json /docs\nskills skills", `{"api":[{"endpoint":"/api","openapi":"/openapi.json","docs":"/docs"}],"skills":"skills"}`},
 		{"oauth https://id.example {\nscopes read write\n}", `{"oauth":{"issuer":"https://id.example","scopes":["read","write"]}}`},
-		{"crawl {\nmax_pages 50\ninterval 1d\nrate 0.5\ndir index\n}", `{"crawl":{"max_pages":50,"interval":86400000000000,"rate":0.5,"dir":"index"}}`},
+		{"crawl {\nmax_pages 50\ninterval 1d\nrate 0.5\ndir index\n}", `{"crawl":{"max_pages":50,"rate":0.5,"interval":86400000000000,"dir":"index"}}`},
 		{"crawl off\nmcp off", `{"crawl":{"off":true},"mcp":{"off":true}}`},
 		{"mcp /mcp", `{"mcp":{"url":"/mcp"}}`},
 		{"webmcp\nhtml_links", `{"webmcp":true,"html_links":true}`},

@@ -1,40 +1,10 @@
 package caddymodule
 
-import "github.com/caddyserver/caddy/v2"
+import (
+	"github.com/caddyserver/caddy/v2"
 
-// Markdown configures how pages are served as Markdown.
-type Markdown struct {
-	// Serve no Markdown. The index and the tools still convert pages.
-	Off bool `json:"off,omitempty"`
-
-	// The CSS selector of a page's main content. By default, and on pages
-	// where it matches nothing, the converter finds the content itself.
-	Select string `json:"select,omitempty"`
-
-	// CSS selectors of elements to leave out.
-	Drop []string `json:"drop,omitempty"`
-
-	// A folder of hand-written Markdown, laid out like the site. A file there
-	// replaces the conversion for every client that gets a 200 for its page.
-	Source string `json:"source,omitempty"`
-
-	// The largest page to convert, in bytes of decoded HTML. Default: 8 MiB.
-	MaxSize int64 `json:"max_size,omitempty"`
-
-	// The bytes of Markdown to keep in memory for each site. Default: 64 MiB.
-	CacheSize int64 `json:"cache_size,omitempty"`
-
-	// Let shared caches store negotiated Markdown. Set this only if every
-	// cache in front keys on Accept: any other would hand Markdown to browsers.
-	SharedCache bool `json:"shared_cache,omitempty"`
-
-	// If false, a page's own URL always gives HTML and no Vary is sent, for
-	// CDNs that cannot vary. Default: true.
-	Negotiate *bool `json:"negotiate,omitempty"`
-
-	// If false, pages have no .md URLs. Default: true.
-	URLs *bool `json:"urls,omitempty"`
-}
+	"example.org/agentready/internal/crawl"
+)
 
 // Link is a link for the Link header of every page.
 type Link struct {
@@ -61,41 +31,15 @@ type Manifest struct {
 	Type string `json:"type,omitempty"`
 }
 
-// API is one of the site's own APIs, to list in the catalogs.
-type API struct {
-	// The API's base address: a path or an absolute URL.
-	Endpoint string `json:"endpoint"`
-
-	// The address of its OpenAPI description.
-	OpenAPI string `json:"openapi"`
-
-	// The address of its documentation for people.
-	Docs string `json:"docs,omitempty"`
-}
-
-// OAuth describes a sign-in that the site really has.
-type OAuth struct {
-	// The authorization server's issuer identifier, exactly as its metadata gives it.
-	Issuer string `json:"issuer"`
-
-	// The scopes that clients may ask for.
-	Scopes []string `json:"scopes,omitempty"`
-}
-
 // Crawl configures the background crawl behind the sitemap, llms.txt and search.
 type Crawl struct {
 	// Do not crawl, and publish nothing that needs the index.
 	Off bool `json:"off,omitempty"`
 
-	// The most pages to index. Default: 10000.
-	MaxPages int `json:"max_pages,omitempty"`
+	crawl.Options
 
 	// The time between crawls. Default: 24h.
 	Interval caddy.Duration `json:"interval,omitempty"`
-
-	// Requests a second. By default they go one at a time, and keep the origin
-	// busy a fifth of the time.
-	Rate float64 `json:"rate,omitempty"`
 
 	// The folder that holds each site's index. Default: agent_ready in Caddy's
 	// data folder.

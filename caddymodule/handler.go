@@ -9,7 +9,12 @@ import (
 	"github.com/caddyserver/caddy/v2"
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 
+	"example.org/agentready/caddymodule/internal/monitor"
+	"example.org/agentready/caddymodule/internal/routes"
 	"example.org/agentready/caddymodule/internal/site"
+	"example.org/agentready/caddymodule/internal/visitor"
+	"example.org/agentready/negotiate"
+	"example.org/agentready/wellknown"
 )
 
 func init() {
@@ -45,7 +50,7 @@ type Handler struct {
 	Front string `json:"front,omitempty"`
 
 	// How pages are served as Markdown.
-	Markdown *Markdown `json:"markdown,omitempty"`
+	Markdown *negotiate.Options `json:"markdown,omitempty"`
 
 	// Links to add to every page.
 	Links []Link `json:"link,omitempty"`
@@ -62,13 +67,13 @@ type Handler struct {
 	Manifests []Manifest `json:"manifest,omitempty"`
 
 	// The site's own APIs.
-	APIs []API `json:"api,omitempty"`
+	APIs []wellknown.API `json:"api,omitempty"`
 
 	// A folder of the site's own Agent Skills, each a folder with a SKILL.md.
 	Skills string `json:"skills,omitempty"`
 
 	// The site's sign-in, if it has one.
-	OAuth *OAuth `json:"oauth,omitempty"`
+	OAuth *wellknown.OAuth `json:"oauth,omitempty"`
 
 	// The background crawl.
 	Crawl *Crawl `json:"crawl,omitempty"`
@@ -92,7 +97,10 @@ type Handler struct {
 	server   *caddyhttp.Server
 	entrance *entrance
 	logger   *slog.Logger
-	settings settings
+	// site is made from the options, and lacks what depends on the handler's place in the server.
+	site     site.Config
+	scans    monitor.Options
+	indexDir string
 	// routing is set when the app binds the sites, and nil for a handler that never acts.
 	routing *routing
 }
@@ -107,9 +115,9 @@ func (Handler) CaddyModule() caddy.ModuleInfo {
 
 // Provision checks the options and reads the files that they name. It starts
 // nothing, since "caddy validate" provisions too.
-func (h *Handler) Provision(ctx caddy.Context) (err error) {
+func (h *Handler) Provision(ctx caddy.Context) error {
 	h.logger = ctx.Slogger()
-	if h.settings, err = h.load(ctx); err != nil {
+	if err := h.load(ctx); err != nil {
 		return err
 	}
 	var ok bool
@@ -131,6 +139,25 @@ func (h *Handler) Provision(ctx caddy.Context) (err error) {
 	return nil
 }
 
+// entrance is what has to be done for one server before its routes run.
+type entrance struct {
+	hooks    routes.Hooks
+	verifies bool
+	// keepsArrival is set if some handler may edit a request on its way to ours.
+	keepsArrival bool
+}
+
+// beforeRoutes runs for each request, and again before the error routes.
+func (a *App) beforeRoutes(e *entrance, r *http.Request) {
+	a.bind()
+	if e.keepsArrival {
+		visitor.KeepArrival(r)
+	}
+	if e.verifies {
+		a.verifyBeforeRoutes(r)
+	}
+}
+
 // ranVar marks a request that an instance has seen: the directive may stand
 // both in a site block and in one of its routes.
 const ranVar = "agent_ready.ran"
@@ -145,8 +172,8 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request, next caddyht
 	}
 	caddyhttp.SetVar(ctx, ranVar, true)
 	served := h.routing.siteFor(r)
-	if v, ok := ctx.Value(visitKey{}).(*visit); ok {
-		return v.arrive(w, r, next, served)
+	if visitor.IsOwn(r) {
+		return served.PassOn(w, r, next)
 	}
 
 	x := newExchange(r, next, h, served)

@@ -13,6 +13,8 @@ import (
 	"github.com/caddyserver/caddy/v2/caddyconfig/caddyfile"
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 
+	"example.org/agentready/caddymodule/internal/routes"
+	"example.org/agentready/caddymodule/internal/visitor"
 	"example.org/agentready/internal/botauth"
 )
 
@@ -66,7 +68,7 @@ func parseAgent(text string) (string, error) {
 		if identity, err := botauth.Identity(text); err == nil {
 			return identity, nil
 		}
-	} else if host := strings.ToLower(text); host == anyHost || isHost(strings.TrimPrefix(host, "*.")) && !strings.HasSuffix(host, ".") {
+	} else if host := strings.ToLower(text); host == routes.AnyHost || visitor.IsHost(strings.TrimPrefix(host, "*.")) && !strings.HasSuffix(host, ".") {
 		return strings.TrimSuffix(host, ":443"), nil
 	}
 	return "", fmt.Errorf("%s: %q names no agent; write a host such as bot.example.com or *.example.com, or the URL of its keys", matcherName, text)
@@ -112,8 +114,8 @@ func (m *MatchVerifiedAgent) MatchWithError(r *http.Request) (bool, error) {
 		return false, nil
 	}
 	return len(m.agents) == 0 || slices.ContainsFunc(m.agents, func(agent string) bool {
-		return agent == anyHost || agent == result.Agent ||
-			result.Host != "" && (matchesHost(agent, result.Host) || matchesHost(agent, hostname(result.Host)))
+		return agent == routes.AnyHost || agent == result.Agent ||
+			result.Host != "" && (routes.MatchesHost(agent, result.Host) || routes.MatchesHost(agent, visitor.Hostname(result.Host)))
 	}), nil
 }
 

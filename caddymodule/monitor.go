@@ -11,6 +11,8 @@ import (
 	"github.com/caddyserver/caddy/v2"
 
 	"example.org/agentready/caddymodule/internal/monitor"
+	"example.org/agentready/caddymodule/internal/routes"
+	"example.org/agentready/caddymodule/internal/visitor"
 	"example.org/agentready/selfcheck"
 )
 
@@ -22,18 +24,18 @@ const (
 	maxWatches = 50
 )
 
-func (l *loader) loadSelfcheck() error {
-	s := l.Selfcheck
+func (h *Handler) loadSelfcheck() error {
+	s := h.Selfcheck
 	if s == nil {
 		return nil
 	}
-	watches, err := s.watches(l.expand)
-	l.selfcheck = monitor.Options{Resolver: l.expand(s.Resolver), Interval: time.Duration(s.Interval), Watch: watches, Badge: s.Badge}
+	watches, err := s.watches(expand)
+	h.scans = monitor.Options{Resolver: expand(s.Resolver), Interval: time.Duration(s.Interval), Watch: watches, Badge: s.Badge}
 	if s.Interval == 0 && (s.Badge || len(s.Watch) > 0) {
-		l.selfcheck.Interval = impliedInterval
-		l.logger.Info("badge and watch need scheduled scans, so the site is scanned every hour; set 'interval' in the selfcheck block to choose")
+		h.scans.Interval = impliedInterval
+		h.logger.Info("badge and watch need scheduled scans, so the site is scanned every hour; set 'interval' in the selfcheck block to choose")
 	}
-	return named("selfcheck", errors.Join(err, checkResolver(l.selfcheck.Resolver), s.checkInterval()))
+	return named("selfcheck", errors.Join(err, checkResolver(h.scans.Resolver), s.checkInterval()))
 }
 
 func checkResolver(address string) error { return (&selfcheck.Scanner{Resolver: address}).Validate() }
@@ -65,13 +67,11 @@ func (s *Selfcheck) watches(expand func(string) string) (watches []monitor.Watch
 	return watches, nil
 }
 
-type historyKey struct{ site string }
-
 func (a *App) newMonitor(sites []*servedSite) *monitor.Monitor {
 	return monitor.New(a.ctx.Context, monitor.Server{
 		Sites: forScans(sites, ""), Storage: a.ctx.Storage(), Exiting: caddy.Exiting,
 		Memory: func(name string) *monitor.Memory {
-			return keep(&a.leases, historyKey{name}, func() *monitor.Memory { return new(monitor.Memory) })
+			return keep(&a.leases, name, func() *monitor.Memory { return new(monitor.Memory) })
 		},
 		Changed: func(data map[string]any) { a.events.Emit(a.ctx, changedEvent, data) },
 	})
@@ -81,16 +81,16 @@ func (a *App) newMonitor(sites []*servedSite) *monitor.Monitor {
 func forScans(sites []*servedSite, host string) (described []monitor.Site) {
 	for _, s := range sites {
 		site := monitor.Site{
-			Options: s.handler.settings.selfcheck, Label: s.label, Scheme: s.listener.scheme(), Address: s.address,
-			Local: stranger{s, viewSite}, Origin: stranger{s, viewOrigin}, State: s.site, Logger: s.handler.logger.With("site", s.label),
+			Options: s.handler.scans, Label: s.label, Scheme: s.Listener.Scheme(), Address: s.Address,
+			Local: s.anonymous(visitor.ViewSite), Origin: s.anonymous(visitor.ViewOrigin), State: s.site, Logger: s.Logger,
 		}
 		switch {
-		case s.address != nil:
-			site.Scheme, site.URL = s.address.Scheme, s.address
-		case isHost(host):
-			site.URL = &url.URL{Scheme: site.Scheme, Host: s.listener.hostFor(host)}
-		case slices.Contains(s.hosts, anyHost):
-			site.URL = &url.URL{Scheme: site.Scheme, Host: s.listener.hostFor(s.listener.ownIP().String())}
+		case s.Address != nil:
+			site.Scheme, site.URL = s.Address.Scheme, s.Address
+		case visitor.IsHost(host):
+			site.URL = &url.URL{Scheme: site.Scheme, Host: s.Listener.HostFor(host)}
+		case slices.Contains(s.Hosts, routes.AnyHost):
+			site.URL = &url.URL{Scheme: site.Scheme, Host: s.Listener.HostFor(s.Listener.OwnIP().String())}
 		}
 		if s.signs() {
 			site.Signer = s.signer
@@ -102,7 +102,7 @@ func forScans(sites []*servedSite, host string) (described []monitor.Site) {
 
 // badge returns the handler of the site's badge, or nil.
 func (s *servedSite) badge() http.Handler {
-	if !s.handler.settings.selfcheck.Badge {
+	if !s.handler.scans.Badge {
 		return nil
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

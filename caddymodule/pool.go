@@ -7,9 +7,7 @@ import (
 
 	"github.com/caddyserver/caddy/v2"
 
-	"example.org/agentready/caddymodule/internal/usage"
 	"example.org/agentready/internal/search"
-	"example.org/agentready/negotiate"
 )
 
 // pool carries conversions, counts and open indexes from one configuration to the next.
@@ -47,25 +45,13 @@ type kept[T any] struct{ value T }
 
 func (kept[T]) Destruct() error { return nil }
 
-func keep[T any](l *leases, key any, create func() T) T {
-	pooled, _ := l.take(key, func() (caddy.Destructor, error) { return kept[T]{create()}, nil })
+// keptKey tells the kinds of value apart that one name has.
+type keptKey[T any] struct{ name string }
+
+func keep[T any](l *leases, name string, create func() T) T {
+	pooled, _ := l.take(keptKey[T]{name}, func() (caddy.Destructor, error) { return kept[T]{create()}, nil })
 	return pooled.(kept[T]).value
 }
-
-type cacheKey struct {
-	site     string
-	capacity int64
-}
-
-func (l *leases) cache(site string, capacity int64) *negotiate.Cache {
-	return keep(l, cacheKey{site, capacity}, func() *negotiate.Cache { return negotiate.NewCache(capacity) })
-}
-
-type frontKey struct{ site string }
-
-type usageKey struct{ site string }
-
-func (l *leases) usage(site string) *usage.Counter { return keep(l, usageKey{site}, usage.New) }
 
 type storeKey struct{ dir string }
 

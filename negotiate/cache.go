@@ -1,6 +1,7 @@
 package negotiate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -98,9 +99,9 @@ type CacheStats struct {
 	Misses   uint64 `json:"misses"`
 }
 
-// NewCache returns a cache of about capacity bytes at most.
+// NewCache returns a cache of about capacity bytes at most. Zero means DefaultCacheSize.
 func NewCache(capacity int64) *Cache {
-	return &Cache{capacity: capacity, probation: newSegment(), protected: newSegment()}
+	return &Cache{capacity: cmp.Or(capacity, DefaultCacheSize), probation: newSegment(), protected: newSegment()}
 }
 
 // Stats returns the cache's present use.

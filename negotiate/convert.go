@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"example.org/agentready/internal/capture"
+	"example.org/agentready/internal/contentcoding"
 	"example.org/agentready/internal/convertqueue"
 	"example.org/agentready/internal/httpfield"
 	"example.org/agentready/internal/markdown"
@@ -83,7 +84,7 @@ func (f *fetch) convert(header http.Header, body []byte) (*conversion, error) {
 	defer leave()
 	defer func(start time.Time) { f.req.Decision.ConversionTime = time.Since(start) }(time.Now())
 
-	html, err := httpfield.Decode(body, httpfield.Codings(header), f.h.options.MaxSize)
+	html, err := contentcoding.Decode(body, contentcoding.Of(header), f.h.options.MaxSize)
 	if err != nil {
 		return &conversion{err: fmt.Errorf("%w: %w", errUndecodable, err)}, nil
 	}
@@ -103,13 +104,13 @@ func (f *fetch) convert(header http.Header, body []byte) (*conversion, error) {
 // readSource returns a page's hand-written Markdown, for which the page's opt-outs hold too.
 func (f *fetch) readSource(header http.Header, body []byte) (*conversion, error) {
 	html := body
-	if codings := httpfield.Codings(header); len(codings) > 0 {
+	if codings := contentcoding.Of(header); len(codings) > 0 {
 		leave, err := f.enterQueue(header, body)
 		if err != nil {
 			return nil, err
 		}
 		defer leave()
-		if html, err = httpfield.Decode(body, codings, f.h.options.MaxSize); err != nil {
+		if html, err = contentcoding.Decode(body, codings, f.h.options.MaxSize); err != nil {
 			return nil, fmt.Errorf("%w: %w", errUndecodable, err)
 		}
 	}
@@ -123,7 +124,7 @@ func (f *fetch) readSource(header http.Header, body []byte) (*conversion, error)
 // enterQueue waits for the memory that a body may need once it is decoded.
 func (f *fetch) enterQueue(header http.Header, body []byte) (leave func(), err error) {
 	size := int64(len(body))
-	if len(httpfield.Codings(header)) > 0 {
+	if len(contentcoding.Of(header)) > 0 {
 		size = f.h.options.MaxSize
 	}
 	return convertqueue.Enter(f.req.HTTP.Context(), size)

@@ -8,49 +8,13 @@ package negotiate
 import (
 	"cmp"
 	"fmt"
-	"io/fs"
 	"net/http"
 	"sync/atomic"
 	"time"
 
-	"example.org/agentready/internal/capture"
 	"example.org/agentready/internal/markdown"
 	"example.org/agentready/internal/twin"
 )
-
-const (
-	// DefaultMaxSize is the largest page that is converted unless Options says otherwise.
-	DefaultMaxSize = 8 << 20
-	// DefaultCacheSize suits a site of a few thousand pages.
-	DefaultCacheSize = 64 << 20
-)
-
-// Options configure a Handler. The zero value turns on both ways to ask.
-type Options struct {
-	// Select is the CSS selector of the main content. If empty, the converter finds it.
-	Select string
-	// Drop lists CSS selectors of elements to leave out.
-	Drop []string
-	// Source holds hand-written Markdown, which replaces the conversion for
-	// every client that the origin answers with the page. It may be nil.
-	Source fs.FS
-	// MaxSize is the largest decoded HTML to convert. Zero means DefaultMaxSize.
-	MaxSize int64
-	// SharedCache lets shared caches store negotiated Markdown. If one of them
-	// ignores Vary, browsers will be handed Markdown.
-	SharedCache bool
-	// NoNegotiation ignores Accept on pages, and sends no Vary.
-	NoNegotiation bool
-	// NoTwins leaves .md URLs to the origin.
-	NoTwins bool
-	// Compressed says that a handler further out adds its own Vary line for
-	// Accept-Encoding, which would hide ours from caches that read one line.
-	Compressed bool
-	// Exclude reports whether the page at a decoded path has no Markdown. It may be nil.
-	Exclude func(path string) bool
-	// Cache may be shared by handlers. If nil, the handler makes its own.
-	Cache *Cache
-}
 
 // Decision says what became of a request, and why.
 type Decision struct {
@@ -87,16 +51,12 @@ type Handler struct {
 
 // New returns a Handler, or an error that names the option at fault.
 func New(options Options) (*Handler, error) {
-	options.MaxSize = cmp.Or(options.MaxSize, DefaultMaxSize)
-	if options.MaxSize < 0 || options.MaxSize > capture.MaxLimit {
-		return nil, fmt.Errorf("max_size is %d bytes; choose a size up to %d MiB", options.MaxSize, capture.MaxLimit>>20)
-	}
-	converter, err := markdown.New(markdown.Options{Select: options.Select, Drop: options.Drop})
-	if err != nil {
+	if err := options.Validate(); err != nil {
 		return nil, err
 	}
-	if options.Cache == nil {
-		options.Cache = NewCache(DefaultCacheSize)
+	converter, _ := markdown.New(options.Conversion) // checked just now
+	if options.MaxSize = cmp.Or(options.MaxSize, DefaultMaxSize); options.Cache == nil {
+		options.Cache = NewCache(options.CacheSize)
 	}
 	if options.Exclude == nil {
 		options.Exclude = func(string) bool { return false }
@@ -104,7 +64,7 @@ func New(options Options) (*Handler, error) {
 	h := &Handler{
 		options:   options,
 		converter: converter,
-		rules:     fmt.Sprintf("%q %q %d", options.Select, options.Drop, options.MaxSize),
+		rules:     fmt.Sprintf("%q %d", options.Conversion, options.MaxSize),
 		epoch:     newEpoch(),
 		vary:      []string{"Accept"},
 	}
@@ -127,7 +87,7 @@ func (h *Handler) Serve(w http.ResponseWriter, req *Request) error {
 		return req.pass(w, reasonNotPage)
 	case h.options.Exclude(req.URL.Path):
 		return req.pass(w, reasonExcluded)
-	case !h.options.NoTwins && twin.Is(path):
+	case h.options.ByURL() && twin.Is(path):
 		req.client = req.Server.Client()
 		return h.serveTwin(w, req)
 	case h.negotiates(req):

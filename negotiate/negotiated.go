@@ -12,7 +12,7 @@ import (
 // negotiates reports whether to answer a page's own URL with Markdown.
 func (h *Handler) negotiates(req *Request) bool {
 	header := req.HTTP.Header
-	if h.options.NoNegotiation || !mayNameMarkdown(header) || !parseAccept(header).prefersMarkdown() || httpfield.NoTransform(header) {
+	if !h.options.ByAccept() || !mayNameMarkdown(header) || !parseAccept(header).prefersMarkdown() || httpfield.NoTransform(header) {
 		return false
 	}
 	// Fetching a page drops ranges and validators, which a download must keep.

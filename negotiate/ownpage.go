@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"example.org/agentready/internal/capture"
+	"example.org/agentready/internal/contentcoding"
 	"example.org/agentready/internal/htmltext"
 	"example.org/agentready/internal/httpfield"
 	"example.org/agentready/internal/twin"
@@ -91,6 +92,6 @@ func (h *Handler) answersAlike(w http.ResponseWriter, req *Request, own *capture
 
 // textOf returns a held page in UTF-8, or nothing if it cannot be decoded.
 func (h *Handler) textOf(res *capture.Response) []byte {
-	body, _ := httpfield.Decode(res.Body(), httpfield.Codings(res.Header()), h.options.MaxSize)
+	body, _ := contentcoding.Decode(res.Body(), contentcoding.Of(res.Header()), h.options.MaxSize)
 	return htmltext.Decode(body, httpfield.ContentType(res.Header()))
 }

@@ -66,7 +66,7 @@ func (h *Handler) markPage(req *Request, status int, header http.Header) bool {
 	default:
 		return false
 	}
-	if !h.options.NoNegotiation {
+	if h.options.ByAccept() {
 		if status == http.StatusNotModified {
 			h.originVary.restore(header)
 		} else {
@@ -86,7 +86,7 @@ func (h *Handler) markPage(req *Request, status int, header http.Header) bool {
 
 // Twin returns the relative address of a page's Markdown, or "" if it has none.
 func (h *Handler) Twin(page *url.URL) string {
-	if h.options.NoTwins || h.options.Exclude(twin.Of(page.Path)) {
+	if !h.options.ByURL() || h.options.Exclude(twin.Of(page.Path)) {
 		return ""
 	}
 	return twin.Target(page.EscapedPath(), page.RawQuery)

@@ -6,6 +6,7 @@ import (
 	"net/http"
 
 	"example.org/agentready/internal/capture"
+	"example.org/agentready/internal/contentcoding"
 	"example.org/agentready/internal/convertqueue"
 	"example.org/agentready/internal/httpfield"
 	"example.org/agentready/internal/markdown"
@@ -84,7 +85,7 @@ func fallbackReason(cause error) string {
 	switch {
 	case errors.Is(cause, errNoTransform):
 		return reasonNoTransform
-	case errors.Is(cause, capture.ErrTooLarge), errors.Is(cause, httpfield.ErrDecodedTooLarge):
+	case errors.Is(cause, capture.ErrTooLarge), errors.Is(cause, contentcoding.ErrTooLarge):
 		return reasonTooLarge
 	case errors.Is(cause, capture.ErrTooSlow):
 		return reasonTooSlow

@@ -115,14 +115,14 @@ func (f *fetch) describe(header http.Header, asked way) (contentType string) {
 	httpfield.DropRepresentation(header)
 	header["Content-Type"] = []string{contentType}
 	header["X-Content-Type-Options"] = []string{"nosniff"}
-	if !options.NoNegotiation {
+	if options.ByAccept() {
 		httpfield.AddVary(header, f.h.vary...)
 	}
 	if asked == byURL {
 		f.limitLifetime(header)
 	}
 	// Without Vary, only the type that every client can read may be shared.
-	if f.personal || asked == byAccept && !options.SharedCache || options.NoNegotiation && contentType == typeMarkdown {
+	if f.personal || asked == byAccept && !options.SharedCache || !options.ByAccept() && contentType == typeMarkdown {
 		httpfield.MakePrivate(header)
 	}
 	return contentType

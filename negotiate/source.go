@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"net/http"
 	"net/url"
+	"os"
 	"path"
 	"strings"
 	"unicode/utf8"
@@ -32,13 +33,14 @@ type sourceFile struct {
 func (h *Handler) findSource(page *url.URL) *sourceFile {
 	// A query may select another page. A path that is not in its plain form may
 	// mean one thing to the origin and another to the file system.
-	if h.options.Source == nil || page.RawQuery != "" || page.RawPath != "" && page.RawPath != (&url.URL{Path: page.Path}).EscapedPath() {
+	if h.options.Source == "" || page.RawQuery != "" || page.RawPath != "" && page.RawPath != (&url.URL{Path: page.Path}).EscapedPath() {
 		return nil
 	}
+	dir := os.DirFS(h.options.Source) // by name, as file_server does, so that a deploy may swap the folder
 	for _, name := range []string{page.Path, strings.TrimSuffix(page.Path, ".html"), strings.TrimSuffix(page.Path, "/")} {
 		name = strings.TrimPrefix(twin.Of(name), "/")
-		if info, err := fs.Stat(h.options.Source, name); err == nil && info.Mode().IsRegular() {
-			return &sourceFile{dir: h.options.Source, name: name, limit: h.options.MaxSize}
+		if info, err := fs.Stat(dir, name); err == nil && info.Mode().IsRegular() {
+			return &sourceFile{dir: dir, name: name, limit: h.options.MaxSize}
 		}
 	}
 	return nil

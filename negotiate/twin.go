@@ -124,7 +124,7 @@ func isForShow(request http.Header) bool {
 }
 
 func (h *Handler) varyOnDestination(header http.Header) {
-	if !h.options.NoNegotiation {
+	if h.options.ByAccept() {
 		httpfield.AddVary(header, fetchDestination)
 	}
 }

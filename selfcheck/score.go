@@ -100,11 +100,11 @@ type Level struct {
 	Name     string `json:"name"`
 }
 
-// levelOf climbs the gates, each of which needs the one before it.
+// levelOf climbs the levels, each of which needs the one before it.
 func levelOf(r *Report) *Level {
 	offers := r.passing("mcp-server-card", "a2a-agent-card", "agent-skills", "api-catalog")
 	signIn := min(1, r.passing("oauth-discovery", "oauth-protected-resource", "auth-md"))
-	gates := []struct {
+	levels := []struct {
 		name string
 		open bool
 	}{
@@ -115,11 +115,11 @@ func levelOf(r *Report) *Level {
 		{"Agent-Native", r.passing("web-bot-auth")+offers/4+signIn >= 2},
 	}
 	level := &Level{Name: "Not Ready"}
-	for _, gate := range gates {
-		if !gate.open {
+	for _, next := range levels {
+		if !next.open {
 			break
 		}
-		level.Estimate, level.Name = level.Estimate+1, gate.name
+		level.Estimate, level.Name = level.Estimate+1, next.name
 	}
 	return level
 }

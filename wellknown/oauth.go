@@ -16,9 +16,10 @@ import (
 
 // OAuth names the authorization server whose tokens a site accepts.
 type OAuth struct {
-	// Issuer is exactly the issuer in that server's own metadata.
-	Issuer string
-	Scopes []string
+	// The authorization server's issuer identifier, exactly as its metadata gives it.
+	Issuer string `json:"issuer"`
+	// The scopes that clients may ask for.
+	Scopes []string `json:"scopes,omitempty"`
 }
 
 // scopePattern is RFC 6749's scope-token, less the comma of a mistyped list and Markdown's backquote.

@@ -66,9 +66,14 @@ type MCPServer struct {
 	Tools json.RawMessage
 }
 
-// API is one of the site's own APIs. Each field is a path or an absolute URL; Docs is optional.
+// API is one of the site's own APIs, to list in the catalogs.
 type API struct {
-	Endpoint, OpenAPI, Docs string
+	// The API's base address: a path or an absolute URL.
+	Endpoint string `json:"endpoint"`
+	// The address of its OpenAPI description.
+	OpenAPI string `json:"openapi"`
+	// The address of its documentation for people.
+	Docs string `json:"docs,omitempty"`
 }
 
 // Validate checks the settings that an operator gives, and names the fix. An

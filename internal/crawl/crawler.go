@@ -3,6 +3,7 @@
 package crawl
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +16,7 @@ import (
 	"time"
 
 	"example.org/agentready/internal/markdown"
+	"example.org/agentready/internal/robots"
 	"example.org/agentready/internal/search"
 )
 
@@ -29,12 +31,15 @@ const (
 	secondLook = 10 * time.Minute
 )
 
-// Config describes a site and how to crawl it. Only Exclude, Fingerprint and Rate may be zero.
+// Config describes a site and how to crawl it. Only Options, Exclude and Fingerprint may be zero.
 type Config struct {
+	Options
 	// Origin is the site's public scheme and host.
 	Origin *url.URL
 	// Transport must ask as an anonymous visitor and remove content codings.
 	Transport http.RoundTripper
+	// Robots returns the site's robots.txt. It is asked often, so it should remember its answer a while.
+	Robots func(context.Context) (*robots.File, error)
 	// Store may be shared with the crawler of the previous configuration.
 	Store *search.Store
 
@@ -46,11 +51,7 @@ type Config struct {
 
 	// Exclude is given clean, unescaped paths, like http.Request.URL.Path.
 	Exclude  func(path string) bool
-	MaxPages int
 	Interval time.Duration
-	// Rate is in requests a second. Zero keeps the origin busy a fifth of the
-	// time, or less if robots.txt has a Crawl-delay.
-	Rate float64
 
 	Logger *slog.Logger
 }
@@ -72,7 +73,7 @@ type Crawler struct {
 	// nextReread is when a client may next have the sitemaps read, or nil for at once.
 	nextReread atomic.Pointer[time.Time]
 	hold       hold
-	demand     demand
+	clients    clientRequests
 	doubts     doubts
 	listing    listingCache
 
@@ -88,6 +89,7 @@ func New(cfg Config) *Crawler {
 	if cfg.Exclude == nil {
 		cfg.Exclude = func(string) bool { return false }
 	}
+	cfg.MaxPages = cmp.Or(cfg.MaxPages, defaultMaxPages)
 	c := &Crawler{
 		cfg:       cfg,
 		basis:     digest([]byte(cfg.Fingerprint), []byte(cfg.Origin.String()), fmt.Append(nil, cfg.MaxSize)),
@@ -100,7 +102,7 @@ func New(cfg Config) *Crawler {
 		doubts:    doubts{pending: map[string]chan struct{}{}},
 	}
 	c.markReady = sync.OnceFunc(func() { close(c.ready) })
-	c.demand.init()
+	c.clients.init()
 	c.identity.Store(new(identity))
 	for _, page := range cfg.Store.Pages() {
 		if page.Home && page.Digest != "" && !c.excluded(page.Path) {
@@ -116,9 +118,9 @@ func (c *Crawler) Ready() <-chan struct{} { return c.ready }
 
 // Refresh forgets every confirmation and Retry-After, and starts a crawl that fetches each page whole.
 func (c *Crawler) Refresh() {
-	c.demand.forgetAll()
+	c.clients.forgetAll()
 	c.hold.release()
-	c.demand.hold.release()
+	c.clients.hold.release()
 	signal(c.refresh)
 }
 
@@ -146,9 +148,9 @@ type round struct {
 // then be called again. Pages are confirmed and read only while it runs.
 func (c *Crawler) Run(ctx context.Context) {
 	started := time.Now()
-	c.demand.start(ctx)
+	c.clients.start(ctx)
 	defer func() {
-		c.demand.stop()
+		c.clients.stop()
 		c.policy.set(nil)
 		c.updateStatus(func(s *Status) { s.State, s.Queued, s.NextCrawl = stateStopped, 0, time.Time{} })
 	}()
@@ -219,7 +221,7 @@ func (c *Crawler) cycle(ctx context.Context, r *round, started time.Time) {
 	}()
 	if err == nil {
 		changed := false
-		_ = c.guard(func() error { changed = c.sweep(ctx, &p.pace, started); return nil }) // guard has logged it
+		_ = c.guard(func() error { changed = c.verify(ctx, &p.pace, started); return nil }) // guard has logged it
 		if changed {
 			return
 		}

@@ -14,7 +14,7 @@ import (
 // its stored answer stands.
 
 // mayDivert reports whether nothing but a link says that a path is a page.
-func mayDivert(pol *policy, v visit, stored search.Page) bool {
+func mayDivert(pol *policy, v pageRequest, stored search.Page) bool {
 	return !v.home && !wasPage(stored) && !pol.sitemaps.lists(v.path)
 }
 
@@ -52,7 +52,7 @@ func (p *pass) noteDiverted(ctx context.Context, found *finding) error {
 	if p.ordinaryPlaces[place] || page.Target == "/" || page.Target != "" && page.Target == p.visited["/"].redirect || c.closed(p.policy, "/") != "" {
 		return nil
 	}
-	home := p.examine(ctx, visit{path: "/", home: true})
+	home := p.examine(ctx, pageRequest{path: "/", home: true})
 	if home != nil && home.page.Skip+home.page.Target == place {
 		page.Diverted = false
 		return c.save(found)

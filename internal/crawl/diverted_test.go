@@ -8,7 +8,7 @@ import (
 
 func TestDivertedPathIsAskedOnce(t *testing.T) {
 	for name, answer := range map[string]http.HandlerFunc{
-		"home": redirect("/"), "to the list": serve(303, "", "Location: /list"), "with a notice": serve(307, "", "Location: /list?done=1"),
+		"home": redirectTo("/"), "to the list": serve(303, "", "Location: /list"), "with a notice": serve(307, "", "Location: /list?done=1"),
 	} {
 		t.Run(name, func(t *testing.T) {
 			withSite(t, func(t *testing.T, s *site) {
@@ -39,28 +39,28 @@ func TestDivertedPathIsAskedOnce(t *testing.T) {
 
 func TestPageReturnsFromARedirect(t *testing.T) {
 	a := page("A", "Apples.")
-	away := func(s *site) running { s.set("/a", redirect("/")); return s.crawl() }
+	away := func(s *site) running { s.set("/a", redirectTo("/")); return s.crawl() }
 	for name, divert := range map[string]func(*site) running{
 		"indexed before": func(s *site) running {
 			s.set("/a", a)
 			c := s.crawl()
-			s.set("/a", redirect("/"))
+			s.set("/a", redirectTo("/"))
 			elapse(50 * time.Hour)
 			return c
 		},
 		"in the sitemap":       func(s *site) running { s.set("/sitemap.xml", urlset("/a")); return away(s) },
 		"in a later sitemap":   func(s *site) running { defer s.set("/sitemap.xml", urlset("/a")); return away(s) },
 		"a permanent redirect": func(s *site) running { s.set("/a", serve(301, "", "Location: /")); return s.crawl() },
-		"the home page":        func(s *site) running { s.set("!", redirect("/soon")); return s.crawl() },
+		"the home page":        func(s *site) running { s.set("!", redirectTo("/soon")); return s.crawl() },
 		"maintenance during the first crawl": func(s *site) running {
 			s.set("/a", func(w http.ResponseWriter, r *http.Request) {
-				s.set("!", redirect("/soon"))
-				redirect("/soon")(w, r)
+				s.set("!", redirectTo("/soon"))
+				redirectTo("/soon")(w, r)
 			})
 			return s.crawl()
 		},
 		"a login, and a refresh": func(s *site) running {
-			s.set("/a", redirect("/login"))
+			s.set("/a", redirectTo("/login"))
 			c := s.crawl()
 			s.set("/a", a)
 			elapse(time.Second)
@@ -84,11 +84,11 @@ func TestPageReturnsFromARedirect(t *testing.T) {
 func TestDivertedPathIsReadWhereItLed(t *testing.T) {
 	withSite(t, func(t *testing.T, s *site) {
 		s.set("/", page("Home", links("/latest")))
-		s.set("/latest", redirect("/v1"))
+		s.set("/latest", redirectTo("/v1"))
 		s.set("/v1", page("One", "Old."))
 		s.set("/v2", page("Two", "New."))
 		c := s.crawl()
-		s.set("/latest", redirect("/v2"))
+		s.set("/latest", redirectTo("/v2"))
 		before := c.read("/latest")
 		elapse(time.Second)
 		c.Refresh()

@@ -37,7 +37,7 @@ func (c *Crawler) Doubt(asked string) string {
 	if pol == nil || !c.Lists(path) {
 		return ""
 	}
-	c.demand.withdraw(path)
+	c.clients.withdraw(path)
 	d := &c.doubts
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -46,7 +46,7 @@ func (c *Crawler) Doubt(asked string) string {
 	}
 	done := make(chan struct{})
 	d.pending[path] = done
-	flight := c.onDemand(&c.demand.confirms, path, func(ctx context.Context) (*finding, error) { return nil, c.confirm(ctx, pol, path) })
+	flight := c.forClient(&c.clients.confirms, path, func(ctx context.Context) (*finding, error) { return nil, c.confirm(ctx, pol, path) })
 	go func() {
 		<-flight
 		close(done)

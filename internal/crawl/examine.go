@@ -15,8 +15,8 @@ import (
 	"example.org/agentready/internal/search"
 )
 
-// A visit is a request for a page.
-type visit struct {
+// A pageRequest says how to ask for a page.
+type pageRequest struct {
 	path string
 	home bool
 	// known is the stored page, to revalidate and to spare a conversion. If it
@@ -28,7 +28,7 @@ type visit struct {
 	anew bool
 }
 
-// A finding is what a visit found.
+// A finding is what a request for a page found.
 type finding struct {
 	page search.Page
 	// address is the one that answered.
@@ -64,7 +64,7 @@ type response struct {
 
 // examine asks for a page and judges it alone. Whether another page stands in
 // for it is the caller's to say.
-func (c *Crawler) examine(ctx context.Context, request requester, pol *policy, v visit) (*finding, error) {
+func (c *Crawler) examine(ctx context.Context, request requester, pol *policy, v pageRequest) (*finding, error) {
 	stored, _ := c.cfg.Store.Page(v.path)
 	divertible := mayDivert(pol, v, stored)
 	if stored.Diverted && divertible && !v.anew {
@@ -73,7 +73,7 @@ func (c *Crawler) examine(ctx context.Context, request requester, pol *policy, v
 	if v.known.Basis != c.basis || !contends(v.known) || v.known.Home != v.home {
 		v.known = search.Page{}
 	}
-	header := http.Header{"Accept": {acceptPage}}
+	header := http.Header{"Accept": {httpfield.AcceptPage}}
 	if v.known.ETag != "" {
 		header.Set("If-None-Match", v.known.ETag)
 	} else if v.byDate && !v.known.Modified.IsZero() {
@@ -166,7 +166,7 @@ func (c *Crawler) save(f *finding) error {
 		defer c.listing.invalidate()
 	}
 	if stored && old.Listed() && !contends(page) { // other pages may have quoted it
-		c.demand.forgetAll()
+		c.clients.forgetAll()
 	}
 	var err error
 	if f.unchanged {
@@ -178,9 +178,9 @@ func (c *Crawler) save(f *finding) error {
 		err = store.Put(page, f.content)
 	}
 	if !page.Listed() || err != nil {
-		c.demand.withdraw(page.Path)
+		c.clients.withdraw(page.Path)
 	} else if !f.unproven {
-		c.demand.confirm(page)
+		c.clients.confirm(page)
 	}
 	return err
 }

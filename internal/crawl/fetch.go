@@ -15,20 +15,17 @@ import (
 
 	"example.org/agentready/internal/httpfield"
 	"example.org/agentready/internal/product"
+	"example.org/agentready/internal/redirect"
 )
 
 const (
 	// requestTimeout covers a request with its body.
 	requestTimeout = 30 * time.Second
-	// maxRedirects is what RFC 9309 asks for robots.txt, and serves for pages too.
-	maxRedirects = 5
 	// maxRetryAfter keeps a mistaken header from stopping the crawl for good.
 	maxRetryAfter = time.Hour
 	// maxOutageHold is how long an outage's Retry-After binds clients' calls. A
 	// maintenance page asks for minutes, and is often gone in seconds.
 	maxOutageHold = 10 * time.Second
-
-	acceptPage = "text/html, */*;q=0.8"
 )
 
 // A requester makes one GET. It calls read unless the response is a failure.
@@ -67,7 +64,7 @@ func (c *Crawler) request(ctx context.Context, u *url.URL, header http.Header, r
 		if status != http.StatusTooManyRequests {
 			wait = min(wait, maxOutageHold)
 		}
-		c.demand.hold.extend(wait)
+		c.clients.hold.extend(wait)
 	default:
 		// A cancelled request can look like an empty or missing page.
 		fail.cause = errors.Join(read(resp, sent), ctx.Err())
@@ -89,30 +86,34 @@ func retryAfter(header http.Header) time.Duration {
 	return 0
 }
 
-// fetchFile calls read with the body of a file such as robots.txt, if the site
+// fetchFile calls read with the body of a sitemap, if the site
 // has one there. Only this site can be asked, so any host in a redirect is taken for it.
 func (c *Crawler) fetchFile(ctx context.Context, request requester, u *url.URL, read func(io.Reader) error) error {
-	for hop := 0; hop <= maxRedirects && u != nil; hop++ {
+	return unlessEndless(redirect.Follow(u, func(u *url.URL) (next *url.URL, err error) {
 		clean, ok := cleanPath(u)
 		if !ok {
-			break
+			return nil, nil
 		}
 		local := c.pageURL(clean)
 		local.RawQuery = u.RawQuery
-		u = nil
-		err := request(ctx, local, http.Header{"Accept": {"*/*"}}, func(resp *http.Response, _ time.Time) error {
+		err = request(ctx, local, http.Header{"Accept": {"*/*"}}, func(resp *http.Response, _ time.Time) error {
 			if location := resp.Header.Get("Location"); httpfield.IsRedirect(resp.StatusCode) && location != "" {
-				u, _ = local.Parse(location) // nil ends the search
+				next, _ = local.Parse(location) // nil ends the search
 			} else if resp.StatusCode == http.StatusOK {
 				return read(resp.Body)
 			}
 			return nil
 		})
-		if err != nil {
-			return err
-		}
+		return next, err
+	}))
+}
+
+// unlessEndless takes redirects that never end for an answer, and not for a failure.
+func unlessEndless(err error) error {
+	if errors.Is(err, redirect.ErrTooMany) {
+		return nil
 	}
-	return nil
+	return err
 }
 
 func digest(parts ...[]byte) string {

@@ -50,7 +50,7 @@ func (c *Crawler) judgeRedirect(pol *policy, location string, f *finding) {
 }
 
 // judgePage judges a 200 or a 304.
-func (c *Crawler) judgePage(ctx context.Context, pol *policy, v visit, resp response, f *finding) error {
+func (c *Crawler) judgePage(ctx context.Context, pol *policy, v pageRequest, resp response, f *finding) error {
 	if resp.unread != "" {
 		f.skip(resp.unread)
 		return nil
@@ -105,7 +105,7 @@ func (c *Crawler) vouches(pol *policy, path string) bool {
 	return pol.homePrivate || pol.sitemaps.lists(path)
 }
 
-func (c *Crawler) judgeContent(ctx context.Context, pol *policy, v visit, page markdown.Page, f *finding) error {
+func (c *Crawler) judgeContent(ctx context.Context, pol *policy, v pageRequest, page markdown.Page, f *finding) error {
 	if f.traits.NoIndex && !v.home {
 		f.skip(NoIndex)
 		return nil

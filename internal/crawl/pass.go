@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"example.org/agentready/internal/pagekind"
+	"example.org/agentready/internal/redirect"
 	"example.org/agentready/internal/search"
 )
 
@@ -68,7 +69,7 @@ func (c *Crawler) maxVisits() int { return visitsPerPage*c.cfg.MaxPages + spareV
 func (p *pass) run(ctx context.Context) error {
 	c := p.crawler
 	c.updateStatus(func(s *Status) { s.State, s.NextCrawl = stateCrawling, time.Time{} })
-	if err := p.survey(ctx); err != nil {
+	if err := p.prepare(ctx); err != nil {
 		return err
 	}
 	reported := time.Now()
@@ -167,7 +168,7 @@ func (p *pass) visit(ctx context.Context, l lead, hops int) error {
 	page, current := stored, p.isCurrent(stored)
 	var found *finding
 	if !current {
-		v := visit{path: l.path, known: stored, byDate: true}
+		v := pageRequest{path: l.path, known: stored, byDate: true}
 		if p.round.forced {
 			v.known, v.anew = search.Page{}, stored.Diverted && !c.ledBack(stored)
 		}
@@ -184,7 +185,7 @@ func (p *pass) visit(ctx context.Context, l lead, hops int) error {
 		return ctx.Err()
 	}
 
-	if _, done := p.visited[page.Target]; !done && page.Target != "" && hops < maxRedirects && p.mayGoTo(page.Target) {
+	if _, done := p.visited[page.Target]; !done && page.Target != "" && hops < redirect.Max && p.mayGoTo(page.Target) {
 		if err := p.visit(ctx, lead{page.Target, l.barren + 1}, hops+1); err != nil {
 			return err
 		}
@@ -194,12 +195,12 @@ func (p *pass) visit(ctx context.Context, l lead, hops int) error {
 		return nil
 	}
 	// A page that changes places with another needs its content again.
-	if standing := p.standing(page); standing != Reason(page.Skip) && (current || found != nil) {
+	if verdict := p.verdict(page); verdict != Reason(page.Skip) && (current || found != nil) {
 		if found == nil || found.unchanged {
-			found = p.examine(ctx, visit{path: l.path})
+			found = p.examine(ctx, pageRequest{path: l.path})
 		}
 		if found != nil {
-			found.skip(p.standing(found.page))
+			found.skip(p.verdict(found.page))
 			page = found.page
 		}
 	}
@@ -233,7 +234,7 @@ func (p *pass) mayGoTo(path string) bool {
 }
 
 // examine returns nil after a failure, which leaves the stored page as it is.
-func (p *pass) examine(ctx context.Context, v visit) *finding {
+func (p *pass) examine(ctx context.Context, v pageRequest) *finding {
 	var found *finding
 	err := p.crawler.guard(func() (err error) {
 		found, err = p.crawler.examine(ctx, p.pace.request, p.policy, v)
@@ -241,7 +242,7 @@ func (p *pass) examine(ctx context.Context, v visit) *finding {
 	})
 	if err != nil {
 		if ctx.Err() == nil {
-			p.crawler.demand.withdraw(v.path)
+			p.crawler.clients.withdraw(v.path)
 			p.noteFailure(err)
 		}
 		return nil
@@ -250,14 +251,14 @@ func (p *pass) examine(ctx context.Context, v visit) *finding {
 	return found
 }
 
-// standing returns why a page is left out, given the pages before it, or "".
+// verdict returns why a page is left out, given the pages before it, or "".
 // A canonical link counts only if it leads to a page in the index.
-func (p *pass) standing(page search.Page) Reason {
+func (p *pass) verdict(page search.Page) Reason {
 	if !contends(page) {
 		return Reason(page.Skip)
 	}
 	target := page.Target
-	for range maxRedirects {
+	for range redirect.Max {
 		if p.visited[target].listed {
 			return NotCanonical
 		}
@@ -299,7 +300,7 @@ func (p *pass) removeUnless(keep func(path string) bool) error {
 		case page.Diverted && room > 0:
 			room--
 		default:
-			p.crawler.demand.withdraw(page.Path)
+			p.crawler.clients.withdraw(page.Path)
 			if err := p.crawler.cfg.Store.Remove(page.Path); err != nil {
 				return err
 			}

@@ -3,16 +3,18 @@ package crawl
 import (
 	"bytes"
 	"context"
-	"io"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
 	"example.org/agentready/internal/markdown"
 	"example.org/agentready/internal/product"
+	"example.org/agentready/internal/redirect"
 	"example.org/agentready/internal/robots"
 	"example.org/agentready/internal/search"
+	"example.org/agentready/internal/title"
 	"example.org/agentready/internal/twin"
 )
 
@@ -22,7 +24,7 @@ type policy struct {
 	robots robots.Group
 	// laterRobots were read since the pass, and only close more: an outage can look like no rules.
 	laterRobots robots.Group
-	robotsAsked time.Time
+	robotsFile  *robots.File // the last one read
 	// alias is the host that the home page calls canonical: the origin's name for itself.
 	alias string
 	// What the home page has, every page may have without being private.
@@ -60,33 +62,18 @@ func (c *Crawler) ownPath(pol *policy, u *url.URL) (string, bool) {
 	return cleanPath(u)
 }
 
-// fetchRobots returns an empty file if the origin has none. It reads any type,
-// since scripts often label a real robots.txt as HTML, and a page has no rules.
-func (c *Crawler) fetchRobots(ctx context.Context, request requester) (*robots.File, error) {
-	file := new(robots.File)
-	err := c.fetchFile(ctx, request, c.pageURL("/robots.txt"), func(body io.Reader) error {
-		text, err := io.ReadAll(io.LimitReader(body, robots.MaxSize))
-		file = robots.Parse(text)
-		return err
-	})
-	return file, err
-}
+// robotsPatience is how long a client waits for robots.txt.
+const robotsPatience = time.Second
 
-// renewRobots reads robots.txt again if a client would otherwise get text under
-// rules older than a confirmation. If the origin fails, the old rules stand.
+// renewRobots has a client's call obey the present robots.txt. If the origin fails, the old rules stand.
 func (c *Crawler) renewRobots(ctx context.Context) {
-	if pol := c.policy.get(); pol == nil || time.Since(pol.robotsAsked) < confirmationLife {
-		return
+	ctx, cancel := context.WithTimeout(ctx, robotsPatience)
+	defer cancel()
+	if pol := c.policy.get(); pol != nil {
+		if file, err := c.cfg.Robots(ctx); err == nil && file != pol.robotsFile {
+			c.amendPolicy(func(pol *policy) { pol.robotsFile, pol.laterRobots = file, file.For(product.Name) })
+		}
 	}
-	_, _ = await(ctx, c.onDemand(&c.demand.confirms, "/robots.txt", func(ctx context.Context) (*finding, error) {
-		file, err := c.fetchRobots(ctx, c.request)
-		c.amendPolicy(func(pol *policy) {
-			if pol.robotsAsked = time.Now(); err == nil {
-				pol.laterRobots = file.For(product.Name)
-			}
-		})
-		return nil, err
-	}))
 }
 
 // amendPolicy replaces the shared policy, if there is one, with a changed copy.
@@ -105,29 +92,32 @@ func (c *Crawler) amendPolicy(change func(*policy)) {
 const missingName = product.Name + "-no-such-page"
 
 // fetchMissing returns what the site serves for a page it lacks, if it serves it with 200.
-func (c *Crawler) fetchMissing(ctx context.Context, request requester, pol *policy) *markdown.Document {
-	path := "/" + missingName
-	for range maxRedirects {
+func (c *Crawler) fetchMissing(ctx context.Context, request requester, pol *policy) (missing *markdown.Document) {
+	// Some origins fail on every unknown path, which is an answer too.
+	_ = redirect.Follow("/"+missingName, func(path string) (string, error) {
 		if !strings.Contains(path, missingName) || c.closed(pol, path) != "" {
-			break
+			return "", nil
 		}
-		// Some origins fail on every unknown path, which is an answer too.
-		found, err := c.examine(ctx, request, pol, visit{path: path})
+		found, err := c.examine(ctx, request, pol, pageRequest{path: path})
 		if err != nil {
-			break
+			return "", err
 		}
-		if found.reason() != Redirect {
-			return found.doc
+		if missing = found.doc; found.reason() != Redirect {
+			return "", nil
 		}
-		path = found.page.Target
-	}
-	return nil
+		return found.page.Target, nil
+	})
+	return missing
 }
 
-// notFoundTitle matches a title, or a part of one, that only reports a missing page.
-var notFoundTitle = regexp.MustCompile(`(?i)(^|[-–—|·:] )(oops\W+)?(error )?(404(\W+(error|(page |file )?not found))?|` +
+// notFound matches the part of a title that only reports a missing page.
+var notFound = regexp.MustCompile(`(?i)^(oops\W+)?(error )?(404(\W+(error|(page |file )?not found))?|` +
 	`(page |file )?not found|page (does not|doesn.t) exist|this page could not be found|seite nicht gefunden|` +
-	`page (introuvable|non trouvée)|página no encontrada|ページが見つかりません|页面不存在)\W*($| [-–—|·])`)
+	`page (introuvable|non trouvée)|página no encontrada|ページが見つかりません|页面不存在)\W*$`)
+
+func saysNotFound(text string) bool {
+	return slices.ContainsFunc(title.Parts(text), notFound.MatchString)
+}
 
 // shortPage is the most Markdown that an error page or a sign-in form is taken
 // to have. An article about either is longer.
@@ -136,7 +126,7 @@ const shortPage = 600
 // isSoftNotFound reports whether a page that came with 200 is the site's page for missing pages.
 func (pol *policy) isSoftNotFound(path string, doc *markdown.Document, content search.Content) bool {
 	missing := pol.missing
-	saysSo := notFoundTitle.MatchString(doc.Title) || len(doc.Headings) > 0 && notFoundTitle.MatchString(doc.Headings[0].Text)
+	saysSo := saysNotFound(doc.Title) || len(doc.Headings) > 0 && saysNotFound(doc.Headings[0].Text)
 	if saysSo && (len(doc.Body) < shortPage || missing != nil && missing.Title == doc.Title) {
 		return true
 	}

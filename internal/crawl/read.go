@@ -12,6 +12,7 @@ import (
 
 	"example.org/agentready/internal/markdown"
 	"example.org/agentready/internal/pagekind"
+	"example.org/agentready/internal/redirect"
 	"example.org/agentready/internal/twin"
 )
 
@@ -130,32 +131,33 @@ func (c *Crawler) readPath(ctx context.Context, pol *policy, path string, mayAsk
 	if err != nil {
 		return nil, err
 	}
-	for range maxRedirects + 1 {
+	var found *finding
+	err = redirect.Follow(path, func(path string) (next string, err error) {
 		if reason := c.closed(pol, path); reason != "" {
-			return nil, &Refusal{reason}
+			return "", &Refusal{reason}
 		}
 		if pagekind.IsAction(plainPath(path)) && !c.isNamed(pol, path) {
-			return nil, &Refusal{Action}
+			return "", &Refusal{Action}
 		}
 		if err := mayAsk(path); err != nil {
-			return nil, err
+			return "", err
 		}
-		found, err := c.readOnce(ctx, pol, path)
-		switch {
-		case err != nil:
-			return nil, err
-		case contends(found.page), found.reason() == CopyOfOutside:
-			return found, nil
+		switch found, err = c.readOnce(ctx, pol, path); {
+		case err != nil, contends(found.page), found.reason() == CopyOfOutside:
+			return "", err
 		case found.reason() != Redirect:
-			return nil, &Refusal{found.reason()}
+			return "", &Refusal{found.reason()}
 		}
-		path = found.page.Target
+		return found.page.Target, nil
+	})
+	if errors.Is(err, redirect.ErrTooMany) {
+		return nil, &Refusal{Redirect}
 	}
-	return nil, &Refusal{Redirect}
+	return found, err
 }
 
 func (c *Crawler) readOnce(ctx context.Context, pol *policy, path string) (*finding, error) {
-	return await(ctx, c.onDemand(&c.demand.reads, path, func(ctx context.Context) (*finding, error) {
-		return c.recheck(ctx, c.request, pol, visit{path: path})
+	return await(ctx, c.forClient(&c.clients.reads, path, func(ctx context.Context) (*finding, error) {
+		return c.recheck(ctx, c.request, pol, pageRequest{path: path})
 	}))
 }

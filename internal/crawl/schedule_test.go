@@ -296,7 +296,7 @@ func TestReloadChecksGentlyAndFindsNewLogins(t *testing.T) {
 		if asked := only(s.taken(), "/p/"); len(asked) != 1 || c.Status().Pages != 41 || c.Status().State != stateVerifying {
 			t.Errorf("at once: asked for %v; status %+v", asked, c.Status())
 		}
-		elapse(40 * sweepGap)
+		elapse(40 * verifyGap)
 		if c.Status().Pages != 40 || c.Status().State != stateIdle {
 			t.Errorf("in the end: status %+v", c.Status())
 		}

@@ -47,7 +47,7 @@ func (c *Crawler) Search(ctx context.Context, query string, limit int, keep func
 	results := make([]Result, len(hits))
 	for i, hit := range hits {
 		results[i] = Result{Path: hit.Page.Path, Title: hit.Page.Title}
-		if confirmed, _ := c.demand.state(hit.Page); confirmed {
+		if confirmed, _ := c.clients.state(hit.Page); confirmed {
 			results[i].Heading, results[i].Anchor, results[i].Snippet = hit.Heading, hit.Anchor, hit.Snippet
 		}
 	}
@@ -58,7 +58,7 @@ func (c *Crawler) Search(ctx context.Context, query string, limit int, keep func
 func (c *Crawler) confirmAll(ctx context.Context, hits []search.Hit) (changed bool) {
 	var flights []<-chan singleflight.Result
 	for _, hit := range hits {
-		if _, ask := c.demand.state(hit.Page); !ask || ctx.Err() != nil || !c.demand.active() {
+		if _, ask := c.clients.state(hit.Page); !ask || ctx.Err() != nil || !c.clients.active() {
 			continue
 		}
 		pol := c.policy.await(ctx, func(*policy) bool { return true })
@@ -68,7 +68,7 @@ func (c *Crawler) confirmAll(ctx context.Context, hits []search.Hit) (changed bo
 		if c.closed(pol, hit.Page.Path) != "" { // robots.txt has only just been read
 			return true
 		}
-		flights = append(flights, c.onDemand(&c.demand.confirms, hit.Page.Path, func(ctx context.Context) (*finding, error) {
+		flights = append(flights, c.forClient(&c.clients.confirms, hit.Page.Path, func(ctx context.Context) (*finding, error) {
 			return nil, c.confirm(ctx, pol, hit.Page.Path)
 		}))
 	}
@@ -85,12 +85,12 @@ func (c *Crawler) confirmAll(ctx context.Context, hits []search.Hit) (changed bo
 
 func (c *Crawler) confirm(ctx context.Context, pol *policy, path string) error {
 	stored, ok := c.cfg.Store.Page(path)
-	if _, ask := c.demand.state(stored); !ok || !stored.Listed() || !ask {
+	if _, ask := c.clients.state(stored); !ok || !stored.Listed() || !ask {
 		return nil // settled while this waited its turn
 	}
-	_, err := c.recheck(ctx, c.request, pol, visit{path: path, known: stored})
+	_, err := c.recheck(ctx, c.request, pol, pageRequest{path: path, known: stored})
 	if err != nil {
-		c.demand.noteFailure(path)
+		c.clients.noteFailure(path)
 	}
 	return err
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
@@ -17,6 +18,7 @@ import (
 	"time"
 
 	"example.org/agentready/internal/markdown"
+	"example.org/agentready/internal/robots"
 	"example.org/agentready/internal/search"
 )
 
@@ -124,7 +126,7 @@ func canonical(title, href string) http.HandlerFunc {
 	return withHead(title, `<link rel="canonical" href="`+href+`">`)
 }
 
-func redirect(to string) http.HandlerFunc { return serve(http.StatusFound, "", "Location: "+to) }
+func redirectTo(to string) http.HandlerFunc { return serve(http.StatusFound, "", "Location: "+to) }
 
 func plain(text string) http.HandlerFunc {
 	return serve(http.StatusOK, text, "Content-Type: text/plain")
@@ -164,12 +166,37 @@ func (s *site) config(options ...func(*Config)) Config {
 			s.conversions.Add(1)
 			return converter.Convert(page)
 		},
-		MaxSize: 8 << 20, MaxPages: 10_000, Interval: 24 * time.Hour, Logger: slog.New(slog.DiscardHandler),
+		MaxSize: 8 << 20, Interval: 24 * time.Hour, Logger: slog.New(slog.DiscardHandler),
 	}
 	for _, option := range options {
 		option(&cfg)
 	}
+	cfg.Robots = s.robots(New(cfg))
 	return cfg
+}
+
+// robots reads robots.txt, and remembers the answer as a site does.
+func (s *site) robots(c *Crawler) func(context.Context) (*robots.File, error) {
+	var file *robots.File
+	var err error
+	var expires time.Time
+	turn := make(chan struct{}, 1) // a mutex would stop synctest's clock
+	return func(ctx context.Context) (*robots.File, error) {
+		turn <- struct{}{}
+		defer func() { <-turn }()
+		if time.Now().After(expires) {
+			file, expires = new(robots.File), time.Now().Add(confirmationLife-time.Second)
+			err = errors.Unwrap(c.fetchFile(context.WithoutCancel(ctx), c.request, c.pageURL("/robots.txt"), func(body io.Reader) error {
+				text, err := io.ReadAll(body)
+				file = robots.Parse(text)
+				return err
+			}))
+			if err != nil {
+				expires = time.Now().Add(firstRetry - time.Millisecond)
+			}
+		}
+		return file, err
+	}
 }
 
 func excluding(prefix string) func(*Config) {

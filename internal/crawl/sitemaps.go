@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"example.org/agentready/internal/httpfield"
+	"example.org/agentready/internal/contentcoding"
 	"example.org/agentready/internal/sitemap"
 )
 
@@ -104,7 +104,7 @@ func (c *Crawler) rereadSitemaps(ctx context.Context) {
 	if !due() {
 		return
 	}
-	_, _ = await(ctx, c.onDemand(&c.demand.reads, "sitemaps", func(ctx context.Context) (*finding, error) {
+	_, _ = await(ctx, c.forClient(&c.clients.reads, "sitemaps", func(ctx context.Context) (*finding, error) {
 		if pol := c.policy.get(); pol != nil && pol.sitemaps != nil && due() {
 			files := c.extendSitemaps(ctx, pol)
 			c.nextReread.Store(new(time.Now().Add(max(rereadGap, time.Duration(files)*rereadGapPerFile))))
@@ -146,7 +146,7 @@ func (r *sitemapReader) readAll(ctx context.Context, addresses []string) {
 		}
 		r.asked[u.RequestURI()] = true
 		err = c.fetchFile(ctx, r.request, u, func(body io.Reader) error {
-			watched := &httpfield.WatchedBody{Reader: body}
+			watched := &contentcoding.WatchedBody{Reader: body}
 			file, err := sitemap.Read(watched)
 			if err != nil {
 				return watched.Err

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"example.org/agentready/internal/contentcoding"
 	"example.org/agentready/internal/httpfield"
 	"example.org/agentready/internal/product"
 )
@@ -81,7 +82,7 @@ func (f *Front) get(ctx context.Context, base url.URL, asked question, accept st
 	if !httpfield.IsHTML(res.Header) && !httpfield.IsType(res.Header, echoType) {
 		return got, nil
 	}
-	body, err := httpfield.Decoder(res.Body, httpfield.Codings(res.Header))
+	body, err := contentcoding.Decoder(res.Body, contentcoding.Of(res.Header))
 	if err == nil {
 		got.body, err = io.ReadAll(io.LimitReader(body, max(f.MaxSize, maxEcho)))
 	}

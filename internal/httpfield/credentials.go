@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// HasCredentials reports whether an origin may tell this client from a stranger.
+// HasCredentials reports whether an origin may tell this client from an anonymous visitor.
 func HasCredentials(r *http.Request) bool {
 	if r.TLS != nil && len(r.TLS.PeerCertificates) > 0 {
 		return true

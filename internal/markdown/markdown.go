@@ -43,10 +43,12 @@ var (
 
 // Options overrule the converter's guess at what is content.
 type Options struct {
-	// Select is a CSS selector for the content. Where it matches nothing, the guess stands.
-	Select string
-	// Drop lists CSS selectors for what to leave out.
-	Drop []string
+	// The CSS selector of a page's main content. By default, and on pages
+	// where it matches nothing, the converter finds the content itself.
+	Select string `json:"select,omitempty"`
+
+	// CSS selectors of elements to leave out.
+	Drop []string `json:"drop,omitempty"`
 }
 
 // Page is an HTML response to convert.

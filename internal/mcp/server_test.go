@@ -23,6 +23,7 @@ import (
 
 	"example.org/agentready/internal/crawl"
 	"example.org/agentready/internal/markdown"
+	"example.org/agentready/internal/robots"
 	"example.org/agentready/internal/search"
 	"example.org/agentready/internal/urlpath"
 )
@@ -79,7 +80,8 @@ func newServer(t *testing.T, options ...func(*Config)) *Server {
 	}
 	converter, _ := markdown.New(markdown.Options{})
 	crawler := crawl.New(crawl.Config{
-		Origin: origin, Transport: inProcess(shop), Store: store, MaxSize: 1 << 20, MaxPages: 1000, Interval: time.Hour, Logger: log,
+		Origin: origin, Transport: inProcess(shop), Store: store, MaxSize: 1 << 20, Interval: time.Hour, Logger: log,
+		Robots: func(context.Context) (*robots.File, error) { return new(robots.File), nil },
 		Convert: func(_ context.Context, page markdown.Page) (*markdown.Document, error) {
 			return converter.Convert(page)
 		},

@@ -97,3 +97,6 @@ func sharedName(home string, titles []string) string {
 func saysNothing(title string) bool {
 	return slices.Contains([]string{"", "home", "home page", "homepage", "index", "welcome", "start", "startseite", "accueil", "inicio"}, strings.ToLower(title))
 }
+
+// Parts returns what stands between the separators of a title.
+func Parts(title string) []string { return breaks.Split(title, -1) }

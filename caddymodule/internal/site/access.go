@@ -60,7 +60,7 @@ func (s *Site) admit(req *Request, r *row) error {
 	case configured:
 		return s.admitToConfigured(req)
 	}
-	switch now, err := s.standing.within(req.HTTP.Context(), firstPagePatience+standingPatience); {
+	switch now, err := s.published.within(req.HTTP.Context(), firstPagePatience+publishPatience); {
 	case now.access == accessUnknown:
 		return err
 	case now.access != accessOpen:
@@ -90,9 +90,9 @@ func (s *Site) admitToHome(req *Request, anonymous homePage) error {
 	who := req.identity()
 	known, _ := s.homeChecks.Get(who)
 	if time.Now().After(known.expires) {
-		isNew, patience := known.expires.IsZero(), standingPatience
+		isNew, patience := known.expires.IsZero(), publishPatience
 		if isNew {
-			patience = factTimeout // there is no last answer to fall back on
+			patience = learnTimeout // there is no last answer to fall back on
 		}
 		ctx, cancel := context.WithTimeout(req.HTTP.Context(), patience)
 		defer cancel()
@@ -100,12 +100,12 @@ func (s *Site) admitToHome(req *Request, anonymous homePage) error {
 		switch {
 		case err == nil:
 			known.refused = home.access == accessRefused || home.password && !anonymous.password || home.missing && !anonymous.missing
-		case isNew && s.own.answersStrangers(req.HTTP.Context()):
+		case isNew && s.own.answersAnonymous(req.HTTP.Context()):
 			return err // some origins shut a crawler out with a 429, or by hanging up
 		}
 		// Through an outage the last answer stands. After a slow one it also spares the next call that wait.
 		if err == nil || errors.Is(ctx.Err(), context.DeadlineExceeded) {
-			s.homeChecks.Add(who, homeCheck{refused: known.refused, expires: time.Now().Add(factLife)})
+			s.homeChecks.Add(who, homeCheck{refused: known.refused, expires: time.Now().Add(cacheLife)})
 		}
 	}
 	if known.refused {

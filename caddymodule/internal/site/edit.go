@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"example.org/agentready/internal/capture"
+	"example.org/agentready/internal/contentcoding"
 	"example.org/agentready/internal/httpfield"
 	"example.org/agentready/internal/pagekind"
 	"example.org/agentready/internal/product"
@@ -44,8 +45,8 @@ func (s *Site) additions(req *Request) (options webmcp.Options, wanted bool) {
 		return options, false
 	}
 	// Unlike a header, an edit is worth a short wait: a CDN may keep the page for a day.
-	now := s.standing.soon(req.HTTP.Context(), standingPatience)
-	options.Script = s.config.WebMCP && now.indexed && now.reach.calls
+	now := s.published.soon(req.HTTP.Context(), publishPatience)
+	options.Script = s.config.WebMCP && now.indexed && now.routed.calls
 	if s.config.HTMLLinks && req.OffersTwin(req.URL.EscapedPath()) {
 		options.Twin = s.pages.Twin(&req.URL)
 	}
@@ -162,7 +163,7 @@ func (e *editor) edit(header http.Header) bool {
 	if !httpfield.IsType(header, "text/html") {
 		return false
 	}
-	if len(httpfield.Codings(header)) > 0 {
+	if len(contentcoding.Of(header)) > 0 {
 		e.warn("the origin compresses it even when asked not to; turn that off and let 'encode' compress")
 		return false
 	}

@@ -37,7 +37,7 @@ func (s *Site) serveEcho(w http.ResponseWriter, req *Request) error {
 
 // homePath returns the escaped path of the page that / leads to.
 func (s *Site) homePath() string {
-	if now := s.standing.state.Load().value; now.path != "" && now.access == accessOpen {
+	if now := s.published.state.Load().value; now.path != "" && now.access == accessOpen {
 		return now.path
 	}
 	return "/"
@@ -48,7 +48,7 @@ func (s *Site) pagesToTry() (paths []string, growing bool) {
 	paths = []string{s.homePath()}
 	crawler := s.index.crawler()
 	if crawler == nil {
-		return paths, s.standing.state.Load().expires.IsZero()
+		return paths, s.published.state.Load().expires.IsZero()
 	}
 	growing = crawler.Incomplete()
 	for _, page := range crawler.Listing().Pages {

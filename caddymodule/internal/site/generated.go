@@ -27,7 +27,7 @@ type generated struct {
 
 func (s *Site) newGenerated() *generated {
 	g := &generated{contested: map[string]bool{}}
-	everything := s.describeOpen(standing{hasLLMsText: true}, s.ownView())
+	everything := s.describeOpen(published{hasLLMsText: true}, s.ownView())
 	if everything.SearchAPI = s.index != nil; everything.SearchAPI && s.config.BuiltInMCP {
 		everything.MCP = new(wellknown.MCPServer)
 	}
@@ -40,9 +40,9 @@ func (s *Site) newGenerated() *generated {
 	return g
 }
 
-// standing returns what the site publishes, which for a sign-in document may be unknown.
-func (req *Request) standing() standing {
-	now, _ := req.site.standing.within(req.HTTP.Context(), firstPagePatience+standingPatience)
+// published returns what the site publishes, which for a sign-in document may be unknown.
+func (req *Request) published() published {
+	now, _ := req.site.published.within(req.HTTP.Context(), firstPagePatience+publishPatience)
 	return now
 }
 
@@ -59,12 +59,12 @@ func (s *Site) serveSkill(w http.ResponseWriter, req *Request) error {
 }
 
 func (s *Site) serveLLMsText(w http.ResponseWriter, req *Request) error {
-	contested := req.URL.Path == urlpath.LLMsText && req.standing().indexed
+	contested := req.URL.Path == urlpath.LLMsText && req.published().indexed
 	return s.serveDocument(w, req, contested, func() documents { return s.llmsText(req) })
 }
 
 func (s *Site) serveSitemap(w http.ResponseWriter, req *Request) error {
-	contested := req.URL.Path == urlpath.Sitemap && req.standing().indexed
+	contested := req.URL.Path == urlpath.Sitemap && req.published().indexed
 	return s.serveDocument(w, req, contested, func() documents { return s.sitemap(req) })
 }
 
@@ -91,7 +91,7 @@ func (s *Site) serveDocument(w http.ResponseWriter, req *Request, contested bool
 	var unsure error
 	if contested {
 		var has bool
-		if has, unsure = s.own.has(req.URL.Path).within(req.HTTP.Context(), standingPatience); has {
+		if has, unsure = s.own.has(req.URL.Path).within(req.HTTP.Context(), publishPatience); has {
 			return req.pass(w, reasonOriginFile)
 		}
 	}
@@ -133,7 +133,7 @@ func (req *Request) passUnlessMissing(w http.ResponseWriter) (answered bool, err
 
 // serveUnpublished answers a path of ours at which we have nothing now.
 func (s *Site) serveUnpublished(w http.ResponseWriter, req *Request) error {
-	if req.inOwnFolder() && req.standing().indexed {
+	if req.inOwnFolder() && req.published().indexed {
 		return req.notFound(w)
 	}
 	return req.pass(w, reasonNotPublished)

@@ -3,8 +3,6 @@ package site
 import (
 	"context"
 	"fmt"
-	"log/slog"
-	"maps"
 	"net/http"
 	"sync/atomic"
 	"time"
@@ -18,31 +16,17 @@ import (
 	"example.org/agentready/internal/mcp"
 	"example.org/agentready/internal/product"
 	"example.org/agentready/internal/robots"
-	"example.org/agentready/internal/search"
-	"example.org/agentready/internal/urlpath"
-	"example.org/agentready/wellknown"
 )
 
-// firstPagePatience is how long the standing waits for the home page to be indexed.
+// firstPagePatience is how long the first clients wait for the home page to be indexed.
 const firstPagePatience = 5 * time.Second
-
-// Crawl configures a site's index.
-type Crawl struct {
-	MaxPages int
-	Interval time.Duration
-	Rate     float64
-	// Pages shows an anonymous visitor the pages that the module covers, decoded.
-	Pages http.RoundTripper
-	// OpenStore is called once, when the site is first found to be public.
-	OpenStore func() (*search.Store, error)
-}
 
 // index runs the crawler while the site is public.
 type index struct {
 	site   *Site
 	opened atomic.Pointer[openIndex]
 
-	// Only the standing's learning uses these.
+	// Only learnPublished uses these.
 	stop    context.CancelFunc
 	stopped chan struct{}
 }
@@ -109,45 +93,31 @@ func (x *index) start(ctx context.Context) error {
 	return nil
 }
 
-// crawlView is the origin's pages under the robots.txt and sitemap that the site really serves.
-type crawlView struct {
-	pages      http.RoundTripper
-	configured map[string]*wellknown.Document
-	logger     *slog.Logger
-}
-
-func (s *Site) crawlView() crawlView {
-	view := crawlView{pages: s.config.Crawl.Pages, configured: maps.Clone(s.config.Manifests), logger: s.config.Logger}
-	merged := s.config.Robots.Merge(s.configuredRobots(), wellknown.RobotsOptions{}).Document
-	if s.configuredRobots() != nil || !robots.Parse(merged.Bytes()).Allowed(product.Name, "/") {
-		view.configured[urlpath.Robots] = merged
-	}
-	return view
-}
-
-func (v crawlView) RoundTrip(req *http.Request) (*http.Response, error) {
-	if document := v.configured[req.URL.Path]; document != nil {
-		return inprocess.RoundTrip(req, document, v.logger)
-	}
-	return v.pages.RoundTrip(req)
-}
-
 func (x *index) open() (*openIndex, error) {
-	config := &x.site.config
-	store, err := config.Crawl.OpenStore()
-	if err != nil {
+	s, config := x.site, *x.site.config.Crawl
+	var err error
+	if config.Store, err = s.config.OpenStore(); err != nil {
 		return nil, err
 	}
-	crawler := crawl.New(crawl.Config{
-		Origin: config.Address, Transport: x.site.crawlView(), Store: store,
-		Convert:     x.site.convert,
-		Fingerprint: fmt.Sprintf("%s %q %q", product.Version(), config.Markdown.Select, config.Markdown.Drop),
-		MaxSize:     config.Markdown.MaxSize, Exclude: config.Markdown.Exclude,
-		MaxPages: config.Crawl.MaxPages, Interval: config.Crawl.Interval, Rate: config.Crawl.Rate,
-		Logger: config.Logger,
-	})
+	config.Origin, config.Transport, config.Logger = s.config.Address, crawlTransport{s}, s.config.Logger
+	config.Convert, config.Fingerprint = s.convert, fmt.Sprintf("%s %q", product.Version(), s.config.Markdown.Conversion)
+	config.MaxSize, config.Exclude = s.config.Markdown.MaxSize, s.config.Markdown.Exclude
+	config.Robots = func(ctx context.Context) (*robots.File, error) {
+		known, err := s.own.robots.get(ctx)
+		return known.rules, err
+	}
 	tools, _ := lru.New[view, *toolset](maxViews) // fails only for no size
-	return &openIndex{crawler: crawler, limiter: mcp.NewLimiter(), tools: tools}, nil
+	return &openIndex{crawler: crawl.New(config), limiter: mcp.NewLimiter(), tools: tools}, nil
+}
+
+// crawlTransport gives the crawl a configured sitemap in place of the origin's.
+type crawlTransport struct{ *Site }
+
+func (t crawlTransport) RoundTrip(req *http.Request) (*http.Response, error) {
+	if document := t.config.Manifests[req.URL.Path]; document != nil {
+		return inprocess.RoundTrip(req, document, t.config.Logger)
+	}
+	return t.config.Pages.RoundTrip(req)
 }
 
 // convert waits for its turn among the process's conversions.

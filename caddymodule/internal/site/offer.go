@@ -44,24 +44,24 @@ func (s *Site) identity(to view) (name, description string) {
 
 // describe returns what the site offers now. Every generated document comes
 // from this, so they cannot disagree.
-func (s *Site) describe(now standing, to view) wellknown.Site {
+func (s *Site) describe(now published, to view) wellknown.Site {
 	if s.own == nil {
 		return wellknown.Site{Origin: to.origin}
 	}
-	if now.access != accessOpen || !now.reach.wellKnown {
+	if now.access != accessOpen || !now.routed.wellKnown {
 		// Whoever is refused needs to learn how to sign in, and nothing else.
 		return wellknown.Site{Origin: to.origin, Name: s.config.Offer.Name, OAuth: s.config.Offer.OAuth, MCP: s.config.Offer.MCP, SignInOnly: true}
 	}
 	return s.describeOpen(now, to)
 }
 
-func (s *Site) describeOpen(now standing, to view) wellknown.Site {
+func (s *Site) describeOpen(now published, to view) wellknown.Site {
 	offer := s.config.Offer
 	offer.Origin = to.origin
 	offer.Name, offer.Description = s.identity(to)
-	offer.Negotiation, offer.Twins = to.negotiation && !s.config.Markdown.NoNegotiation, to.homeOpen && s.hasTwin("/")
+	offer.Negotiation, offer.Twins = to.negotiation && s.config.Markdown.ByAccept(), to.homeOpen && s.hasTwin("/")
 	offer.HasLLMsText, offer.SearchAPI = now.hasLLMsText, now.indexed
-	if now.indexed && now.reach.calls {
+	if now.indexed && now.routed.calls {
 		offer.MCP = s.index.toolsFor(to).card
 	}
 	return offer

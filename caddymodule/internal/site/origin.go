@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"example.org/agentready/internal/httpfield"
+	"example.org/agentready/internal/robots"
 	"example.org/agentready/internal/urlpath"
 	"example.org/agentready/wellknown"
 )
@@ -20,23 +21,25 @@ type origin struct {
 	url  url.URL
 	get  getter
 
-	home   *fact[homePage]
-	robots *fact[originRobots]
+	home   *cached[homePage]
+	robots *cached[originRobots]
 
 	mu    sync.Mutex
-	files map[string]*fact[bool] // by path; only paths that this package names
+	files map[string]*cached[bool] // by path; only paths that this package names
 }
 
 // originRobots is the origin's robots.txt, and what the policy makes of it.
 type originRobots struct {
 	file   []byte // nil if the origin has none
 	merged *wellknown.Robots
+	// rules are the merged file's, which the crawl obeys.
+	rules *robots.File
 }
 
 func (s *Site) newOrigin(address url.URL) *origin {
-	o := &origin{site: s, url: address, get: asStranger(s.config.Stranger, s.maxBody()), files: map[string]*fact[bool]{}}
-	o.home = newFact(s.tasks, func(ctx context.Context) (homePage, error) { return visitHome(ctx, o.get, o.url) })
-	o.robots = newFact(s.tasks, o.learnRobots)
+	o := &origin{site: s, url: address, get: asAnonymous(s.config.Origin, s.maxBody()), files: map[string]*cached[bool]{}}
+	o.home = newCached(s.tasks, func(ctx context.Context) (homePage, error) { return visitHome(ctx, o.get, o.url) })
+	o.robots = newCached(s.tasks, o.learnRobots)
 	return o
 }
 
@@ -54,12 +57,12 @@ func (o *origin) atEscaped(target string) *url.URL {
 	return &address
 }
 
-// has returns the fact of whether the origin has a file of its own at filePath.
-func (o *origin) has(filePath string) *fact[bool] {
+// has returns whether the origin has a file of its own at filePath.
+func (o *origin) has(filePath string) *cached[bool] {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if o.files[filePath] == nil {
-		o.files[filePath] = newFact(o.site.tasks, func(ctx context.Context) (bool, error) {
+		o.files[filePath] = newCached(o.site.tasks, func(ctx context.Context) (bool, error) {
 			got, err := o.get.follow(ctx, o.at(filePath), "*/*")
 			return err == nil && got.isFile(filePath), err
 		})
@@ -105,7 +108,8 @@ func (o *origin) learnRobots(ctx context.Context) (originRobots, error) {
 			file = got.robotsFile()
 		}
 	}
-	return originRobots{file: file, merged: o.site.config.Robots.Merge(file, wellknown.RobotsOptions{Twins: !o.site.config.Markdown.NoTwins})}, nil
+	merged := o.site.config.Robots.Merge(file, wellknown.RobotsOptions{Twins: o.site.config.Markdown.ByURL()})
+	return originRobots{file: file, merged: merged, rules: robots.Parse(merged.Document.Bytes())}, nil
 }
 
 // forget has everything asked again.
@@ -119,11 +123,11 @@ func (o *origin) forget() {
 	}
 }
 
-// answersStrangers asks for the home page anew, unless that has just failed.
-func (o *origin) answersStrangers(ctx context.Context) bool {
+// answersAnonymous asks for the home page anew, unless that has just failed.
+func (o *origin) answersAnonymous(ctx context.Context) bool {
 	if o.home.state.Load().err == nil {
 		o.home.forget()
 	}
-	_, err := o.home.within(ctx, standingPatience)
+	_, err := o.home.within(ctx, publishPatience)
 	return err == nil
 }

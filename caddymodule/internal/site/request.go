@@ -72,7 +72,7 @@ func (req *Request) reads() bool {
 func (req *Request) publicOrigin() string { return req.URL.Scheme + "://" + req.URL.Host }
 
 // origin returns what is known of the request's host. Only requests with the
-// same host share it, so one tenant's answers never reach another's clients.
+// same host share it, so one tenant's answers never routed another's clients.
 func (req *Request) origin() *origin {
 	s := req.site
 	if s.own != nil {

@@ -145,7 +145,7 @@ type lastMerge struct {
 }
 
 func (s *Site) mergeRobots(req *Request, file []byte) *wellknown.Document {
-	options := wellknown.RobotsOptions{Twins: !s.config.Markdown.NoTwins, Sitemap: s.sitemapToList(req, file)}
+	options := wellknown.RobotsOptions{Twins: s.config.Markdown.ByURL(), Sitemap: s.sitemapToList(req, file)}
 	last := &s.lastMerge
 	last.mu.Lock()
 	defer last.mu.Unlock()

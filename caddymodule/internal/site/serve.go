@@ -114,7 +114,7 @@ func (req *Request) turnAway(w http.ResponseWriter, cause error) error {
 		mcp.WriteProblem(w, http.StatusForbidden, "Scripts of other sites may not read this from a private network.")
 		return nil
 	}
-	if !configured && !req.inOwnFolder() && req.site.standing.peek().access == accessUnknown {
+	if !configured && !req.inOwnFolder() && req.site.published.peek().access == accessUnknown {
 		return req.pass(w, reasonOriginStatus)
 	}
 	return req.relayOutage(w, cause)

@@ -21,11 +21,12 @@ import (
 	"example.org/agentready/internal/crawl"
 	"example.org/agentready/internal/front"
 	"example.org/agentready/internal/markdown"
+	"example.org/agentready/internal/search"
 	"example.org/agentready/negotiate"
 	"example.org/agentready/wellknown"
 )
 
-// maxTenants is how many hosts of a catch-all site have their facts remembered.
+// maxTenants is how many hosts of a catch-all site have their answers remembered.
 const maxTenants = 128
 
 // Config describes a site.
@@ -45,16 +46,19 @@ type Config struct {
 	Manifests map[string]*wellknown.Document
 	// Offer is the operator's part of the site's description, and must be valid.
 	Offer wellknown.Site
-	// Crawl is nil if the site has no index.
-	Crawl                         *Crawl
+	// Crawl has its Options and Interval set. It is nil if the site has no index.
+	Crawl *crawl.Config
+	// OpenStore is called once, when a site with an index is first found to be public.
+	OpenStore                     func() (*search.Store, error)
 	BuiltInMCP, WebMCP, HTMLLinks bool
 	// Keys are published in the key directory. They are nil unless the site signs, which takes an Address.
 	Keys *botauth.Keyring
 	// Badge serves the score as an image. It is nil unless the operator publishes one.
 	Badge http.Handler
 
-	// Stranger shows the site without the module, to an anonymous visitor.
-	Stranger http.RoundTripper
+	// Origin shows an anonymous visitor the site without the module. Pages shows
+	// only the pages that the module covers, decoded.
+	Origin, Pages http.RoundTripper
 	// Scoped says that matchers keep some of the host's requests from this site.
 	Scoped bool
 	// Diverted returns the status with which something else answers such a
@@ -82,9 +86,9 @@ type Site struct {
 	statedSignals *wellknown.Robots
 	lastMerge     lastMerge
 
-	standing  *fact[standing]
-	reach     atomic.Pointer[reach] // nil until learnt
-	index     *index                // nil if the site has none
+	published *cached[published]
+	routed    atomic.Pointer[routed] // nil until learnt
+	index     *index                 // nil if the site has none
 	generated *generated
 	front     *front.Front
 	converter *markdown.Converter
@@ -106,13 +110,13 @@ func New(config Config) *Site {
 	if s.pages, err = negotiate.New(config.Markdown); err != nil {
 		panic("site: the Markdown options were not checked: " + err.Error())
 	}
-	s.converter, _ = markdown.New(markdown.Options{Select: config.Markdown.Select, Drop: config.Markdown.Drop}) // checked just now
+	s.converter, _ = markdown.New(config.Markdown.Conversion) // checked just now
 	s.front = s.newFront()
 	if config.StatesSignals {
 		s.statedSignals = config.Robots.Merge(nil, wellknown.RobotsOptions{})
 	}
-	s.standing = newFact(s.tasks, s.learnStanding)
-	s.standing.provisional = func(now standing) bool { return now.filling }
+	s.published = newCached(s.tasks, s.learnPublished)
+	s.published.provisional = func(now published) bool { return now.filling }
 	if config.Address == nil {
 		s.tenants, _ = lru.New[string, *origin](maxTenants) // fails only for no size
 		return s
@@ -136,10 +140,10 @@ func (s *Site) Start() {
 // maxStartDelay is the longest pause between tries at an origin that is down at the start.
 const maxStartDelay = 30 * time.Second
 
-// awaitOrigin learns the site's standing, which starts the crawl, even if no client comes.
+// awaitOrigin learns what the site publishes, which starts the crawl, even if no client comes.
 func (s *Site) awaitOrigin(ctx context.Context) {
 	for delay := failureLife; ; delay = min(delay+delay/4, maxStartDelay) {
-		_, err := s.standing.get(ctx)
+		_, err := s.published.get(ctx)
 		if err == nil || ctx.Err() != nil {
 			return
 		}
@@ -160,7 +164,7 @@ func (s *Site) Stop() { s.tasks.stop() }
 // Settle waits until the site publishes what it is going to, so that a scan
 // right after a deploy sees what one an hour later would.
 func (s *Site) Settle(ctx context.Context) {
-	now, err := s.standing.get(ctx)
+	now, err := s.published.get(ctx)
 	if err == nil && !now.filling {
 		return
 	}
@@ -172,12 +176,12 @@ func (s *Site) Settle(ctx context.Context) {
 		}
 	}
 	s.forget()
-	_, _ = s.standing.get(ctx)
+	_, _ = s.published.get(ctx)
 }
 
 // Moved reports whether the site only redirects to another host.
 func (s *Site) Moved(ctx context.Context) bool {
-	return s.own != nil && s.own.home.soon(ctx, standingPatience).access == accessMoved
+	return s.own != nil && s.own.home.soon(ctx, publishPatience).access == accessMoved
 }
 
 // settlePatience is how long a scan waits for a slow origin's first page.
@@ -192,7 +196,7 @@ func (s *Site) forget() {
 	} else {
 		s.tenants.Purge()
 	}
-	s.standing.forget()
+	s.published.forget()
 }
 
 // Refresh forgets conversions and crawls again.
@@ -203,7 +207,7 @@ func (s *Site) Refresh() {
 	if crawler := s.index.crawler(); crawler != nil {
 		crawler.Refresh()
 	}
-	s.standing.refresh()
+	s.published.refresh()
 }
 
 // Status is what an operator sees of a site.

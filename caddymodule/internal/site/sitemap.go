@@ -6,8 +6,8 @@ import (
 )
 
 // makesSitemap is false if the origin has a sitemap, at whatever address. One without pages would be invalid.
-func (req *Request) makesSitemap(now standing) bool {
-	if !now.indexed || !now.reach.sitemap || req.site.index.crawler().Status().Source == "sitemap" {
+func (req *Request) makesSitemap(now published) bool {
+	if !now.indexed || !now.routed.sitemap || req.site.index.crawler().Status().Source == "sitemap" {
 		return false
 	}
 	if !req.fronted() || req.mayList()(req.site.homePath()) {
@@ -17,12 +17,12 @@ func (req *Request) makesSitemap(now standing) bool {
 }
 
 // hasSitemap reports whether /sitemap.xml exists, whoever makes it.
-func (req *Request) hasSitemap(now standing) bool {
-	if !now.reach.any() {
+func (req *Request) hasSitemap(now published) bool {
+	if !now.routed.any() {
 		return false
 	}
-	return req.makesSitemap(now) || req.site.config.Manifests[urlpath.Sitemap] != nil && now.reach.sitemap ||
-		req.site.own.has(urlpath.Sitemap).soon(req.HTTP.Context(), standingPatience)
+	return req.makesSitemap(now) || req.site.config.Manifests[urlpath.Sitemap] != nil && now.routed.sitemap ||
+		req.site.own.has(urlpath.Sitemap).soon(req.HTTP.Context(), publishPatience)
 }
 
 // sitemapToList returns the address to add to a robots.txt, or "".
@@ -30,7 +30,7 @@ func (s *Site) sitemapToList(req *Request, file []byte) string {
 	if s.own == nil {
 		return ""
 	}
-	now := s.standing.soon(req.HTTP.Context(), standingPatience)
+	now := s.published.soon(req.HTTP.Context(), publishPatience)
 	if !req.makesSitemap(now) && len(robots.Parse(file).Sitemaps) > 0 || !req.hasSitemap(now) {
 		return ""
 	}

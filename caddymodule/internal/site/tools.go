@@ -56,7 +56,7 @@ func (s *Site) serveTools(w http.ResponseWriter, req *Request) error {
 	if req.URL.Path == urlpath.MCP {
 		reason = reasonMCP
 	}
-	if !req.standing().indexed || reason == reasonMCP && !s.config.BuiltInMCP {
+	if !req.published().indexed || reason == reasonMCP && !s.config.BuiltInMCP {
 		return req.pass(w, reasonNotPublished)
 	}
 	req.decide(outcomeTools, reason)

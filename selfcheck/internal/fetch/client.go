@@ -14,7 +14,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"example.org/agentready/internal/httpfield"
+	"example.org/agentready/internal/contentcoding"
 	"example.org/agentready/selfcheck/internal/once"
 )
 
@@ -145,7 +145,7 @@ func readBody(ctx context.Context, in *http.Response, budget *Budget, resp *Resp
 	// A transport that runs in process may not watch the context.
 	defer context.AfterFunc(ctx, func() { in.Body.Close() })()
 
-	wire := &httpfield.WatchedBody{Reader: in.Body}
+	wire := &contentcoding.WatchedBody{Reader: in.Body}
 	err := decode(wire, in.Header, budget, resp)
 	switch {
 	case wire.Err != nil:
@@ -159,7 +159,7 @@ func readBody(ctx context.Context, in *http.Response, budget *Budget, resp *Resp
 // decode also reads the codings that were not asked for, since some origins
 // send them regardless. Like a browser, it ignores a label such as "UTF-8".
 func decode(body io.Reader, header http.Header, budget *Budget, resp *Response) error {
-	body, err := httpfield.Decoder(body, slices.DeleteFunc(httpfield.Codings(header), func(label string) bool {
+	body, err := contentcoding.Decoder(body, slices.DeleteFunc(contentcoding.Of(header), func(label string) bool {
 		return !slices.Contains([]string{"gzip", "x-gzip", "deflate", "br", "zstd"}, label)
 	}))
 	if err != nil {

@@ -41,7 +41,7 @@ func (r *renderings) get(from wellknown.Site, version any, render func() documen
 }
 
 func (s *Site) llmsText(req *Request) documents {
-	now := req.standing()
+	now := req.published()
 	if !now.indexed {
 		return nil
 	}
@@ -52,7 +52,7 @@ func (s *Site) llmsText(req *Request) documents {
 }
 
 func (s *Site) sitemap(req *Request) documents {
-	if !req.makesSitemap(req.standing()) {
+	if !req.makesSitemap(req.published()) {
 		return nil
 	}
 	description := wellknown.Site{Origin: req.publicOrigin()}
@@ -60,7 +60,7 @@ func (s *Site) sitemap(req *Request) documents {
 }
 
 func (s *Site) manifests(req *Request) documents {
-	now := req.standing()
+	now := req.published()
 	description := s.describe(now, req.view())
 	description.HasSitemap = req.hasSitemap(now)
 	description.Taken = s.taken(req.HTTP.Context())
@@ -78,7 +78,7 @@ func (s *Site) taken(ctx context.Context) map[string]bool {
 	for path := range s.generated.contested {
 		s.own.has(path).peek() // asks for all at once
 	}
-	ctx, cancel := context.WithTimeout(ctx, standingPatience)
+	ctx, cancel := context.WithTimeout(ctx, publishPatience)
 	defer cancel()
 	taken := maps.Clone(s.generated.contested)
 	for path := range taken {

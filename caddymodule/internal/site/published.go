@@ -10,13 +10,13 @@ import (
 	"example.org/agentready/internal/urlpath"
 )
 
-// standingPatience is how long the first clients after a start wait to learn what the site has.
-const standingPatience = 3 * time.Second
+// publishPatience is how long the first clients after a start wait to learn what the site has.
+const publishPatience = 3 * time.Second
 
-// standing is what the site publishes now. Pages advertise nothing else.
-type standing struct {
+// published is what the site publishes now. Pages advertise nothing else.
+type published struct {
 	homePage
-	reach reach
+	routed routed
 	// indexed says that the crawl is running and has a page.
 	indexed bool
 	// filling says that the crawl is running and has none yet.
@@ -28,7 +28,7 @@ type standing struct {
 	pageLinks, homeLinks string
 }
 
-func (s *Site) learnStanding(ctx context.Context) (now standing, err error) {
+func (s *Site) learnPublished(ctx context.Context) (now published, err error) {
 	if s.own != nil {
 		// Through an outage the last answer stands.
 		if now.homePage, err = s.own.home.get(ctx); now.access == accessUnknown {
@@ -36,19 +36,19 @@ func (s *Site) learnStanding(ctx context.Context) (now standing, err error) {
 		}
 	}
 	if s.own == nil || now.access == accessOpen {
-		if now.reach, err = s.learnReach(ctx); err != nil {
+		if now.routed, err = s.learnRouted(ctx); err != nil {
 			return now, err
 		}
 	}
 	if s.index != nil {
-		if now.reach.agent && s.standing.state.Load().value.access != accessOpen {
+		if now.routed.agent && s.published.state.Load().value.access != accessOpen {
 			for _, path := range append([]string{urlpath.LLMsText}, catalogPaths...) {
 				s.own.has(path).peek() // all at once, and while the first page is crawled
 			}
 		}
-		now.indexed, now.filling = s.index.follow(ctx, now.access == accessOpen && now.reach.agent)
+		now.indexed, now.filling = s.index.follow(ctx, now.access == accessOpen && now.routed.agent)
 	}
-	now.hasLLMsText = now.indexed && now.reach.llmsText && s.resolves(ctx, urlpath.LLMsText) || s.exists(ctx, now, urlpath.LLMsText)
+	now.hasLLMsText = now.indexed && now.routed.llmsText && s.resolves(ctx, urlpath.LLMsText) || s.exists(ctx, now, urlpath.LLMsText)
 
 	links := slices.Clone(s.config.Links)
 	if now.hasLLMsText {
@@ -56,20 +56,20 @@ func (s *Site) learnStanding(ctx context.Context) (now standing, err error) {
 	}
 	now.pageLinks = strings.Join(links, ", ")
 	now.homeLinks = strings.Join(appendNew(links, s.catalogLinks(ctx, now)...), ", ")
-	s.logChange(s.standing.state.Load().value, now)
+	s.logChange(s.published.state.Load().value, now)
 	return now, nil
 }
 
 // exists reports whether a file that we do not generate can be advertised.
-func (s *Site) exists(ctx context.Context, now standing, path string) bool {
-	reached := now.reach.wellKnown
+func (s *Site) exists(ctx context.Context, now published, path string) bool {
+	reached := now.routed.wellKnown
 	if path == urlpath.LLMsText {
-		reached = now.reach.llmsText
+		reached = now.routed.llmsText
 	}
 	if s.config.Manifests[path] != nil && reached {
 		return true
 	}
-	if s.own == nil || !now.reach.any() {
+	if s.own == nil || !now.routed.any() {
 		return false
 	}
 	has, _ := s.own.has(path).get(ctx)
@@ -77,7 +77,7 @@ func (s *Site) exists(ctx context.Context, now standing, path string) bool {
 }
 
 // catalogLinks returns the home page's further links.
-func (s *Site) catalogLinks(ctx context.Context, now standing) []string {
+func (s *Site) catalogLinks(ctx context.Context, now published) []string {
 	// Only the links are wanted, which are relative; a catch-all site generates nothing.
 	description := s.describe(now, s.ownView())
 	generated, _ := description.Manifests() // the offer was checked at load
@@ -114,7 +114,7 @@ func appendNew(links []string, more ...string) []string {
 }
 
 // logChange tells the operator why a site publishes less than they may expect.
-func (s *Site) logChange(before, now standing) {
+func (s *Site) logChange(before, now published) {
 	if before.access == now.access {
 		return
 	}
@@ -124,15 +124,15 @@ func (s *Site) logChange(before, now standing) {
 			"if the site is public and admits only a CDN, admit " + product.VisitorIP + " too")
 	case now.access == accessMoved:
 		log.Info("the home page redirects to another host, so there is no crawl, MCP server or generated manifest")
-	case now.reach.twinsLost: // that warning has the cause
-	case !now.reach.agent || !now.reach.wellKnown:
+	case now.routed.twinsLost: // that warning has the cause
+	case !now.routed.agent || !now.routed.wellKnown:
 		log.Info("requests for /_agent/ or /.well-known/ do not reach this agent_ready, so it publishes nothing there; put it in the site block to change that")
 	}
 }
 
 // Links implements negotiate.Site. A person's page never waits for it.
 func (req *Request) Links(path string) string {
-	now := req.site.standing.peek()
+	now := req.site.published.peek()
 	switch {
 	case now.homeLinks == "": // nothing is known yet
 		return strings.Join(req.site.config.Links, ", ")
@@ -146,7 +146,7 @@ func (req *Request) Links(path string) string {
 // Index implements negotiate.Site. It waits a little after a start, so that a
 // page's Markdown and ETag are the same then as a moment later.
 func (req *Request) Index() string {
-	if req.site.standing.soon(req.HTTP.Context(), standingPatience).hasLLMsText {
+	if req.site.published.soon(req.HTTP.Context(), publishPatience).hasLLMsText {
 		return urlpath.LLMsText
 	}
 	return ""

@@ -1,7 +1,6 @@
 package caddymodule
 
 import (
-	"errors"
 	"fmt"
 	"mime"
 	"net/url"
@@ -12,20 +11,15 @@ import (
 
 	"golang.org/x/net/idna"
 
-	"example.org/agentready/internal/capture"
+	"example.org/agentready/caddymodule/internal/visitor"
 	"example.org/agentready/internal/twin"
-	"example.org/agentready/wellknown"
 )
 
 // The checks in this file run on each Caddyfile line, for the line number, and
 // again when the handler is provisioned, for JSON.
 
-const (
-	// maxCrawlPages keeps the list of pages, which is held in memory, to a few hundred MB.
-	maxCrawlPages = 500_000
-	// minCrawlInterval keeps a crawl from running without pause.
-	minCrawlInterval = time.Second
-)
+// minCrawlInterval keeps a crawl from running without pause.
+const minCrawlInterval = time.Second
 
 // parseOrigin reads the url option.
 func parseOrigin(raw string) (*url.URL, error) {
@@ -40,10 +34,10 @@ func parseOrigin(raw string) (*url.URL, error) {
 		return nil, wrong("has more than a scheme, host and port")
 	}
 	host, err := idna.ToASCII(strings.ToLower(origin.Host))
-	if err != nil || !isHost(host) {
+	if err != nil || !visitor.IsHost(host) {
 		return nil, wrong("does not name one host")
 	}
-	return &url.URL{Scheme: origin.Scheme, Host: strings.TrimSuffix(host, ":"+strconv.Itoa(defaultPort(origin.Scheme)))}, nil
+	return &url.URL{Scheme: origin.Scheme, Host: strings.TrimSuffix(host, ":"+strconv.Itoa(visitor.DefaultPort(origin.Scheme)))}, nil
 }
 
 func checkPatterns(patterns []string) error {
@@ -62,18 +56,6 @@ func checkPatterns(patterns []string) error {
 		}
 	}
 	return nil
-}
-
-func (a API) check() error {
-	return wellknown.Site{APIs: []wellknown.API{wellknown.API(a)}}.Validate()
-}
-
-func (m *MCP) check() error {
-	return wellknown.Site{MCP: &wellknown.MCPServer{URL: m.URL}}.Validate()
-}
-
-func (o *OAuth) check() error {
-	return wellknown.Site{OAuth: &wellknown.OAuth{Issuer: o.Issuer, Scopes: o.Scopes}}.Validate()
 }
 
 // value returns the link as a member of the Link field (RFC 8288).
@@ -115,28 +97,9 @@ func checkManifestPaths(manifests []Manifest) error {
 	return nil
 }
 
-func (m *Markdown) check() error {
-	switch {
-	case m.MaxSize < 0 || m.MaxSize > capture.MaxLimit:
-		return fmt.Errorf("max_size is out of range; choose a size up to %dMiB", capture.MaxLimit>>20)
-	case m.CacheSize < 0:
-		return errors.New("cache_size is negative; choose a size such as 64MiB")
-	case isOff(m.Negotiate) && isOff(m.URLs):
-		return errors.New("with both negotiate and urls off nobody can ask for Markdown; write 'markdown off' instead")
-	}
-	return nil
-}
-
-func isOff(option *bool) bool { return option != nil && !*option }
-
 func (c *Crawl) check() error {
-	switch {
-	case c.MaxPages < 0 || c.MaxPages > maxCrawlPages:
-		return fmt.Errorf("max_pages is out of range; choose a number up to %d", maxCrawlPages)
-	case c.Interval != 0 && time.Duration(c.Interval) < minCrawlInterval:
+	if c.Interval != 0 && time.Duration(c.Interval) < minCrawlInterval {
 		return fmt.Errorf("interval is under %s; write it with a unit, like 6h", minCrawlInterval)
-	case c.Rate < 0:
-		return errors.New("rate is negative; choose a number such as 2")
 	}
-	return nil
+	return c.Validate()
 }

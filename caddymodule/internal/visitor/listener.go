@@ -1,4 +1,4 @@
-package caddymodule
+package visitor
 
 import (
 	"cmp"
@@ -13,8 +13,8 @@ import (
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 )
 
-// listener is how a server is reached.
-type listener struct {
+// Listener is how a server is reached.
+type Listener struct {
 	// ip is unspecified or invalid unless the server is bound to one address.
 	ip netip.Addr
 	// ports has the one to advertise first. It is empty for a Unix socket.
@@ -24,8 +24,9 @@ type listener struct {
 	policies func(*tls.ClientHelloInfo) (*tls.Config, error)
 }
 
-func newListener(ctx caddy.Context, server *caddyhttp.Server, httpPort int) *listener {
-	l := new(listener)
+// NewListener reads the addresses and TLS policies of a server.
+func NewListener(ctx caddy.Context, server *caddyhttp.Server, httpPort int) *Listener {
+	l := new(Listener)
 	for _, listen := range server.Listen {
 		address, err := caddy.ParseNetworkAddress(listen)
 		if err != nil || address.IsUnixNetwork() || address.IsFdNetwork() {
@@ -42,65 +43,67 @@ func newListener(ctx caddy.Context, server *caddyhttp.Server, httpPort int) *lis
 		l.tls, l.policies = true, server.TLSConnPolicies.TLSConfig(ctx).GetConfigForClient
 		l.ports = append(secure, l.ports...)
 	}
-	if slices.Contains(l.ports, defaultPort(l.scheme())) {
-		l.ports = slices.Insert(l.ports, 0, defaultPort(l.scheme()))
+	if slices.Contains(l.ports, DefaultPort(l.Scheme())) {
+		l.ports = slices.Insert(l.ports, 0, DefaultPort(l.Scheme()))
 	}
 	return l
 }
 
-func (l *listener) scheme() string {
+// Scheme returns "http" or "https".
+func (l *Listener) Scheme() string {
 	if l.tls {
 		return "https"
 	}
 	return "http"
 }
 
-func defaultPort(scheme string) int {
+// DefaultPort returns the port that a scheme implies.
+func DefaultPort(scheme string) int {
 	if scheme == "https" {
 		return caddyhttp.DefaultHTTPSPort
 	}
 	return caddyhttp.DefaultHTTPPort
 }
 
-func (l *listener) port() int {
+func (l *Listener) port() int {
 	if len(l.ports) == 0 {
-		return defaultPort(l.scheme())
+		return DefaultPort(l.Scheme())
 	}
 	return l.ports[0]
 }
 
-// hostFor returns the Host of a request for name that arrives at this listener.
-func (l *listener) hostFor(name string) string {
-	return strings.TrimSuffix(net.JoinHostPort(name, strconv.Itoa(l.port())), ":"+strconv.Itoa(defaultPort(l.scheme())))
+// HostFor returns the Host of a request for name that arrives at this listener.
+func (l *Listener) HostFor(name string) string {
+	return strings.TrimSuffix(net.JoinHostPort(name, strconv.Itoa(l.port())), ":"+strconv.Itoa(DefaultPort(l.Scheme())))
 }
 
-// ownIP returns an address at which this machine reaches the listener.
-func (l *listener) ownIP() netip.Addr {
+// OwnIP returns an address at which this machine reaches the listener.
+func (l *Listener) OwnIP() netip.Addr {
 	if l.ip.IsValid() && !l.ip.IsUnspecified() {
 		return l.ip
 	}
 	return netip.AddrFrom4([4]byte{127, 0, 0, 1})
 }
 
-func (l *listener) localAddr() net.Addr {
-	return &net.TCPAddr{IP: l.ownIP().AsSlice(), Port: l.port()}
+func (l *Listener) localAddr() net.Addr {
+	return &net.TCPAddr{IP: l.OwnIP().AsSlice(), Port: l.port()}
 }
 
-// wantsClientCertificate reports whether a stranger's handshake would fail. A
+// wantsClientCertificate reports whether an anonymous visitor's handshake would fail. A
 // request made in process has none, so the TLS policies must be asked.
-func (l *listener) wantsClientCertificate(serverName string) bool {
+func (l *Listener) wantsClientCertificate(serverName string) bool {
 	if l.policies == nil {
 		return false
 	}
-	config, err := l.policies(&tls.ClientHelloInfo{ServerName: serverName, Conn: strangerConn{local: l.localAddr()}})
+	config, err := l.policies(&tls.ClientHelloInfo{ServerName: serverName, Conn: anonymousConn{local: l.localAddr()}})
 	return err != nil || config.ClientAuth == tls.RequireAnyClientCert || config.ClientAuth == tls.RequireAndVerifyClientCert
 }
 
-// strangerConn gives connection matchers the addresses that they look at.
-type strangerConn struct {
+// anonymousConn gives connection matchers the addresses that they look at.
+type anonymousConn struct {
 	net.Conn
 	local net.Addr
 }
 
-func (c strangerConn) LocalAddr() net.Addr { return c.local }
-func (strangerConn) RemoteAddr() net.Addr  { return strangerAddress }
+func (c anonymousConn) LocalAddr() net.Addr { return c.local }
+func (anonymousConn) RemoteAddr() net.Addr  { return anonymousAddress }

@@ -1,4 +1,6 @@
-package caddymodule
+// Package visitor makes requests through the server in process: as an anonymous
+// visitor from the internet, or as the client of another request.
+package visitor
 
 import (
 	"net/http"
@@ -19,13 +21,18 @@ type visit struct {
 
 // meeting is where a visit met the first instance.
 type meeting struct {
-	at      *servedSite
+	at      *Site
 	request *http.Request
 }
 
-func (v *visit) arrive(w http.ResponseWriter, r *http.Request, next caddyhttp.Handler, at *servedSite) error {
+// IsOwn reports whether a request is the module's own.
+func IsOwn(r *http.Request) bool { return r.Context().Value(visitKey{}) != nil }
+
+// PassOn is all that the site's handler does with such a request.
+func (s *Site) PassOn(w http.ResponseWriter, r *http.Request, next caddyhttp.Handler) error {
+	v := r.Context().Value(visitKey{}).(*visit)
 	caddyhttp.SetVar(r.Context(), caddyhttp.LogSkipVar, true)
-	v.meeting.CompareAndSwap(nil, &meeting{at: at, request: r}) // a template's includes arrive too
+	v.meeting.CompareAndSwap(nil, &meeting{at: s, request: r}) // a template's includes arrive too
 	if v.locating {
 		w.WriteHeader(http.StatusNoContent)
 		return nil
@@ -35,12 +42,12 @@ func (v *visit) arrive(w http.ResponseWriter, r *http.Request, next caddyhttp.Ha
 
 // covered reports whether the visited page is one that the operator put behind
 // the directive. from is the site that made the visit.
-func (v *visit) covered(from *servedSite, path string) bool {
+func (v *visit) covered(from *Site, path string) bool {
 	if reached := v.meeting.Load(); reached != nil {
-		return !reached.at.handler.settings.excludes(path)
+		return !reached.at.Excludes(path)
 	}
 	// An earlier handler, such as a cache, answered; or our matchers left the page out.
-	return !from.scoped
+	return !from.Scoped
 }
 
 // user returns whom the server authenticated during a visit that has ended.
@@ -49,6 +56,6 @@ func (v *visit) user() string {
 	if reached == nil {
 		return ""
 	}
-	user, _ := replacer(reached.request).GetString(userPlaceholder)
+	user, _ := Replacer(reached.request).GetString(userPlaceholder)
 	return user
 }

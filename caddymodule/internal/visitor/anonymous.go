@@ -1,4 +1,4 @@
-package caddymodule
+package visitor
 
 import (
 	"context"
@@ -11,46 +11,47 @@ import (
 	"strings"
 	"time"
 
+	"example.org/agentready/internal/contentcoding"
 	"example.org/agentready/internal/httpfield"
 	"example.org/agentready/internal/inprocess"
 	"example.org/agentready/internal/product"
 )
 
-var strangerAddress = &net.TCPAddr{IP: net.ParseIP(product.VisitorIP)}
+var anonymousAddress = &net.TCPAddr{IP: net.ParseIP(product.VisitorIP)}
 
 // inProcessKey marks a request that has come over no network.
 type inProcessKey struct{}
 
-// view is what a stranger's requests see.
-type view int
+// View is what an anonymous visitor's requests see.
+type View int
 
+// The views of a site.
 const (
-	// viewSite is the site as clients get it.
-	viewSite view = iota
-	// viewOrigin is the site without the module.
-	viewOrigin
-	// viewPages is viewOrigin decoded, and without the pages that the directive does not cover.
-	viewPages
+	// ViewSite is the site as clients get it.
+	ViewSite View = iota
+	// ViewOrigin is the site without the module.
+	ViewOrigin
+	// ViewPages is ViewOrigin decoded, and without the pages that the directive does not cover.
+	ViewPages
 )
 
-// stranger sends requests through the server in process, as an anonymous
-// visitor from the internet would.
-type stranger struct {
-	site *servedSite
-	view view
+// Anonymous sends requests as an anonymous visitor would.
+type Anonymous struct {
+	Site *Site
+	View View
 }
 
 // RoundTrip implements http.RoundTripper.
-func (s stranger) RoundTrip(req *http.Request) (*http.Response, error) {
+func (s Anonymous) RoundTrip(req *http.Request) (*http.Response, error) {
 	var v *visit
-	if s.view != viewSite {
+	if s.View != ViewSite {
 		v = new(visit)
 	}
-	res, err := s.site.dispatch(req, v)
-	if err != nil || s.view != viewPages {
+	res, err := s.Site.dispatch(req, v)
+	if err != nil || s.View != ViewPages {
 		return res, err
 	}
-	if res.StatusCode == http.StatusOK && httpfield.IsHTML(res.Header) && !v.covered(s.site, req.URL.Path) {
+	if res.StatusCode == http.StatusOK && httpfield.IsHTML(res.Header) && !v.covered(s.Site, req.URL.Path) {
 		_ = res.Body.Close()
 		return emptyResponse(req, http.StatusNotFound), nil
 	}
@@ -58,11 +59,11 @@ func (s stranger) RoundTrip(req *http.Request) (*http.Response, error) {
 }
 
 func decoded(res *http.Response) (*http.Response, error) {
-	codings := httpfield.Codings(res.Header)
+	codings := contentcoding.Of(res.Header)
 	if len(codings) == 0 || res.Body == http.NoBody {
 		return res, nil
 	}
-	body, err := httpfield.Decoder(res.Body, codings)
+	body, err := contentcoding.Decoder(res.Body, codings)
 	if err != nil {
 		_ = res.Body.Close()
 		return nil, err
@@ -81,12 +82,12 @@ func emptyResponse(req *http.Request, status int) *http.Response {
 	return &http.Response{StatusCode: status, Header: http.Header{}, Body: http.NoBody, Request: req}
 }
 
-// diverted returns the status with which something else answers a stranger's
+// Diverted returns the status with which something else answers an anonymous visitor's
 // request, or 0 if it gets to this site's handler.
-func (s *servedSite) diverted(ctx context.Context, method, path string) (status int, err error) {
-	target := url.URL{Scheme: s.listener.scheme(), Host: s.listener.hostFor(strings.ReplaceAll(s.hosts[0], "*", "any"))}
-	if s.address != nil {
-		target = *s.address
+func (s *Site) Diverted(ctx context.Context, method, path string) (status int, err error) {
+	target := url.URL{Scheme: s.Listener.Scheme(), Host: s.Listener.HostFor(strings.ReplaceAll(s.Hosts[0], "*", "any"))}
+	if s.Address != nil {
+		target = *s.Address
 	}
 	target.Path = path
 	req, err := http.NewRequestWithContext(ctx, method, target.String(), nil)
@@ -106,32 +107,32 @@ func (s *servedSite) diverted(ctx context.Context, method, path string) (status 
 	return res.StatusCode, nil
 }
 
-// dispatch serves a stranger's request, marked as v unless that is nil.
-func (s *servedSite) dispatch(req *http.Request, v *visit) (*http.Response, error) {
+// dispatch serves an anonymous visitor's request, marked as v unless that is nil.
+func (s *Site) dispatch(req *http.Request, v *visit) (*http.Response, error) {
 	// Any other Host would reach the listener's other sites.
-	host, ok := s.localHost(req.URL)
+	host, ok := s.LocalHost(req.URL)
 	if !ok {
 		return nil, fmt.Errorf("%s is not this site", req.URL.Host)
 	}
-	serverName := hostname(host)
-	if s.listener.wantsClientCertificate(serverName) {
+	serverName := Hostname(host)
+	if s.Listener.wantsClientCertificate(serverName) {
 		return emptyResponse(req, http.StatusForbidden), nil
 	}
 	res, err := inprocess.RoundTrip(req, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		ctx := context.WithValue(r.Context(), http.LocalAddrContextKey, s.listener.localAddr())
+		ctx := context.WithValue(r.Context(), http.LocalAddrContextKey, s.Listener.localAddr())
 		ctx = context.WithValue(ctx, inProcessKey{}, true)
 		if v != nil {
 			ctx = context.WithValue(ctx, visitKey{}, v)
 		}
 		r = r.WithContext(ctx)
-		r.Host, r.RemoteAddr = host, strangerAddress.String()
+		r.Host, r.RemoteAddr = host, anonymousAddress.String()
 		r.Header.Del("Connection")
-		if req.URL.Scheme == "https" || s.listener.tls {
+		if req.URL.Scheme == "https" || s.Listener.tls {
 			// Without this the origin is told that the request came over plain HTTP.
 			r.TLS = &tls.ConnectionState{ServerName: serverName, HandshakeComplete: true, Version: tls.VersionTLS13}
 		}
-		s.serveStranger(w, r, v != nil)
-	}), s.handler.logger)
+		s.serveAnonymous(w, r, v != nil)
+	}), s.Logger)
 	if err != nil {
 		return nil, err
 	}
@@ -156,10 +157,10 @@ func (b drainedBody) Close() error {
 	return b.ReadCloser.Close()
 }
 
-// serveStranger turns the two answers that are none into statuses, for the module's own requests.
-func (s *servedSite) serveStranger(w http.ResponseWriter, r *http.Request, own bool) {
+// serveAnonymous turns the two answers that are none into statuses, for the module's own requests.
+func (s *Site) serveAnonymous(w http.ResponseWriter, r *http.Request, own bool) {
 	if !own {
-		s.handler.server.ServeHTTP(w, r)
+		s.Server.ServeHTTP(w, r)
 		return
 	}
 	watched := &statusWatcher{ResponseWriter: w}
@@ -173,7 +174,7 @@ func (s *servedSite) serveStranger(w http.ResponseWriter, r *http.Request, own b
 		}
 		w.WriteHeader(status)
 	}()
-	s.handler.server.ServeHTTP(watched, r)
+	s.Server.ServeHTTP(watched, r)
 	status = http.StatusNotFound // no route answered
 }
 

@@ -11,20 +11,18 @@ import (
 	"strings"
 
 	"example.org/agentready/internal/capture"
+	"example.org/agentready/internal/contentcoding"
 	"example.org/agentready/internal/htmltext"
 	"example.org/agentready/internal/httpfield"
 	"example.org/agentready/internal/markdown"
 	"example.org/agentready/internal/product"
+	"example.org/agentready/internal/redirect"
 	"example.org/agentready/internal/words"
 	"example.org/agentready/negotiate"
 )
 
-const (
-	// maxRedirects is what RFC 9309 asks of a robots.txt reader.
-	maxRedirects = 5
-	// maxProbeBody is four times what crawlers read of a robots.txt.
-	maxProbeBody = 2 << 20
-)
+// maxProbeBody is four times what crawlers read of a robots.txt.
+const maxProbeBody = 2 << 20
 
 // answer is the origin's answer for one address, after its redirects within the site.
 type answer struct {
@@ -49,23 +47,25 @@ type outageError struct {
 func (e *outageError) Error() string { return fmt.Sprintf("the origin answers %d", e.status) }
 
 // follow gets target. It returns a redirect only if that leaves the site or never ends.
-func (get getter) follow(ctx context.Context, target *url.URL, accept string) (*answer, error) {
+func (get getter) follow(ctx context.Context, target *url.URL, accept string) (got *answer, err error) {
 	detour := false
-	for hops := 0; ; hops++ {
-		got, err := get(ctx, target, accept)
-		if err != nil {
+	err = redirect.Follow(target, func(target *url.URL) (*url.URL, error) {
+		if got, err = get(ctx, target, accept); err != nil {
 			return nil, err
 		}
-		got.url, got.detour = target, detour
+		got.url, got.detour, detour = target, detour, detour || !httpfield.IsPermanentRedirect(got.status)
 		if httpfield.IsOutage(got.status) {
 			return nil, &outageError{status: got.status, retryAfter: got.header.Get("Retry-After")}
 		}
-		next := got.location()
-		if next == nil || hops == maxRedirects || !strings.EqualFold(next.Hostname(), target.Hostname()) {
-			return got, nil
+		if next := got.location(); next != nil && strings.EqualFold(next.Hostname(), target.Hostname()) {
+			return next, nil
 		}
-		target, detour = next, detour || !httpfield.IsPermanentRedirect(got.status)
+		return nil, nil
+	})
+	if errors.Is(err, redirect.ErrTooMany) {
+		return got, nil
 	}
+	return got, err
 }
 
 // location returns where a redirect leads, or nil for any other answer.
@@ -80,8 +80,8 @@ func (a *answer) location() *url.URL {
 	return next
 }
 
-// asStranger returns the getter that sees what an anonymous visitor would without the module.
-func asStranger(transport http.RoundTripper, limit int64) getter {
+// asAnonymous returns the getter that sees what an anonymous visitor would without the module.
+func asAnonymous(transport http.RoundTripper, limit int64) getter {
 	return func(ctx context.Context, target *url.URL, accept string) (*answer, error) {
 		req, err := http.NewRequestWithContext(ctx, http.MethodGet, target.String(), nil)
 		if err != nil {
@@ -177,7 +177,7 @@ func heldAnswer(res *capture.Response, limit int64) *answer {
 func newAnswer(status int, header http.Header, body []byte, limit int64) *answer {
 	got := &answer{status: status, header: header}
 	if int64(len(body)) <= limit {
-		got.body, _ = httpfield.Decode(body, httpfield.Codings(header), limit)
+		got.body, _ = contentcoding.Decode(body, contentcoding.Of(header), limit)
 	}
 	return got
 }

@@ -19,16 +19,16 @@ const (
 
 	// Limits on what all clients together can make us ask of the origin, for
 	// confirmations and for reads each.
-	demandConcurrency = 4
-	demandRate        = 10 // a second
-	demandBurst       = 50
+	clientConcurrency = 4
+	clientRate        = 10 // a second
+	clientBurst       = 50
 	// maxWaiting requests may be queued for those slots, each for maxQueueTime.
 	maxWaiting   = 64
 	maxQueueTime = 5 * time.Second
 )
 
-// demand is the state behind the requests that clients cause.
-type demand struct {
+// clientRequests is the state behind the requests that clients cause.
+type clientRequests struct {
 	confirms, reads lane
 	hold            hold
 
@@ -53,21 +53,21 @@ type lane struct {
 	slots   chan struct{}
 }
 
-func (d *demand) init() {
+func (d *clientRequests) init() {
 	d.confirmations = make(map[string]confirmation)
 	for _, l := range []*lane{&d.confirms, &d.reads} {
-		l.limiter = rate.NewLimiter(demandRate, demandBurst)
-		l.waiting, l.slots = make(chan struct{}, maxWaiting), make(chan struct{}, demandConcurrency)
+		l.limiter = rate.NewLimiter(clientRate, clientBurst)
+		l.waiting, l.slots = make(chan struct{}, maxWaiting), make(chan struct{}, clientConcurrency)
 	}
 }
 
-func (d *demand) start(ctx context.Context) {
+func (d *clientRequests) start(ctx context.Context) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.ctx = ctx
 }
 
-func (d *demand) stop() {
+func (d *clientRequests) stop() {
 	d.mu.Lock()
 	d.ctx = nil
 	d.mu.Unlock()
@@ -77,7 +77,7 @@ func (d *demand) stop() {
 
 // enter returns the context for a request, or nil if the crawler is not running.
 // Otherwise the caller must call running.Done.
-func (d *demand) enter() context.Context {
+func (d *clientRequests) enter() context.Context {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.ctx != nil {
@@ -86,19 +86,19 @@ func (d *demand) enter() context.Context {
 	return d.ctx
 }
 
-func (d *demand) active() bool {
+func (d *clientRequests) active() bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	return d.ctx != nil
 }
 
-func (d *demand) forgetAll() {
+func (d *clientRequests) forgetAll() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	clear(d.confirmations)
 }
 
-func (d *demand) confirm(page search.Page) {
+func (d *clientRequests) confirm(page search.Page) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if !d.confirmations[page.Path].at.After(page.Checked) {
@@ -106,20 +106,20 @@ func (d *demand) confirm(page search.Page) {
 	}
 }
 
-func (d *demand) withdraw(path string) {
+func (d *clientRequests) withdraw(path string) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	delete(d.confirmations, path)
 }
 
-func (d *demand) noteFailure(path string) {
+func (d *clientRequests) noteFailure(path string) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.confirmations[path] = confirmation{at: time.Now()}
 }
 
 // state reports whether the page's text may be shown, and if not, whether to ask the origin.
-func (d *demand) state(page search.Page) (confirmed, ask bool) {
+func (d *clientRequests) state(page search.Page) (confirmed, ask bool) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	last := d.confirmations[page.Path]
@@ -131,20 +131,20 @@ func (d *demand) state(page search.Page) (confirmed, ask bool) {
 	return confirmed, !confirmed
 }
 
-// onDemand runs work within the lane's limits, once for all who want the same
+// forClient runs work within the lane's limits, once for all who want the same
 // path at the same time. The work goes on if they stop waiting.
-func (c *Crawler) onDemand(l *lane, path string, work func(context.Context) (*finding, error)) <-chan singleflight.Result {
+func (c *Crawler) forClient(l *lane, path string, work func(context.Context) (*finding, error)) <-chan singleflight.Result {
 	return l.flights.DoChan(path, func() (any, error) {
-		ctx := c.demand.enter()
+		ctx := c.clients.enter()
 		if ctx == nil {
 			return nil, errBusy
 		}
-		defer c.demand.running.Done()
+		defer c.clients.running.Done()
 		if !l.acquire(ctx) {
 			return nil, errBusy
 		}
 		defer func() { <-l.slots }()
-		if c.demand.hold.remaining() > 0 {
+		if c.clients.hold.remaining() > 0 {
 			return nil, errBusy
 		}
 		var found *finding
@@ -153,7 +153,7 @@ func (c *Crawler) onDemand(l *lane, path string, work func(context.Context) (*fi
 	})
 }
 
-// await returns the result of onDemand, or ctx's error if that comes first.
+// await returns the result of forClient, or ctx's error if that comes first.
 func await(ctx context.Context, flight <-chan singleflight.Result) (*finding, error) {
 	select {
 	case result := <-flight:

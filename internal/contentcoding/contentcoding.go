@@ -1,4 +1,5 @@
-package httpfield
+// Package contentcoding undoes the compression of a body.
+package contentcoding
 
 import (
 	"bytes"
@@ -13,6 +14,8 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zlib"
 	"github.com/klauspost/compress/zstd"
+
+	"example.org/agentready/internal/httpfield"
 )
 
 const (
@@ -22,13 +25,13 @@ const (
 	maxZstdWindow = 8 << 20
 )
 
-// ErrDecodedTooLarge means that a body is over its limit once decoded.
-var ErrDecodedTooLarge = errors.New("the decoded body is over the size limit")
+// ErrTooLarge means that a body is over its limit once decoded.
+var ErrTooLarge = errors.New("the decoded body is over the size limit")
 
-// Codings returns the content codings applied to a body, in order.
-func Codings(header http.Header) []string {
+// Of returns the content codings applied to a body, in order.
+func Of(header http.Header) []string {
 	var codings []string
-	for coding := range Members(header["Content-Encoding"]) {
+	for coding := range httpfield.Members(header["Content-Encoding"]) {
 		if !strings.EqualFold(coding, "identity") {
 			codings = append(codings, strings.ToLower(coding))
 		}
@@ -77,7 +80,7 @@ func Decode(body []byte, codings []string, limit int64) ([]byte, error) {
 		return nil, fmt.Errorf("decoding %q: %w", codings, err)
 	}
 	if int64(len(decoded)) > limit {
-		return nil, ErrDecodedTooLarge
+		return nil, ErrTooLarge
 	}
 	return decoded, nil
 }

@@ -7,9 +7,40 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 
 	"github.com/caddyserver/caddy/v2"
+
+	"example.org/agentready/caddymodule/internal/routes"
+	"example.org/agentready/caddymodule/internal/site"
+	"example.org/agentready/caddymodule/internal/visitor"
 )
+
+// servedSite is a site, and its place in Caddy.
+type servedSite struct {
+	*visitor.Site
+	site    *site.Site
+	handler *Handler
+	// label names the site in logs and metrics.
+	label       string
+	lastCounted atomic.Pointer[counted]
+}
+
+// routing finds the site of a request that has reached a handler.
+type routing struct {
+	byHost map[string]*servedSite
+	// rest takes every other host.
+	rest *servedSite
+}
+
+func (t *routing) siteFor(r *http.Request) *servedSite {
+	if len(t.byHost) > 1 || len(t.byHost) == 1 && t.rest.Address == nil { // else there is one site
+		if served := t.byHost[strings.ToLower(visitor.Hostname(r.Host))]; served != nil {
+			return served
+		}
+	}
+	return t.rest
+}
 
 // sitesNamed returns the sites that a host, host:port or URL names, or all for "".
 func (a *App) sitesNamed(name string) ([]*servedSite, error) {
@@ -23,9 +54,9 @@ func (a *App) sitesNamed(name string) ([]*servedSite, error) {
 		labels = append(labels, served.label)
 		switch {
 		case !served.answersTo(asked) && name != served.label:
-		case served.address != nil:
+		case served.Address != nil:
 			literal = append(literal, served)
-		case slices.Contains(served.hosts, anyHost):
+		case slices.Contains(served.Hosts, routes.AnyHost):
 			catchAll = append(catchAll, served)
 		default:
 			wildcard = append(wildcard, served)
@@ -56,15 +87,15 @@ func parseSiteName(name string) *url.URL {
 
 // answersTo reports whether the site has the name, and the scheme and port if those are given.
 func (s *servedSite) answersTo(asked *url.URL) bool {
-	own := s.address
+	own := s.Address
 	if own == nil {
-		own = &url.URL{Scheme: s.listener.scheme(), Host: s.listener.hostFor(asked.Hostname())}
+		own = &url.URL{Scheme: s.Listener.Scheme(), Host: s.Listener.HostFor(asked.Hostname())}
 	}
 	port := own.Port()
 	if port == "" {
-		port = strconv.Itoa(defaultPort(own.Scheme))
+		port = strconv.Itoa(visitor.DefaultPort(own.Scheme))
 	}
-	_, ours := s.localHost(asked)
-	ours = ours && isHost(asked.Hostname()) || s.address == nil && asked.Hostname() == "" && asked.Port() != ""
+	_, ours := s.LocalHost(asked)
+	ours = ours && visitor.IsHost(asked.Hostname()) || s.Address == nil && asked.Hostname() == "" && asked.Port() != ""
 	return ours && (asked.Scheme == "" || asked.Scheme == own.Scheme) && (asked.Port() == "" || asked.Port() == port)
 }

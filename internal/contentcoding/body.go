@@ -1,4 +1,4 @@
-package httpfield
+package contentcoding
 
 import (
 	"errors"

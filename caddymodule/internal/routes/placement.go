@@ -1,4 +1,5 @@
-package caddymodule
+// Package routes is the only code that reads or edits Caddy's routes.
+package routes
 
 import (
 	"context"
@@ -18,56 +19,57 @@ import (
 	"example.org/agentready/internal/twin"
 )
 
-// anyHost stands for a route that matches every host.
-const anyHost = "*"
+// AnyHost stands for a route that matches every host.
+const AnyHost = "*"
 
-// placement is where a handler stands in its server's routes. A handler is not
+// Placement is where a handler stands in its server's routes. A handler is not
 // told this, so the routes are walked once they are all provisioned.
-type placement struct {
-	// hosts are the patterns of the nearest host matcher.
-	hosts []string
-	// scoped is set if some requests for those hosts do not reach the handler.
-	scoped bool
-	// compressed is set if an encode handler stands before it.
-	compressed bool
-	// shadowed is set if another instance takes all its requests first.
-	shadowed bool
+type Placement struct {
+	// Hosts are the patterns of the nearest host matcher.
+	Hosts []string
+	// Scoped is set if some requests for those hosts do not reach the handler.
+	Scoped bool
+	// Compressed is set if an encode handler stands before it.
+	Compressed bool
+	// Shadowed is set if another instance takes all its requests first.
+	Shadowed bool
 	// paths are the path matchers of the routes around it.
 	paths []caddyhttp.MatchPath
 	// patterns are their path_regexp matchers.
 	patterns []*regexp.Regexp
-	// edited is set if a handler before it may change a request's header or host.
-	edited bool
+	// Edited is set if a handler before it may change a request's header or host.
+	Edited bool
 	// madePublicAt are the places of those that let shared caches store a response, after it has said otherwise.
-	madePublicAt []placement
+	madePublicAt []Placement
 }
 
-// placements finds every instance in a server's routes. Those in error routes
+// Find returns the place of every instance in a server's routes. Those in error routes
 // are left out: by then the request has been answered or refused.
-func placements(server *caddyhttp.Server) map[*Handler]placement {
-	w := routeWalker{server: server, found: map[*Handler]placement{}}
-	w.walk(server.Routes, placement{hosts: []string{anyHost}})
+func Find(server *caddyhttp.Server, isOurs func(caddyhttp.MiddlewareHandler) bool) map[caddyhttp.MiddlewareHandler]Placement {
+	w := routeWalker{server: server, isOurs: isOurs, found: map[caddyhttp.MiddlewareHandler]Placement{}}
+	w.walk(server.Routes, Placement{Hosts: []string{AnyHost}})
 	return w.found
 }
 
 type routeWalker struct {
 	server   *caddyhttp.Server
-	found    map[*Handler]placement
+	found    map[caddyhttp.MiddlewareHandler]Placement
+	isOurs   func(caddyhttp.MiddlewareHandler) bool
 	invoking []string
 }
 
 // walk returns what holds for the routes that follow these.
-func (w *routeWalker) walk(routes caddyhttp.RouteList, outer placement) placement {
+func (w *routeWalker) walk(routes caddyhttp.RouteList, outer Placement) Placement {
 	for _, route := range routes {
 		inner := outer.within(route)
 		for _, handler := range route.Handlers {
 			inner = w.enter(handler, inner)
 		}
 		if len(route.MatcherSets) == 0 && route.Group == "" {
-			outer.compressed, outer.shadowed = inner.compressed, inner.shadowed
+			outer.Compressed, outer.Shadowed = inner.Compressed, inner.Shadowed
 		}
 		if !route.Terminal { // the request may come out of the route again, edited
-			outer.edited, outer.madePublicAt = inner.edited, inner.madePublicAt
+			outer.Edited, outer.madePublicAt = inner.Edited, inner.madePublicAt
 		}
 	}
 	return outer
@@ -76,10 +78,15 @@ func (w *routeWalker) walk(routes caddyhttp.RouteList, outer placement) placemen
 // leaveRequests are further handlers that change neither the header nor the host of a request that they pass on.
 var leaveRequests = []string{"authentication", "error", "file_server", "log_append", "map", "request_body", "rewrite", "static_response", "templates", "vars"}
 
-func (w *routeWalker) enter(handler caddyhttp.MiddlewareHandler, at placement) placement {
+func (w *routeWalker) enter(handler caddyhttp.MiddlewareHandler, at Placement) Placement {
+	if w.isOurs(handler) {
+		w.record(handler, at)
+		at.Shadowed = true
+		return at
+	}
 	switch handler := handler.(type) {
 	case *encode.Encode:
-		at.compressed = true
+		at.Compressed = true
 	case *headers.Handler:
 		at = at.after(handler)
 	case *caddyhttp.Subroute:
@@ -90,27 +97,24 @@ func (w *routeWalker) enter(handler caddyhttp.MiddlewareHandler, at placement) p
 			at = w.walk(caddyhttp.RouteList{*route}, at)
 			w.invoking = w.invoking[:len(w.invoking)-1]
 		}
-	case *Handler:
-		w.record(handler, at)
-		at.shadowed = true
 	case *reverseproxy.Handler:
-		at.edited = at.edited || len(handler.HandleResponse) > 0 // forward_auth
+		at.Edited = at.Edited || len(handler.HandleResponse) > 0 // forward_auth
 	case caddy.Module:
-		at.edited = at.edited || !slices.Contains(leaveRequests, handler.CaddyModule().ID.Name())
+		at.Edited = at.Edited || !slices.Contains(leaveRequests, handler.CaddyModule().ID.Name())
 	default:
-		at.edited = true
+		at.Edited = true
 	}
 	return at
 }
 
 // record merges the places of a handler in a named route that several sites invoke.
-func (w *routeWalker) record(handler *Handler, at placement) {
+func (w *routeWalker) record(handler caddyhttp.MiddlewareHandler, at Placement) {
 	if before, ok := w.found[handler]; ok {
-		at.hosts = slices.Concat(before.hosts, at.hosts)
-		at.scoped = at.scoped || before.scoped
-		at.compressed = at.compressed || before.compressed
-		at.shadowed = at.shadowed && before.shadowed
-		at.edited = at.edited || before.edited
+		at.Hosts = slices.Concat(before.Hosts, at.Hosts)
+		at.Scoped = at.Scoped || before.Scoped
+		at.Compressed = at.Compressed || before.Compressed
+		at.Shadowed = at.Shadowed && before.Shadowed
+		at.Edited = at.Edited || before.Edited
 		at.madePublicAt = slices.Concat(before.madePublicAt, at.madePublicAt)
 		at.paths = nil
 	}
@@ -118,17 +122,17 @@ func (w *routeWalker) record(handler *Handler, at placement) {
 }
 
 // within returns the placement inside a route.
-func (p placement) within(route caddyhttp.Route) placement {
-	p.scoped = p.scoped || route.Group != ""
+func (p Placement) within(route caddyhttp.Route) Placement {
+	p.Scoped = p.Scoped || route.Group != ""
 	var hosts []string
 	var paths caddyhttp.MatchPath
 	for _, set := range route.MatcherSets {
-		setHosts := p.hosts
+		setHosts := p.Hosts
 		for _, matcher := range set {
 			if matchHost, ok := matcher.(*caddyhttp.MatchHost); ok {
 				setHosts = *matchHost
 			} else {
-				p.scoped = true
+				p.Scoped = true
 			}
 			if matchPath, ok := matcher.(*caddyhttp.MatchPath); ok {
 				paths = append(paths, *matchPath...)
@@ -142,7 +146,7 @@ func (p placement) within(route caddyhttp.Route) placement {
 		}
 	}
 	if hosts != nil {
-		p.hosts = hosts
+		p.Hosts = hosts
 	}
 	if paths != nil {
 		p.paths = append(slices.Clip(p.paths), paths)
@@ -153,10 +157,10 @@ func (p placement) within(route caddyhttp.Route) placement {
 var cachingField = regexp.MustCompile(`(?i)^(.*cache-control|surrogate-control|edge-control|x-accel-expires)$`)
 
 // after returns the placement behind a header or request_header directive.
-func (p placement) after(h *headers.Handler) placement {
-	p.edited = p.edited || h.Request != nil
+func (p Placement) after(h *headers.Handler) Placement {
+	p.Edited = p.Edited || h.Request != nil
 	if ops := h.Response; ops != nil && ops.HeaderOps != nil && (ops.Deferred || ops.Require != nil) && makesPublic(ops) {
-		p.madePublicAt = append(slices.Clip(p.madePublicAt), placement{paths: p.paths, patterns: p.patterns})
+		p.madePublicAt = append(slices.Clip(p.madePublicAt), Placement{paths: p.paths, patterns: p.patterns})
 	}
 	return p
 }
@@ -178,16 +182,16 @@ func makesPublic(ops *headers.RespHeaderOps) bool {
 	return header["Cache-Control"] == nil
 }
 
-// madePublic reports whether that may happen at a decoded path. Other matchers than the path's are taken to match.
-func (p placement) madePublic(path string) bool {
-	return slices.ContainsFunc(p.madePublicAt, func(at placement) bool {
-		return !slices.ContainsFunc(at.paths, func(matcher caddyhttp.MatchPath) bool { return !matchesPath(matcher, path) }) &&
+// MadePublic reports whether that may happen at a decoded path. Other matchers than the path's are taken to match.
+func (p Placement) MadePublic(path string) bool {
+	return slices.ContainsFunc(p.madePublicAt, func(at Placement) bool {
+		return !slices.ContainsFunc(at.paths, func(matcher caddyhttp.MatchPath) bool { return !MatchesPath(matcher, path) }) &&
 			!slices.ContainsFunc(at.patterns, func(pattern *regexp.Regexp) bool { return !pattern.MatchString(path) })
 	})
 }
 
-// folder returns one whose paths reach the handler, as far as its path matchers tell.
-func (p placement) folder() string {
+// Folder returns one whose paths reach the handler, as far as its path matchers tell.
+func (p Placement) Folder() string {
 	for _, matcher := range slices.Backward(p.paths) {
 		for _, pattern := range matcher {
 			if folder, ok := strings.CutSuffix(pattern, "*"); ok && strings.HasPrefix(folder, "/") && !strings.ContainsAny(folder, "*?[{") {
@@ -198,30 +202,31 @@ func (p placement) folder() string {
 	return "/"
 }
 
-// missesTwin reports whether path is a twin that the routes send elsewhere than
+// MissesTwin reports whether path is a twin that the routes send elsewhere than
 // its page, as "path /docs /docs/*" does with /docs.md.
-func (p placement) missesTwin(path string) bool {
+func (p Placement) MissesTwin(path string) bool {
 	pages := twin.Pages(path)
 	return len(pages) > 0 && slices.ContainsFunc(p.paths, func(matcher caddyhttp.MatchPath) bool {
-		return matchesPath(matcher, pages[0]) && !matchesPath(matcher, path)
+		return MatchesPath(matcher, pages[0]) && !MatchesPath(matcher, path)
 	})
 }
 
 // bareRequest carries what the path matcher needs of a request, the path aside.
 var bareRequest = new(http.Request).WithContext(context.WithValue(context.Background(), caddy.ReplacerCtxKey, caddy.NewReplacer()))
 
-// matchesPath matches a path that has no request, such as one of the crawl's.
-func matchesPath(matcher caddyhttp.MatchPath, path string) bool {
+// MatchesPath matches a path that has no request, such as one of the crawl's.
+func MatchesPath(matcher caddyhttp.MatchPath, path string) bool {
 	r := *bareRequest
 	r.URL = &url.URL{Path: path}
 	matches, err := matcher.MatchWithError(&r)
 	return matches || err != nil
 }
 
-func isLiteral(host string) bool { return host != "" && !strings.ContainsAny(host, "*{") }
+// IsLiteral reports whether a host pattern names one host.
+func IsLiteral(host string) bool { return host != "" && !strings.ContainsAny(host, "*{") }
 
-// matchesHost reports whether a host pattern covers a name, as the host matcher decides it.
-func matchesHost(pattern, name string) bool {
-	return pattern == anyHost || slices.EqualFunc(strings.Split(pattern, "."), strings.Split(name, "."),
+// MatchesHost reports whether a host pattern covers a name, as the host matcher decides it.
+func MatchesHost(pattern, name string) bool {
+	return pattern == AnyHost || slices.EqualFunc(strings.Split(pattern, "."), strings.Split(name, "."),
 		func(want, got string) bool { return want == "*" || strings.EqualFold(want, got) })
 }

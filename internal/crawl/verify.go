@@ -11,18 +11,18 @@ import (
 )
 
 const (
-	// sweepGap spaces the checks after a start or a reload, which rarely find anything.
-	sweepGap = 500 * time.Millisecond
+	// verifyGap spaces the checks after a start or a reload, which rarely find anything.
+	verifyGap = 500 * time.Millisecond
 	// maxScouts is how many folders get a page checked without that gap.
 	maxScouts = 100
 )
 
-// sweep checks each page that no request has seen since the given time, since a
+// verify checks each page that no request has seen since the given time, since a
 // new configuration may have put it behind a login. Logins guard folders, so
 // one page of each goes first, and a folder found changed is checked at once.
 // It reports whether it finished having found what calls for another pass.
-func (c *Crawler) sweep(ctx context.Context, pace *pacer, since time.Time) (changed bool) {
-	scouts, rest := planSweep(c.cfg.Store.Pages(), since)
+func (c *Crawler) verify(ctx context.Context, pace *pacer, since time.Time) (changed bool) {
+	scouts, rest := planChecks(c.cfg.Store.Pages(), since)
 	defer c.updateStatus(func(s *Status) { s.State, s.Queued = stateIdle, 0 })
 	for len(scouts)+len(rest) > 0 && ctx.Err() == nil {
 		c.updateStatus(func(s *Status) { s.State, s.Queued = stateVerifying, len(scouts)+len(rest) })
@@ -31,13 +31,13 @@ func (c *Crawler) sweep(ctx context.Context, pace *pacer, since time.Time) (chan
 			next, scouts = scouts[0], scouts[1:]
 		} else {
 			next, rest = rest[0], rest[1:]
-			sleep(ctx, sweepGap)
+			sleep(ctx, verifyGap)
 		}
 		stored, ok := c.cfg.Store.Page(next)
 		if !ok || !stored.Checked.Before(since) {
 			continue
 		}
-		found, err := c.recheck(ctx, pace.request, c.policy.get(), visit{path: next, known: stored, byDate: true})
+		found, err := c.recheck(ctx, pace.request, c.policy.get(), pageRequest{path: next, known: stored, byDate: true})
 		if err != nil || found.page.Skip == stored.Skip && found.page.Target == stored.Target {
 			continue
 		}
@@ -54,9 +54,9 @@ func (c *Crawler) sweep(ctx context.Context, pace *pacer, since time.Time) (chan
 	return changed
 }
 
-// planSweep puts listed pages first, and then the longest unchecked, so that
+// planChecks puts listed pages first, and then the longest unchecked, so that
 // frequent reloads still get through them all.
-func planSweep(pages []search.Page, since time.Time) (scouts, rest []string) {
+func planChecks(pages []search.Page, since time.Time) (scouts, rest []string) {
 	scouted := make(map[string]bool)
 	pages = slices.DeleteFunc(pages, func(page search.Page) bool {
 		checked := !page.Checked.Before(since)
@@ -91,20 +91,20 @@ func folderOf(page string) string { return path.Dir(strings.TrimSuffix(page, "/"
 // it has one. It never adds to the index: only a pass can weigh a page against
 // the others and against max_pages. Clearing a record's basis makes the next
 // pass ask again.
-func (c *Crawler) recheck(ctx context.Context, request requester, pol *policy, v visit) (*finding, error) {
+func (c *Crawler) recheck(ctx context.Context, request requester, pol *policy, v pageRequest) (*finding, error) {
 	stored, isStored := c.cfg.Store.Page(v.path)
 	v.home = stored.Home || v.path == "/"
 	found, err := c.examine(ctx, request, pol, v)
 	if err != nil {
 		if ctx.Err() == nil {
-			c.demand.withdraw(v.path)
+			c.clients.withdraw(v.path)
 		}
 		return nil, err
 	}
 	switch page := found.page; {
 	case !isStored:
 	case v.home && found.reason() == NotFound: // a pass tells this from an outage
-		c.demand.withdraw(v.path)
+		c.clients.withdraw(v.path)
 	case stored.Listed():
 		if page.Listed() && page.Target != "" && page.Target != stored.Target {
 			found.skip(NotCanonical)

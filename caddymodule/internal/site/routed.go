@@ -12,8 +12,8 @@ import (
 
 const madeUpTwin = "/" + twin.MadeUp
 
-// reach says which of our paths get to this instance: one inside a route may see none.
-type reach struct {
+// routed says which of our paths get to this instance: one inside a route may see none.
+type routed struct {
 	llmsText, sitemap, wellKnown, agent bool
 	// calls says that POSTs to the MCP server do.
 	calls bool
@@ -21,11 +21,11 @@ type reach struct {
 	twinsLost bool
 }
 
-func (r reach) any() bool { return r.llmsText || r.sitemap || r.wellKnown || r.agent }
+func (r routed) any() bool { return r.llmsText || r.sitemap || r.wellKnown || r.agent }
 
-// learnReach asks once, since routes do not change under a configuration.
-func (s *Site) learnReach(ctx context.Context) (found reach, err error) {
-	if known := s.reach.Load(); known != nil {
+// learnRouted asks once, since routes do not change under a configuration.
+func (s *Site) learnRouted(ctx context.Context) (found routed, err error) {
+	if known := s.routed.Load(); known != nil {
 		return *known, nil
 	}
 	diverted := func(method, path string) (status int) {
@@ -35,30 +35,30 @@ func (s *Site) learnReach(ctx context.Context) (found reach, err error) {
 		return status
 	}
 	reached := func(path string) bool { return diverted(http.MethodGet, path) == 0 }
-	found = reach{llmsText: reached(urlpath.LLMsText), sitemap: reached(urlpath.Sitemap), wellKnown: reached(urlpath.ARD), agent: reached(urlpath.MCP)}
+	found = routed{llmsText: reached(urlpath.LLMsText), sitemap: reached(urlpath.Sitemap), wellKnown: reached(urlpath.ARD), agent: reached(urlpath.MCP)}
 	found.calls = found.agent && s.index != nil && s.config.BuiltInMCP && diverted(http.MethodPost, urlpath.MCP) == 0
 	// Matchers may leave out any page, so only an instance that has none can tell.
 	twinStatus := 0
-	if !s.config.Scoped && !s.config.Markdown.NoTwins {
+	if !s.config.Scoped && s.config.Markdown.ByURL() {
 		twinStatus = diverted(http.MethodGet, madeUpTwin)
 	}
-	// A refusal may be the stranger's alone.
+	// A refusal may be the anonymous visitor's alone.
 	found.twinsLost = httpfield.IsMissing(twinStatus) || httpfield.IsRedirect(twinStatus)
 	warn := found.twinsLost || twinStatus != 0 && reached("/")
 	if err != nil {
-		return reach{}, err
+		return routed{}, err
 	}
 	if warn {
 		s.config.Logger.Warn("a directive that runs before agent_ready answers for .md URLs; "+
 			"put try_files or redir in a 'handle' block with the origin, or have its matcher treat a page and its .md URL alike",
 			"path", madeUpTwin, "status", twinStatus)
 	}
-	s.reach.Store(&found)
+	s.routed.Store(&found)
 	return found, nil
 }
 
 func (s *Site) twinsLost() bool {
-	known := s.reach.Load()
+	known := s.routed.Load()
 	return known != nil && known.twinsLost
 }
 

@@ -6,21 +6,23 @@ import (
 	"time"
 
 	"example.org/agentready/internal/product"
+	"example.org/agentready/internal/redirect"
+	"example.org/agentready/internal/urlpath"
 )
 
 // homeGrace is how long a home page that stops answering is taken for an
 // outage, after the interval. A proxy that has lost its upstream may answer 404.
 const homeGrace = 24 * time.Hour
 
-// survey learns the site's rules, stores the home page and fills the frontier.
-func (p *pass) survey(ctx context.Context) error {
+// prepare learns the site's rules, stores the home page and fills the frontier.
+func (p *pass) prepare(ctx context.Context) error {
 	c := p.crawler
 	p.pace.hurry = true // until the tools can work and the first sitemap has been asked for
-	file, err := c.fetchRobots(ctx, p.pace.request)
+	file, err := c.cfg.Robots(ctx)
 	if err != nil {
-		return err // RFC 9309: nothing is allowed while robots.txt fails
+		return &failure{path: urlpath.Robots, cause: err} // RFC 9309: nothing is allowed while robots.txt fails
 	}
-	p.policy = &policy{robots: file.For(product.Name), robotsAsked: time.Now()}
+	p.policy = &policy{robots: file.For(product.Name), robotsFile: file}
 	p.pace.crawlDelay = p.policy.robots.CrawlDelay
 
 	chain, home, err := p.fetchHome(ctx)
@@ -99,19 +101,20 @@ func (p *pass) enqueue(read *sitemaps) {
 func (p *pass) fetchHome(ctx context.Context) (chain []*finding, home *finding, err error) {
 	c := p.crawler
 	home = new(finding)
-	for path := "/"; path != "" && len(chain) <= maxRedirects; path = home.page.Target {
+	err = redirect.Follow("/", func(path string) (string, error) {
 		if !p.admits(path) {
-			break
+			return "", nil
 		}
-		if home, err = c.examine(ctx, p.pace.request, p.policy, visit{path: path, home: true}); err != nil {
-			return nil, nil, err
+		if home, err = c.examine(ctx, p.pace.request, p.policy, pageRequest{path: path, home: true}); err != nil {
+			return "", err
 		}
 		chain = append(chain, home)
 		old, _ := c.cfg.Store.Page(path)
 		vanished := home.reason() == NotFound && old.Path != "" && Reason(old.Skip) != NotFound
 		if vanished && !p.round.forced && time.Since(old.Checked) < c.cfg.Interval+homeGrace {
-			return nil, nil, fmt.Errorf("GET %s: the home page is missing, which is taken for an outage", path)
+			return "", fmt.Errorf("GET %s: the home page is missing, which is taken for an outage", path)
 		}
-	}
-	return chain, home, nil
+		return home.page.Target, nil
+	})
+	return chain, home, unlessEndless(err)
 }

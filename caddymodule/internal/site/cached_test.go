@@ -10,13 +10,13 @@ import (
 	"time"
 )
 
-func TestFact(t *testing.T) {
+func TestCached(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		owner := newTasks(slog.New(slog.DiscardHandler))
 		defer owner.stop()
 		var asked atomic.Int64
 		var down atomic.Bool
-		f := newFact(owner, func(context.Context) (int64, error) {
+		f := newCached(owner, func(context.Context) (int64, error) {
 			time.Sleep(time.Second)
 			if n := asked.Add(1); !down.Load() {
 				return n, nil
@@ -36,7 +36,7 @@ func TestFact(t *testing.T) {
 			t.Error("a value was known at once")
 		}
 		want("after a client left", 1, 1, false)
-		time.Sleep(factLife - time.Second)
+		time.Sleep(cacheLife - time.Second)
 		want("within its life", 1, 1, false)
 		time.Sleep(time.Hour)
 		want("after an idle hour", 2, 2, false)

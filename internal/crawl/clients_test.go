@@ -23,7 +23,7 @@ func TestStoredTextNeedsAConfirmation(t *testing.T) {
 		{"changed", page("Page 0", "Now k0 is a jug."), "Now k0 is a jug."},
 		{"no longer a match", page("Page 0", "Members only."), "gone"},
 		{"refused", serve(401, ""), "gone"},
-		{"login", redirect("/login?next=/p/0"), "gone"},
+		{"login", redirectTo("/login?next=/p/0"), "gone"},
 		{"noindex on a 304", page("Page 0", "", `ETag: "1"`, "X-Robots-Tag: noindex"), "gone"},
 		{"private", page("Page 0", "A kettle called k0.", "Cache-Control: private"), "gone"},
 		{"failing", serve(500, ""), ""},
@@ -109,19 +109,19 @@ func TestClientsCannotHammerTheOrigin(t *testing.T) {
 			return s.taken()
 		}
 
-		for _, want := range []int{1 + 10, 0} { // robots.txt and the hits: merged, and then remembered as failing
+		for _, want := range []int{1 + 10, 1} { // robots.txt, and the hits: merged, and then remembered as failing
 			if got := len(flood(func(int) { c.find("kettle") })); got != want {
 				t.Errorf("one query made %d requests, want %d", got, want)
 			}
 		}
-		const ceiling = demandBurst + demandRate*int(maxQueueTime/time.Second)
+		const ceiling = clientBurst + clientRate*int(maxQueueTime/time.Second)
 		if got := len(flood(func(i int) { c.find(fmt.Sprint("k", i)) })); got == 0 || got > ceiling {
 			t.Errorf("many queries made %d requests", got)
 		}
 		if got := len(flood(func(i int) { c.read(fmt.Sprint("/made-up/", i)) })); got == 0 || got > ceiling {
 			t.Errorf("many reads made %d requests", got)
 		}
-		if most.Load() > demandConcurrency {
+		if most.Load() > clientConcurrency {
 			t.Errorf("%d requests at once", most.Load())
 		}
 	})
@@ -181,11 +181,11 @@ func TestRead(t *testing.T) {
 		for _, path := range []string{"/docs/", "/a.html", "/café", "/unlinked.html", "/secret/x", "/closed", "/a,b", "/logout"} {
 			s.set(path, page(path, "Text."))
 		}
-		s.set("/moved", redirect("/docs/"))
-		s.set("/to-secret", redirect("/secret/x"))
-		s.set("/away", redirect("https://other.example/"))
-		s.set("/loop", redirect("/loop/"))
-		s.set("/loop/", redirect("/loop"))
+		s.set("/moved", redirectTo("/docs/"))
+		s.set("/to-secret", redirectTo("/secret/x"))
+		s.set("/away", redirectTo("https://other.example/"))
+		s.set("/loop", redirectTo("/loop/"))
+		s.set("/loop/", redirectTo("/loop"))
 		s.set("/alias", canonical("Alias", "/secret/x"))
 		s.set("/hidden", page("Hidden", "Text.", "X-Robots-Tag: noindex"))
 		s.set("/members", serve(403, ""))
