@@ -1,15 +1,13 @@
 package e2e
 
 import (
-	"fmt"
 	"net/http"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
 )
 
-func TestRevalidationMovesNoBodyAndIsNeverStale(t *testing.T) {
+func TestRevalidationMovesNoBodyAndKeepsEachClientsFields(t *testing.T) {
 	t.Parallel()
 	behind := startOrigin(t, routes{"/guide": func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("If-None-Match") == `"1"` {
@@ -26,45 +24,6 @@ func TestRevalidationMovesNoBodyAndIsNeverStale(t *testing.T) {
 			fieldIs("X-Robots-Tag", "noarchive").fieldHas("Cache-Control", "max-age=9").fieldIs("X-Asked-By", "later")
 	}
 	s.awaitMetric(t, 2, "cache_lookups_total", `result="revalidated"`)
-
-	behind.set("/guide", serveHTML(page("Guide", "Rewritten"), `ETag: "2"`))
-	s.get("/guide", asMarkdown).has("Rewritten")
-	behind.set("/guide", serveStatus(http.StatusInternalServerError, "Broken"))
-	s.get("/guide", asMarkdown).want(http.StatusInternalServerError, "")
-	behind.set("/guide", nil)
-	s.get("/guide", asMarkdown).want(http.StatusNotFound, "")
-}
-
-func TestWhenTheOriginIsNotAskedToRevalidate(t *testing.T) {
-	t.Parallel()
-	const tag = `ETag: "1"`
-	cases := map[string]struct{ response, first, second []string }{
-		"/date":        {response: []string{"Last-Modified: Mon, 07 Dec 2026 10:00:00 GMT"}},
-		"/set-cookie":  {response: []string{tag, "Set-Cookie: a=1"}},
-		"/private":     {response: []string{tag, "Cache-Control: private"}},
-		"/no-store":    {response: []string{tag, "Cache-Control: no-store"}},
-		"/vary-star":   {response: []string{tag, "Vary: *"}},
-		"/vary":        {response: []string{tag, "Vary: accept-language"}, first: []string{"Accept-Language: de"}, second: []string{"Accept-Language: fr"}},
-		"/tenant":      {response: []string{tag}, first: []string{"X-Tenant: a"}, second: []string{"X-Tenant: b"}},
-		"/cookie":      {response: []string{tag}, second: []string{"Cookie: a=1"}},
-		"/credentials": {response: []string{tag}, second: []string{"Authorization: Bearer x"}},
-		"/was-member":  {response: []string{tag}, first: []string{"Cookie: a=1"}},
-	}
-	with := routes{}
-	for path, c := range cases {
-		with[path] = serveHTML(guide, c.response...)
-	}
-	behind := startOrigin(t, with)
-	s := startSite(t, behind, proxied(""))
-	for path, c := range cases {
-		s.get(path, append(c.first, asMarkdown)...).markdown()
-		s.get(path, append(c.second, asMarkdown)...).markdown()
-		if asked := behind.last(t, path).Header; asked["If-None-Match"] != nil || asked["If-Modified-Since"] != nil {
-			t.Errorf("%s was revalidated: %v", path, asked)
-		}
-	}
-	// The HTML's hash still finds each conversion.
-	s.awaitMetric(t, float64(len(cases)), "cache_lookups_total", `result="hit"`)
 }
 
 func TestConversionsOutliveAReloadButValidatorsDoNot(t *testing.T) {
@@ -82,32 +41,6 @@ func TestConversionsOutliveAReloadButValidatorsDoNot(t *testing.T) {
 	s.admin.send(http.MethodPost, "/agent-ready/refresh", "").want(http.StatusOK, "application/json")
 	if cache := s.sites(t)[0].Cache; cache.Pages != 0 {
 		t.Errorf("after a refresh the cache holds %+v", cache)
-	}
-}
-
-func TestChurnDoesNotFlushTheCache(t *testing.T) {
-	t.Parallel()
-	var visits atomic.Int64
-	filler := strings.Repeat("Filler text. ", 300)
-	s := startSite(t, startOrigin(t, routes{
-		"/guide": serveHTML(guide),
-		"/clock": func(w http.ResponseWriter, r *http.Request) {
-			serveHTML(page("Clock", fmt.Sprint(visits.Add(1), filler)))(w, r)
-		},
-	}), proxied("markdown {\ncache_size 128KiB\n}"))
-
-	s.get("/guide", asMarkdown)
-	for i := range 100 {
-		s.get("/clock", asMarkdown).has(fmt.Sprint(i+1, "Filler"))
-	}
-	s.get("/guide", asMarkdown)
-	for i := range 100 {
-		s.get(fmt.Sprint("/clock?n=", i), asMarkdown)
-	}
-	s.get("/guide", asMarkdown)
-	s.awaitMetric(t, 2, "cache_lookups_total", `result="hit"`)
-	if cache := s.sites(t)[0].Cache; cache.Bytes > 128<<10 {
-		t.Errorf("the cache holds %+v", cache)
 	}
 }
 

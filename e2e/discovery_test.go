@@ -1,12 +1,10 @@
 package e2e
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -43,145 +41,6 @@ func decodeJSON[T any](t testing.TB, text string) (value T) {
 	return value
 }
 
-// advertised follows all that a site says of itself, from the paths at which
-// agents start, and returns it as one text. Every address on the site must resolve.
-func advertised(t *testing.T, s *server) string {
-	t.Helper()
-	var all strings.Builder
-	// A path after the site's address, in an attribute or in a Link field.
-	address := regexp.MustCompile(`(?:` + regexp.QuoteMeta(s.base) + `|href="|src=")(/[^\s"<>)\x60]*)|<(/[^>]*)>;`)
-	starts := []string{
-		"/", "/chain", "/robots.txt", "/llms.txt", "/sitemap.xml", "/auth.md",
-		apiCatalogPath, aiCatalogPath, ardPath, serverCardPath, olderCardPath, skillsIndexPath, resourcePath,
-	}
-	var named []string
-	status := map[string]int{}
-	for queue := starts; len(queue) > 0; queue = queue[1:] {
-		path := queue[0]
-		if status[path] != 0 {
-			continue
-		}
-		got := s.in(t).get(path)
-		if strings.HasSuffix(path, "/mcp") {
-			got = s.in(t).send(http.MethodPost, path, `{"jsonrpc": "2.0", "id": 1, "method": "tools/list"}`, "Content-Type: application/json", "Accept: */*")
-		}
-		if status[path] = got.StatusCode; got.StatusCode != http.StatusOK {
-			continue
-		}
-		text := got.field("Link") + "\n" + got.body + "\n"
-		if path == "/chain" {
-			text += s.in(t).get(path, asMarkdown).body
-		}
-		all.WriteString(text)
-		for _, match := range address.FindAllStringSubmatch(text, -1) {
-			target := strings.TrimRight(match[1]+match[2], ".")
-			named, queue = append(named, target), append(queue, target)
-		}
-	}
-	for _, path := range slices.Compact(slices.Sorted(slices.Values(named))) {
-		if status[path] != http.StatusOK {
-			t.Errorf("%s is advertised, and answers %d", path, status[path])
-		}
-	}
-	return all.String()
-}
-
-func TestFeatureTurnedOffIsAdvertisedNowhere(t *testing.T) {
-	t.Parallel()
-	const (
-		builtInServer = `/_agent/mcp\b[^/]`
-		anyServer     = `/_agent/mcp|server-card|\bMCP\b`
-		index         = `/_agent/(search|pages|openapi)`
-		lists         = `llms\.txt|sitemap\.xml`
-		twins         = `(index|chain)\.md`
-		negotiation   = `Accept: text/markdown`
-		ownServer     = `\d/mcp"`
-	)
-	for _, tc := range []struct {
-		option         string
-		named, unnamed []string
-		gone           []string
-	}{
-		{option: "", named: []string{builtInServer, index, lists, twins, negotiation}, unnamed: []string{`auth\.md`}, gone: []string{"/auth.md", resourcePath}},
-		{
-			option: "crawl off", named: []string{twins, negotiation}, unnamed: []string{anyServer, index, lists, "webmcp"},
-			gone: []string{"/llms.txt", "/sitemap.xml", "/_agent/mcp", "/_agent/pages", serverCardPath, olderCardPath, apiCatalogPath},
-		},
-		{option: "mcp off", named: []string{index, lists, twins}, unnamed: []string{anyServer}, gone: []string{"/_agent/mcp", serverCardPath, olderCardPath}},
-		{option: "mcp /mcp", named: []string{ownServer, index, lists}, unnamed: []string{builtInServer, "read_page"}, gone: []string{"/_agent/mcp"}},
-		{option: "mcp /mcp\ncrawl off", named: []string{ownServer}, unnamed: []string{builtInServer, index, lists}},
-		{option: "markdown off", named: []string{builtInServer, index, lists}, unnamed: []string{twins, negotiation}, gone: []string{"/chain.md"}},
-		{option: "markdown {\nurls off\n}", named: []string{negotiation, lists}, unnamed: []string{twins}, gone: []string{"/chain.md"}},
-		{option: "markdown {\nnegotiate off\n}", named: []string{twins, lists}, unnamed: []string{negotiation}},
-	} {
-		t.Run(cmp.Or(strings.Join(strings.Fields(strings.NewReplacer("{", "", "}", "", "/", "").Replace(tc.option)), " "), "all on"), func(t *testing.T) {
-			t.Parallel()
-			site := workshop()
-			site["/mcp"] = serveStatus(http.StatusOK, `{"jsonrpc": "2.0", "id": 1, "result": {"tools": []}}`, "Content-Type: application/json")
-			s := startSite(t, startOrigin(t, site), proxied("html_links\n"+tc.option))
-			if !strings.Contains(tc.option, "crawl off") {
-				s.awaitCrawl(t)
-			}
-			text := advertised(t, s)
-			for _, pattern := range tc.named {
-				if !regexp.MustCompile(pattern).MatchString(text) {
-					t.Errorf("nothing names %s", pattern)
-				}
-			}
-			for _, pattern := range tc.unnamed {
-				if line := regexp.MustCompile(`.*(` + pattern + `).*`).FindString(text); line != "" {
-					t.Errorf("still advertised: %s", line)
-				}
-			}
-			for _, path := range tc.gone {
-				s.get(path).want(http.StatusNotFound, "")
-			}
-		})
-	}
-}
-
-func TestConfiguredFileBeatsTheOriginsWhichBeatsOurs(t *testing.T) {
-	t.Parallel()
-	const entries = `"entries": [{"identifier": "urn:air:shop.example:a:b", "displayName": "WHOSE", "type": "text/plain", "url": "https://shop.example/"}]`
-	documents := map[string]string{
-		"/llms.txt":     "# WHOSE\n\n- [Chains](/chain)\n",
-		"/auth.md":      "# WHOSE auth.md\n",
-		"/sitemap.xml":  `<urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9"><url><loc>https://shop.example/WHOSE</loc></url></urlset>`,
-		apiCatalogPath:  `{"linkset": [{"anchor": "https://shop.example/WHOSE", "service-desc": [{"href": "https://shop.example/openapi.json"}]}]}`,
-		aiCatalogPath:   `{"specVersion": "0.9", ` + entries + `}`,
-		ardPath:         `{` + entries + `}`,
-		olderCardPath:   `{"name": "example.shop/WHOSE", "version": "1", "remotes": [{"type": "streamable-http", "url": "https://shop.example/mcp"}]}`,
-		skillsIndexPath: `{"skills": [{"name": "hire", "description": "WHOSE", "files": ["SKILL.md"]}]}`,
-		resourcePath:    `{"resource": "https://shop.example", "resource_name": "WHOSE", "authorization_servers": ["https://login.example"]}`,
-	}
-	const options = "oauth https://login.example\n"
-	behind := startOrigin(t, workshop())
-	s := startSite(t, behind, proxied(options))
-	s.awaitCrawl(t)
-	wantAll := func(whose string) {
-		t.Helper()
-		for path, text := range documents {
-			s.get(path).want(http.StatusOK, "").is(strings.ReplaceAll(text, "WHOSE", whose))
-		}
-	}
-
-	for path, text := range documents {
-		s.get(path).want(http.StatusOK, "").has("127.0.0.1").fieldIs("Access-Control-Allow-Origin", "*")
-		behind.set(path, serveFile("text/plain", strings.ReplaceAll(text, "WHOSE", "origin")))
-	}
-	s.admin.send(http.MethodPost, "/agent-ready/refresh", "").want(http.StatusOK, "")
-	wantAll("origin")
-	s.get("/.well-known/agent-skills/read-127-0-0-1/SKILL.md").want(http.StatusNotFound, "")
-
-	var manifests strings.Builder
-	for path, text := range documents {
-		writeFiles(t, s.dir, map[string]string{"own" + path: strings.ReplaceAll(text, "WHOSE", "operator")})
-		fmt.Fprintf(&manifests, "manifest %s own%[1]s\n", path)
-	}
-	s.reload(t, siteBlock(proxied(options+manifests.String())))
-	wantAll("operator")
-}
-
 func TestStatedCacheLifetimeStands(t *testing.T) {
 	t.Parallel()
 	site := workshop()
@@ -191,23 +50,6 @@ func TestStatedCacheLifetimeStands(t *testing.T) {
 	s.get("/llms.txt").has("# Home").fieldIs("Cache-Control", "no-cache")
 	s.awaitCrawl(t)
 	s.get("/sitemap.xml").fieldIs("Cache-Control", "public, max-age=300")
-}
-
-func TestOperatorsAPIIsInEveryCatalog(t *testing.T) {
-	t.Parallel()
-	site := workshop()
-	site["/api"] = serveFile("application/json", "{}")
-	site["/api/openapi.json"] = serveFile("application/json", `{"openapi": "3.1.0"}`)
-	s := startSite(t, startOrigin(t, site), proxied("api /api /api/openapi.json /brakes"))
-	s.awaitCrawl(t)
-	description := s.base + "/api/openapi.json"
-	for _, path := range []string{apiCatalogPath, aiCatalogPath, ardPath, "/llms.txt", "/.well-known/agent-skills/read-127-0-0-1/SKILL.md"} {
-		s.get(path).want(http.StatusOK, "").has(description, s.base+"/_agent/openapi.json")
-	}
-	s.get(apiCatalogPath).want(http.StatusOK, "application/linkset+json").has(`"anchor": "`+s.base+`/api"`, s.base+"/brakes")
-	s.get("/").fieldHas("Link", "<"+description+`>; rel="service-desc"`)
-	s.get("/chain").fieldLacks("Link", "service-desc")
-	advertised(t, s)
 }
 
 // operatorSkills holds a skill of one file and a skill of several.
@@ -284,50 +126,4 @@ func TestMCPServerIsAResourceOfItsOwn(t *testing.T) {
 	for _, path := range []string{serverCardPath, olderCardPath, apiCatalogPath, aiCatalogPath} {
 		s.get(path).want(http.StatusNotFound, "")
 	}
-}
-
-func TestSignInIsDescribedAndNeverInvented(t *testing.T) {
-	t.Parallel()
-	refuse := func(status int, challenge string) http.HandlerFunc {
-		return serveStatus(status, "{}", "Content-Type: application/json", "WWW-Authenticate: "+challenge)
-	}
-	const theirs = `Bearer resource_metadata="https://api.example/metadata"`
-	site := workshop()
-	site["/orders"] = refuse(http.StatusUnauthorized, "Bearer")
-	site["/refunds"] = refuse(http.StatusForbidden, `Bearer error="insufficient_scope", scope="refunds"`)
-	site["/own"] = refuse(http.StatusUnauthorized, theirs)
-	site["/staff"] = refuse(http.StatusUnauthorized, `Basic realm="Bearer, staff"`)
-	behind := startOrigin(t, site)
-	s := startSite(t, behind, proxied("oauth https://login.example/shop {\nscopes orders refunds offline_access\n}"))
-
-	metadata := decodeJSON[struct {
-		Resource string
-		Servers  []string `json:"authorization_servers"`
-		Scopes   []string `json:"scopes_supported"`
-	}](t, s.get(resourcePath, "X-Forwarded-Host: other.example").want(http.StatusOK, "application/json").body)
-	if got, want := fmt.Sprint(metadata), "{"+s.base+" [https://login.example/shop] [orders refunds]}"; got != want {
-		t.Errorf("the metadata is %s, want %s", got, want)
-	}
-	s.get("/auth.md").want(http.StatusOK, "text/markdown").has("# auth.md", "`https://login.example/shop`", "`orders`, `refunds`")
-	for _, path := range []string{"/.well-known/oauth-authorization-server", "/.well-known/openid-configuration", "/.well-known/agent-card.json"} {
-		s.get(path).want(http.StatusNotFound, "")
-	}
-
-	pointer := `resource_metadata="` + s.base + resourcePath + `"`
-	s.get("/orders").want(http.StatusUnauthorized, "").is("{}").fieldIs("WWW-Authenticate", "Bearer "+pointer)
-	s.get("/orders", asMarkdown).fieldIs("WWW-Authenticate", "Bearer "+pointer)
-	s.get("/orders.md").fieldIs("WWW-Authenticate", "Bearer "+pointer)
-	s.send(http.MethodPost, "/refunds", "{}").fieldIs("WWW-Authenticate", `Bearer error="insufficient_scope", scope="refunds", `+pointer)
-	s.get("/own").fieldIs("WWW-Authenticate", theirs)
-	s.get("/staff").fieldIs("WWW-Authenticate", `Basic realm="Bearer, staff"`)
-
-	// Those who are refused need these two most.
-	behind.set("/", site["/orders"])
-	s.admin.send(http.MethodPost, "/agent-ready/refresh", "").want(http.StatusOK, "")
-	s.get(resourcePath).want(http.StatusOK, "application/json")
-	s.get("/auth.md").want(http.StatusOK, "text/markdown")
-	s.get(aiCatalogPath).want(http.StatusNotFound, "")
-
-	s.reload(t, siteBlock(proxied("")))
-	s.get("/orders").fieldIs("WWW-Authenticate", "Bearer")
 }

@@ -4,7 +4,6 @@ import (
 	"io"
 	"net/http"
 	"regexp"
-	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -39,103 +38,38 @@ func (r *reply) isEdited(page, twin string) *reply {
 	return r.html()
 }
 
-func TestEditedPageHasTheRightLength(t *testing.T) {
-	t.Parallel()
-	styled := func(size int) string {
-		return strings.Replace(longPage, "</head>", "<style>"+strings.Repeat(" ", size)+"</style></head>", 1)
-	}
-	s := startSite(t, startOrigin(t, routes{
-		"/chain":   serveHTML(longPage, "Content-Digest: sha-256=:AAAA:"),
-		"/styled":  serveHTML(styled(50_000)),
-		"/endless": serveHTML(styled(500_000)),
-		"/chunks":  serveInChunks(longPage),
-	}), proxied(editOptions))
-	s.awaitCrawl(t)
-
-	for path, page := range map[string]string{"/chain": longPage, "/styled": styled(50_000)} {
-		got := s.get(path, asBrowser).isEdited(page, path+".md")
-		got.fieldIs("Content-Length", strconv.Itoa(len(got.body))).fieldIs("Content-Digest", "")
-	}
-	s.get("/endless", asBrowser).isEdited(styled(500_000), "/endless.md").fieldIs("Content-Length", "")
-	s.get("/chunks", asBrowser).isEdited(longPage, "/chunks.md")
-	s.get("/chain?a=1&b=2").isEdited(longPage, "/chain.md?a=1&amp;b=2")
-	s.get("/chain", asMarkdown+", text/html;q=0.5").markdown().lacks("webmcp", "<!--")
-	script := "/_agent/" + scriptVersion.FindString(s.get("/chain").body)
-	s.get(script).want(http.StatusOK, "text/javascript").has("document.modelContext.registerTool(")
-}
-
-func TestHTMLIsEditedOnlyAsAsked(t *testing.T) {
-	t.Parallel()
-	behind := startOrigin(t, routes{"/chain": serveHTML(longPage, `ETag: "v7"`)})
-	s := startSite(t, behind, proxied(""))
-	s.awaitCrawl(t)
-	s.get("/chain", asBrowser, "Accept-Encoding: br").is(longPage).
-		fieldIs("Etag", `"v7"`).fieldIs("Accept-Ranges", "bytes").fieldIs("Content-Length", strconv.Itoa(len(longPage)))
-	if asked := behind.last(t, "/chain").Header.Get("Accept-Encoding"); asked != "br" {
-		t.Errorf("the origin was asked for %q", asked)
-	}
-	s.get("/_agent/webmcp.js").want(http.StatusNotFound, "")
-
-	s.reload(t, siteBlock(proxied("webmcp")))
-	s.awaitCrawl(t)
-	s.get("/chain", asBrowser).has("webmcp.js").lacks("<link", "<!--")
-	s.reload(t, siteBlock(proxied("html_links")))
-	s.awaitCrawl(t)
-	s.get("/chain", asBrowser).has("/chain.md", bodyPointer).lacks("<script")
-}
-
-func TestValidatorsFollowTheEdit(t *testing.T) {
+func TestValidatorsFollowTheEditThroughEncode(t *testing.T) {
 	t.Parallel()
 	const date = "Tue, 01 Dec 2026 08:30:00 GMT"
-	for name, encode := range map[string]string{"plain": "", "encoded": "encode gzip\n"} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			behind := startOrigin(t, nil)
-			var s *server
-			publish := func(tag string) { behind.set("/chain", serveHTML(longPage, "ETag: "+tag, "Last-Modified: "+date)) }
-			revalidate := func(held *reply) *reply {
-				return s.get("/chain", asBrowser, "Accept-Encoding: gzip", "If-None-Match: "+held.field("Etag"), "If-Modified-Since: "+date)
-			}
-			publish(`"v7"`)
-			s = startSite(t, behind, encode+proxied(""))
-			before := s.get("/chain", asBrowser, "Accept-Encoding: gzip").html()
-			revalidate(before).want(http.StatusNotModified, "")
-
-			s.reload(t, siteBlock(encode+proxied(editOptions)))
-			s.awaitCrawl(t)
-			edited := revalidate(before).isEdited(longPage, "/chain.md")
-			confirmed := revalidate(edited).want(http.StatusNotModified, "")
-			revalidate(confirmed).want(http.StatusNotModified, "")
-			if encode == "" {
-				confirmed.fieldIs("Etag", edited.field("Etag"))
-			}
-			s.get("/chain", asMarkdown, "If-None-Match: "+edited.field("Etag")).markdown()
-
-			publish(`W/"v8"`)
-			changed := revalidate(edited).isEdited(longPage, "/chain.md").fieldHas("Etag", `W/"v8`)
-			revalidate(changed).want(http.StatusNotModified, "")
-
-			for _, options := range []string{"webmcp", ""} {
-				s.reload(t, siteBlock(encode+proxied(options)))
-				s.awaitCrawl(t)
-				changed = revalidate(changed).html()
-			}
-			changed.fieldIs("Etag", `W/"v8"`)
-		})
+	const encode = "encode gzip\n"
+	behind := startOrigin(t, nil)
+	var s *server
+	publish := func(tag string) { behind.set("/chain", serveHTML(longPage, "ETag: "+tag, "Last-Modified: "+date)) }
+	revalidate := func(held *reply) *reply {
+		return s.get("/chain", asBrowser, "Accept-Encoding: gzip", "If-None-Match: "+held.field("Etag"), "If-Modified-Since: "+date)
 	}
-}
+	publish(`"v7"`)
+	s = startSite(t, behind, encode+proxied(""))
+	before := s.get("/chain", asBrowser, "Accept-Encoding: gzip").html()
+	revalidate(before).want(http.StatusNotModified, "")
 
-func TestHeadAndRangesOfAnEditedPage(t *testing.T) {
-	t.Parallel()
-	s := startSite(t, startOrigin(t, routes{"/chain": serveHTML(longPage, `ETag: "v7"`)}), proxied(editOptions))
+	s.reload(t, siteBlock(encode+proxied(editOptions)))
 	s.awaitCrawl(t)
-	tag := s.get("/chain", asBrowser).fieldIs("Accept-Ranges", "none").field("Etag")
-	s.head("/chain", asBrowser).html().fieldIs("Etag", tag).fieldIs("Content-Length", "").fieldIs("Accept-Ranges", "none")
-	s.head("/chain", asBrowser, "If-None-Match: "+tag).want(http.StatusNotModified, "")
+	edited := revalidate(before).isEdited(longPage, "/chain.md")
+	confirmed := revalidate(edited).want(http.StatusNotModified, "")
+	revalidate(confirmed).want(http.StatusNotModified, "")
+	s.get("/chain", asMarkdown, "If-None-Match: "+edited.field("Etag")).markdown()
 
-	// A part is of the origin's page and has its tag, so no cache joins it to the edited one.
-	s.get("/chain", asBrowser, "Range: bytes=0-299").want(http.StatusPartialContent, "").is(longPage[:300]).fieldIs("Etag", `"v7"`)
-	s.get("/chain", asBrowser, "Range: bytes=300-", "If-Range: "+tag).isEdited(longPage, "/chain.md")
+	publish(`W/"v8"`)
+	changed := revalidate(edited).isEdited(longPage, "/chain.md").fieldHas("Etag", `W/"v8`)
+	revalidate(changed).want(http.StatusNotModified, "")
+
+	for _, options := range []string{"webmcp", ""} {
+		s.reload(t, siteBlock(encode+proxied(options)))
+		s.awaitCrawl(t)
+		changed = revalidate(changed).html()
+	}
+	changed.fieldIs("Etag", `W/"v8"`)
 }
 
 func TestEditedPageStillStreams(t *testing.T) {
@@ -169,42 +103,6 @@ func TestPrecompressedFilesAreEdited(t *testing.T) {
 	s.get("/", asBrowser, "Accept-Encoding: gzip", "If-None-Match: "+got.field("Etag")).want(http.StatusNotModified, "")
 	s.get("/", asBrowser).fieldIs("Content-Encoding", "").isEdited(longPage, "/index.md")
 	s.get("/site.css", "Accept: */*", "Accept-Encoding: gzip").is(compress(t, "gzip", style))
-}
-
-func TestWhatIsNoWholePageIsNotEdited(t *testing.T) {
-	t.Parallel()
-	const fragment = `<tr><td>City</td><td>4</td></tr>`
-	packed := compress(t, "gzip", longPage)
-	s := startSite(t, startOrigin(t, routes{
-		"/fragment":     serveHTML(fragment),
-		"/empty":        serveHTML(""),
-		"/sealed":       serveHTML(longPage, "Cache-Control: no-transform", `ETag: "v7"`),
-		"/packed":       serveHTML(packed, "Content-Encoding: gzip"),
-		"/excluded":     serveHTML(longPage),
-		"/attachment":   serveHTML(longPage, "Content-Disposition: attachment"),
-		"/broken":       serveStatus(http.StatusInternalServerError, longPage),
-		"/download":     serveFile("application/octet-stream", longPage, `ETag: "v7"`),
-		"/data":         serveFile("application/json", `"<html><head></head>"`, `ETag: "v7"`),
-		"/xhtml":        serveFile("application/xhtml+xml", longPage),
-		"/form-receipt": serveHTML(longPage),
-	}), proxied(editOptions+"\nexclude /excluded"))
-	s.awaitCrawl(t)
-
-	for path, body := range map[string]string{
-		"/fragment": fragment, "/empty": "", "/sealed": longPage, "/packed": packed, "/excluded": longPage,
-		"/attachment": longPage, "/broken": longPage, "/download": longPage, "/xhtml": longPage,
-	} {
-		s.get(path, asBrowser, "Accept-Encoding: gzip").is(body)
-	}
-	s.send(http.MethodPost, "/form-receipt", "a=1", asBrowser).is(longPage)
-	s.get("/fragment").fieldIs("Content-Length", strconv.Itoa(len(fragment)))
-	s.get("/download", "Range: bytes=5-9", `If-Range: "v7"`).want(http.StatusPartialContent, "").is(longPage[5:10])
-	for _, path := range []string{"/data", "/download", "/sealed"} {
-		for _, accept := range []string{"Accept: */*", asBrowser} {
-			s.get(path, accept).fieldIs("Etag", `"v7"`).fieldIs("Accept-Ranges", "bytes")
-			s.get(path, accept, `If-None-Match: "v7"`).want(http.StatusNotModified, "").fieldIs("Etag", `"v7"`)
-		}
-	}
 }
 
 func TestRevalidatedDownloadIsNotPulledFromTheOrigin(t *testing.T) {

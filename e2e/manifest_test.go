@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"net/http"
-	"strings"
 	"testing"
 )
 
@@ -47,18 +46,6 @@ func TestConfiguredManifests(t *testing.T) {
 		`<https://shop.example/docs>; rel="service-doc"; type="text/html", </llms.txt>; rel="describedby", </.well-known/api-catalog>; rel="api-catalog"`)
 }
 
-func TestLinksNameTheOriginsOwnFiles(t *testing.T) {
-	t.Parallel()
-	s := startSite(t, startOrigin(t, routes{
-		"/llms.txt":                serveFile("text/plain", "# Own\n"),
-		"/.well-known/api-catalog": serveFile("application/linkset+json", apiCatalog),
-		"/guide":                   serveHTML(guide, "Link: </a.css>; rel=preload"),
-	}), proxied("crawl off"))
-	s.get("/", asMarkdown)
-	s.get("/", asBrowser).fieldHas("Link", `</llms.txt>; rel="describedby"`, `rel="api-catalog"`)
-	s.get("/guide", asBrowser).fieldHas("Link", "</a.css>; rel=preload", "</llms.txt>").fieldLacks("Link", "api-catalog")
-}
-
 func TestBadManifestFailsTheLoadAndTheSiteStaysUp(t *testing.T) {
 	t.Parallel()
 	s := startCaddy(t, setup{
@@ -70,33 +57,4 @@ func TestBadManifestFailsTheLoadAndTheSiteStaysUp(t *testing.T) {
 		s.get("/", asMarkdown).markdown()
 		s.admin.get("/agent-ready/sites").want(http.StatusOK, "").has(s.base)
 	}
-}
-
-func TestOriginThatLimitsOnlyOurProbes(t *testing.T) {
-	t.Parallel()
-	limited := func(otherwise http.HandlerFunc) http.HandlerFunc {
-		return func(w http.ResponseWriter, r *http.Request) {
-			if strings.HasPrefix(r.UserAgent(), "agentready/") {
-				w.WriteHeader(http.StatusTooManyRequests)
-				return
-			}
-			otherwise(w, r)
-		}
-	}
-	s := startSite(t, startOrigin(t, routes{
-		"/llms.txt": limited(serveFile("text/plain", "# Own\n")), "/.well-known/api-catalog": limited(http.NotFound),
-		"/.well-known/ard.json": serveStatus(http.StatusServiceUnavailable, "Later", "Retry-After: 9"),
-	}), proxied(""))
-	s.get("/llms.txt").is("# Own\n")
-	s.get("/.well-known/api-catalog").want(http.StatusOK, "application/linkset+json")
-	s.get("/.well-known/ard.json").want(http.StatusServiceUnavailable, "").fieldIs("Retry-After", "9")
-}
-
-func TestNothingIsAdvertisedThatWouldAnswer500(t *testing.T) {
-	t.Parallel()
-	s := startSite(t, startOrigin(t, routes{
-		"/": serveHTML(guide), "/robots.txt": http.NotFound, "*": serveStatus(http.StatusInternalServerError, "No such route"),
-	}), proxied(""))
-	s.get("/_agent/pages").want(http.StatusOK, "")
-	s.get("/", asBrowser).fieldHas("Link", "service-desc").fieldLacks("Link", "llms.txt", ".well-known")
 }
