@@ -20,6 +20,7 @@ func TestAddressesBehindATrustedProxy(t *testing.T) {
 	s := startCaddy(t, setup{
 		origin: behind, caddyfile: siteBlock(proxied("front open")), global: trustLoopback,
 	})
+	s.awaitCrawl(t)
 	for range 2 { // the second time from caches
 		for _, path := range addressedPaths {
 			s.get(path, forwarded...).has("https://shop.example").lacks("://127.0.0.1").fieldLacks("Link", "127.0.0.1").fieldHas("Cache-Control", "private")
@@ -81,9 +82,7 @@ func TestTenantsOfACatchAllShareNothing(t *testing.T) {
 	s.get("/", asBrowser).fieldIs("Link", `</index.md>; rel="alternate"; type="text/markdown"`)
 	s.get("/llms.txt").want(http.StatusNotFound, "")
 	s.get("/_agent/mcp").want(http.StatusNotFound, "")
-	if lines := strings.Count(s.log.String(), "set 'url' to turn on"); lines != 1 {
-		t.Errorf("the log says %d times what url would turn on", lines)
-	}
+	s.awaitLog(t, 1, "set 'url' to turn on")
 }
 
 func TestEachLiteralHostIsASite(t *testing.T) {
@@ -92,6 +91,7 @@ func TestEachLiteralHostIsASite(t *testing.T) {
 		serveHTML(page("Shop "+r.Host[:1], "Welcome."))(w, r)
 	}})
 	s := startCaddy(t, setup{origin: behind, caddyfile: "http://a.localhost:$PORT, http://b.localhost:$PORT {\n" + proxied("front open") + "}"})
+	s.awaitCrawls(t)
 	s.at("http://a.localhost:" + s.port).get("/llms.txt").has("# Shop a").lacks("b.localhost")
 	s.at("http://B.localhost:" + s.port).get("/llms.txt").has("# Shop b").lacks("a.localhost")
 	s.get("/llms.txt", "Host: b.localhost:abc").has("# Shop b")

@@ -23,6 +23,7 @@ func TestWhoCame(t *testing.T) {
 	const claude, gpt = "User-Agent: Claude-User (claude-code/2.1.238)", "User-Agent: Mozilla/5.0 (compatible; GPTBot/1.2)"
 	heavy := page("Guide", "Short."+strings.Repeat("<span></span>", 400))
 	s := startSite(t, startOrigin(t, routes{"/guide": serveHTML(heavy), "/AGENTS.md": serveHTML(heavy), "/nope": http.NotFound}), proxied(""))
+	s.awaitCrawl(t)
 
 	markdown := s.get("/guide", asMarkdown, claude)
 	s.get("/llms.txt", claude)

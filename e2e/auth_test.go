@@ -232,6 +232,7 @@ func TestServersWithOneURLShareNoIndex(t *testing.T) {
 	staging, port := startOrigin(t, routes{"/": serveHTML(secret)}), freePort(t)
 	const options = " {\nagent_ready {\nfront open\nurl http://127.0.0.1:$PORT\n}\nreverse_proxy "
 	s := startCaddy(t, setup{origin: startOrigin(t, nil), caddyfile: ":" + port + options + staging.address + "\n}\n:$PORT" + options + "$ORIGIN\n}"})
+	s.awaitCrawls(t)
 	s.callTool("read_page", `{"url":"/"}`).has("Welcome")
 	s.at("http://127.0.0.1:"+port).callTool("read_page", `{"url":"/"}`).has("4471")
 }
@@ -244,6 +245,7 @@ func TestShutOutClientCannotReadThroughTheTools(t *testing.T) {
 		@rude header User-Agent Rudebot
 		abort @rude
 		`+proxied(""))
+	s.awaitCrawl(t)
 	for _, path := range []string{"/_agent/search?q=welcome", "/_agent/pages", "/llms.txt", "/sitemap.xml"} {
 		s.get(path).want(http.StatusOK, "")
 		s.get(path, "User-Agent: GPTBot").want(http.StatusForbidden, "")
@@ -276,6 +278,7 @@ func TestClientThatTheOriginAloneFailsGetsNoTools(t *testing.T) {
 		}
 		serveHTML(guide)(w, r)
 	}}), proxied(""))
+	s.awaitCrawl(t)
 	s.get("/_agent/pages", "User-Agent: GPTBot").want(http.StatusTooManyRequests, "")
 	s.get("/_agent/pages").want(http.StatusOK, "")
 }

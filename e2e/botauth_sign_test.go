@@ -133,7 +133,7 @@ func TestBotAuthFleetSharesItsKey(t *testing.T) {
 	}
 	starting.Wait()
 
-	first, made := keyIDs(t, nodes[0].visitor), 0
+	first := keyIDs(t, nodes[0].visitor)
 	for _, node := range nodes {
 		if got := keyIDs(t, node.visitor); len(got) != 1 || got[0] != first[0] {
 			t.Errorf("one node has the keys %v and another %v", first, got)
@@ -148,8 +148,15 @@ func TestBotAuthFleetSharesItsKey(t *testing.T) {
 	}
 	for _, node := range nodes {
 		eventually(t, "each node to publish both keys", func() bool { return slices.Equal(keyIDs(t, node.visitor), both) })
-		made += strings.Count(node.log.String(), "made a signing key")
 	}
+	var made int
+	eventually(t, "the logs to tell of both keys", func() bool {
+		made = 0
+		for _, node := range nodes {
+			made += strings.Count(node.log.String(), "made a signing key")
+		}
+		return made >= 2
+	})
 	if made != 2 {
 		t.Errorf("%d keys were made, want 2", made)
 	}

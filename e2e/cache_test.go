@@ -17,6 +17,7 @@ func TestRevalidationMovesNoBodyAndKeepsEachClientsFields(t *testing.T) {
 		serveHTML(guide, `ETag: "1"`, "Cache-Control: max-age=5", "X-Robots-Tag: noarchive")(w, r)
 	}})
 	s := startSite(t, behind, "header X-Asked-By {http.request.header.X-Request-Id}\n"+proxied(""))
+	s.awaitCrawl(t)
 
 	first := s.get("/guide", asMarkdown, "X-Request-Id: first")
 	for _, path := range []string{"/guide", "/guide.md"} {
@@ -28,9 +29,10 @@ func TestRevalidationMovesNoBodyAndKeepsEachClientsFields(t *testing.T) {
 
 func TestConversionsOutliveAReloadButValidatorsDoNot(t *testing.T) {
 	t.Parallel()
-	s := startSite(t, startOrigin(t, routes{"/guide": serveHTML(guide, `ETag: "1"`)}), proxied(""))
+	// Markdown names llms.txt once a crawl has made one, so its ETag would depend on the crawl's speed.
+	s := startSite(t, startOrigin(t, routes{"/guide": serveHTML(guide, `ETag: "1"`)}), proxied("crawl off"))
 	before := s.get("/guide", asMarkdown)
-	s.reload(t, siteBlock(proxied("disallow GPTBot")))
+	s.reload(t, siteBlock(proxied("crawl off\ndisallow GPTBot")))
 	s.get("/guide", asMarkdown).fieldIs("Etag", before.field("Etag"))
 	s.awaitMetric(t, 1, "cache_lookups_total", `result="hit"`)
 
@@ -54,7 +56,7 @@ func TestIdenticalConversionsAreMerged(t *testing.T) {
 		arrived.Done()
 		arrived.Wait() // each client's request reaches the origin
 		serveHTML(long)(w, r)
-	}}), proxied(""))
+	}}), proxied("crawl off"))
 
 	var all sync.WaitGroup
 	for range clients {

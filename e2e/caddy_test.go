@@ -13,6 +13,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -148,6 +149,15 @@ func startProcess(t testing.TB, cmd *exec.Cmd, ready func(log string) bool) *pro
 		return ready(p.log.String())
 	})
 	return p
+}
+
+// awaitLog waits for a count of a text. A line comes through a pipe, and may arrive after the response that followed it.
+func (p *process) awaitLog(t testing.TB, want int, text string) {
+	t.Helper()
+	eventually(t, "the log to have "+text, func() bool { return strings.Count(p.log.String(), text) >= want })
+	if got := strings.Count(p.log.String(), text); got != want {
+		t.Errorf("the log has %q %d times, want %d", text, got, want)
+	}
 }
 
 // stop ends the process with a signal, and waits for it.
@@ -365,6 +375,14 @@ func (s *server) awaitCrawl(t testing.TB) (status siteStatus) {
 		return status.Crawl != nil && status.Crawl.State == "idle"
 	})
 	return status
+}
+
+// awaitCrawls waits until every site's crawl has ended.
+func (s *server) awaitCrawls(t testing.TB) {
+	t.Helper()
+	eventually(t, "the crawls to end", func() bool {
+		return !slices.ContainsFunc(s.sites(t), func(site siteStatus) bool { return site.Crawl == nil || site.Crawl.State != "idle" })
+	})
 }
 
 func exists(elements ...string) bool {

@@ -46,9 +46,9 @@ func TestStatedCacheLifetimeStands(t *testing.T) {
 	site := workshop()
 	site["/robots.txt"] = serveFile("text/plain", "User-agent: *\nDisallow: /cart\n", "Cache-Control: max-age=86400")
 	s := startSite(t, startOrigin(t, site), "header /llms.txt Cache-Control no-cache\n"+proxied(""))
+	s.awaitCrawl(t)
 	s.get("/robots.txt").has("Content-Signal").fieldIs("Cache-Control", "max-age=86400")
 	s.get("/llms.txt").has("# Home").fieldIs("Cache-Control", "no-cache")
-	s.awaitCrawl(t)
 	s.get("/sitemap.xml").fieldIs("Cache-Control", "public, max-age=300")
 }
 
@@ -65,6 +65,7 @@ func TestSkillsMatchTheirDigests(t *testing.T) {
 	t.Parallel()
 	s := startCaddy(t, setup{origin: startOrigin(t, routes{"*": serveHTML(page("App", "Every path is this page."))}), files: operatorSkills,
 		caddyfile: siteBlock("encode\n" + proxied("skills skills\nwebmcp"))})
+	s.awaitCrawl(t)
 	index := decodeJSON[struct {
 		Skills []struct{ Name, Type, URL, Digest string }
 	}](t, s.get(skillsIndexPath).want(http.StatusOK, "application/json").body)
@@ -89,6 +90,7 @@ func TestMCPServerIsAResourceOfItsOwn(t *testing.T) {
 	site["/mcp"] = serveStatus(http.StatusUnauthorized, "{}", "WWW-Authenticate: Bearer")
 	behind, resolver := startOrigin(t, site), startResolver(t)
 	s := startSite(t, behind, proxied("oauth https://login.example\nmcp /mcp\nselfcheck {\nresolver "+resolver+"\n}"))
+	s.awaitCrawl(t)
 	// The SDK's client discards metadata for another resource.
 	discover := func() {
 		t.Helper()

@@ -115,6 +115,7 @@ func TestExample(t *testing.T) {
 		s.configFile(): strings.NewReplacer("8080", s.port, "8081", freePort(t)).Replace(readFile(t, "../examples/Caddyfile")),
 	})
 	s.start(t)
+	s.awaitCrawl(t)
 	site := s.at("http://localhost:" + s.port)
 	site.get("/prices", asMarkdown).markdown().has("| City | €4 | €15 | €60 |")
 	site.get("/llms.txt").want(http.StatusOK, "text/plain").has("# Riverside Cycles")

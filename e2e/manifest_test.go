@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"net/http"
+	"strings"
 	"testing"
 )
 
@@ -41,7 +42,7 @@ func TestConfiguredManifests(t *testing.T) {
 	s.head("/.well-known/api-catalog").fieldHas("Link", `rel="api-catalog"`)
 	s.get("/robots.txt").has("Disallow: /cart", "Content-Signal")
 
-	s.get("/", asMarkdown).has("/llms.txt")
+	eventually(t, "pages to name llms.txt", func() bool { return strings.Contains(s.get("/", asMarkdown).body, "/llms.txt") })
 	s.get("/", asBrowser).fieldIs("Link", `</index.md>; rel="alternate"; type="text/markdown", `+
 		`<https://shop.example/docs>; rel="service-doc"; type="text/html", </llms.txt>; rel="describedby", </.well-known/api-catalog>; rel="api-catalog"`)
 }

@@ -146,10 +146,9 @@ func TestMonitorTellsEachChangeOnce(t *testing.T) {
 	s.runAgain(t, sites).wantChanges(t, told...)
 	s.awaitMetric(t, 64, "score")
 	s.awaitMetric(t, 1, "watch_up")
+	s.awaitLog(t, 1, `"name":"agent_ready_changed"`)
+	s.awaitLog(t, len(told), "a scheduled scan found a change")
 	log := s.log.String()
-	if events, logged := strings.Count(log, `"name":"agent_ready_changed"`), strings.Count(log, "a scheduled scan found a change"); events != 1 || logged != len(told) {
-		t.Errorf("%d events and %d log lines, want 1 and %d", events, logged, len(told))
-	}
 	if !strings.Contains(log, `"regression":true,"score":64,"site":"127.0.0.1:`+s.port+`","summary":"The content-signal check`) {
 		t.Error("the event lacks its data")
 	}
@@ -205,9 +204,10 @@ func TestMonitorOfAWildcardOnlyWatches(t *testing.T) {
 	})
 	h := s.awaitRuns(t, 1)
 	h.wantChanges(t)
-	if run := h.Runs[0]; len(run.Probes) != 1 || run.Probes[0].Status != http.StatusOK || !strings.Contains(s.log.String(), "set 'url' to have it scanned") {
-		t.Errorf("the run is %+v, want one probe and a warning", run)
+	if run := h.Runs[0]; len(run.Probes) != 1 || run.Probes[0].Status != http.StatusOK {
+		t.Errorf("the run is %+v, want one probe", run)
 	}
+	s.awaitLog(t, 1, "set 'url' to have it scanned")
 }
 
 func TestMonitorOptions(t *testing.T) {

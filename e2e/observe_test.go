@@ -21,6 +21,7 @@ func TestEachDecisionIsVisible(t *testing.T) {
 		log_append why {http.agent_ready.reason}
 		header >X-Outcome {http.agent_ready.outcome}
 		`+proxied("exclude /cart"))
+	s.awaitCrawl(t)
 
 	cases := []struct{ path, accept, outcome, reason string }{
 		{"/guide", asMarkdown, "markdown", "accept"},

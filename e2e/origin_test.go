@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/miekg/dns"
+
+	"example.org/agentready/internal/front"
 )
 
 // origin is a site behind Caddy, which a test may change while it runs.
@@ -73,7 +75,8 @@ func (o *origin) asked(path string, byModule bool) []*http.Request {
 	for _, r := range o.requests {
 		// Every client of the tests has a User-Agent. The module sends none when it only traces a
 		// path through the routes, and a handler before it, such as forward_auth, passes that on.
-		own := r.UserAgent() == "" || strings.HasPrefix(r.UserAgent(), "agentready/")
+		// What it asks through a front may have a client's.
+		own := r.UserAgent() == "" || strings.HasPrefix(r.UserAgent(), "agentready/") || front.IsOwn(r.Header)
 		if r.URL.Path == path && own == byModule {
 			requests = append(requests, r)
 		}

@@ -30,6 +30,7 @@ func TestFileServer(t *testing.T) {
 				files:     staticSite,
 				caddyfile: "&(shared) {\nagent_ready\nfile_server /*\n}\n" + siteBlock("root $DIR/site\n"+directives),
 			})
+			s.awaitCrawl(t)
 			s.get("/docs/guide.md", asMarkdown).markdown().has("# Guide")
 			s.get("/docs/guide.html", asMarkdown).markdown().has("# Guide")
 			s.get("/docs/index.md", asMarkdown).markdown().has("# Docs")
@@ -158,6 +159,7 @@ func TestJSONConfig(t *testing.T) {
 			 "markdown": {"max_size": 1048576, "urls": false}, "link": [{"target": "/help", "rel": "help"}]},
 			{"handler": "reverse_proxy", "upstreams": [{"dial": "` + behind.address + `"}]}]}]}}}}}`
 	s.admin.send(http.MethodPost, "/load", config, "Content-Type: application/json").want(http.StatusOK, "")
+	s.awaitCrawl(t)
 	s.get("/guide", asMarkdown).markdown().has("https://localhost:1/guide").fieldIs("Content-Signal", "ai-train=no").fieldHas("Link", "</help>")
 	s.get("/sitemap.xml").has("<loc>https://localhost:1/</loc>")
 

@@ -197,6 +197,7 @@ func TestSignInIsDescribedAndNeverInvented(t *testing.T) {
 	s := startSite(t, behind, options{offer: wellknown.Site{OAuth: &wellknown.OAuth{
 		Issuer: "https://login.example/shop", Scopes: []string{"orders", "refunds", "offline_access"},
 	}}})
+	s.awaitCrawl()
 
 	metadata := decodeJSON[struct {
 		Resource string

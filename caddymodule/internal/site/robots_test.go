@@ -14,6 +14,7 @@ func TestSignalsGoInEveryGroup(t *testing.T) {
 	t.Parallel()
 	s := startSite(t, newOrigin(routes{"/robots.txt": serveFile("text/plain", originRobots, `ETag: "r1"`)}),
 		options{signals: []string{"ai-train=no", "/blog/ ai-train=yes"}, disallow: []string{"GPTBot"}})
+	s.awaitCrawl()
 
 	got := s.get("/robots.txt", `If-None-Match: "r1"`).want(http.StatusOK, "text/plain").has("Sitemap: " + s.base + "/sitemap.xml")
 	merged := robots.Parse([]byte(got.body))
@@ -96,6 +97,7 @@ func TestOwnersSignalStands(t *testing.T) {
 		"/robots.txt": serveFile("text/plain", "User-agent: *\nContent-Signal: search=no\nDisallow:\n"),
 		"/own":        serveHTML(guide, "Content-Signal: ai-input=yes"),
 	}), options{})
+	s.awaitCrawl()
 	s.get("/robots.txt").has("search=no").lacks("search=yes", "ai-train")
 	s.get("/", asMarkdown).fieldIs("Content-Signal", "search=no")
 	s.get("/own", asMarkdown).fieldIs("Content-Signal", "ai-input=yes")
