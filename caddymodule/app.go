@@ -41,10 +41,18 @@ func (*App) CaddyModule() caddy.ModuleInfo {
 	return caddy.ModuleInfo{ID: appID, New: func() caddy.Module { return new(App) }}
 }
 
+func loadApp(ctx caddy.Context) (*App, error) {
+	app, err := ctx.App(appID)
+	if err != nil {
+		return nil, fmt.Errorf("loading the %s app: %w", appID, err)
+	}
+	return app.(*App), nil
+}
+
 // Provision implements caddy.Provisioner.
 func (a *App) Provision(ctx caddy.Context) (err error) {
 	a.ctx, a.entrances = ctx, map[*caddyhttp.Server]*entrance{}
-	if a.metrics, err = newMetrics(ctx.GetMetricsRegistry(), a.sites, a.monitor.Load); err != nil {
+	if a.metrics, err = newMetrics(ctx.GetMetricsRegistry(), a.collect); err != nil {
 		return fmt.Errorf("registering metrics: %w", err)
 	}
 	events, err := ctx.App("events")

@@ -10,8 +10,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/caddyserver/caddy/v2"
-
 	"example.org/agentready/caddymodule/internal/visitor"
 	"example.org/agentready/internal/botauth"
 	"example.org/agentready/internal/netguard"
@@ -74,8 +72,7 @@ type bots struct {
 	// keyring is nil unless a site signs.
 	keyring *botauth.Keyring
 	// verifier is nil unless a site or a matcher verifies.
-	verifier  *botauth.Verifier
-	verifying sync.Once
+	verifier *botauth.Verifier
 	// expected holds the hosts and key URLs that matchers name.
 	expected sync.Map
 }
@@ -94,18 +91,23 @@ func (h *Handler) provisionBots() {
 }
 
 func (a *App) provisionVerifier(logger *slog.Logger) {
-	a.bots.verifying.Do(func() { a.bots.verifier = a.newVerifier(logger) })
-}
-
-func (a *App) newVerifier(logger *slog.Logger) *botauth.Verifier {
-	remote, _ := a.leases.take(directoriesKey{}, func() (caddy.Destructor, error) {
+	if a.bots.verifier != nil {
+		return
+	}
+	// Agents' keys, and the limits on fetching them, outlast a reload.
+	remote, _ := lease(&a.leases, "", func() (pooled[*botauth.Directories], error) {
 		transport := netguard.Transport()
-		return pooledDirectories{botauth.NewRemote(transport, logger), transport}, nil
+		directories := botauth.NewRemote(transport, logger)
+		return pooled[*botauth.Directories]{directories, func() error {
+			directories.Close()
+			transport.CloseIdleConnections()
+			return nil
+		}}, nil
 	})
 	local := botauth.NewLocal(ownSites{a}, logger)
 	context.AfterFunc(a.ctx, local.Close)
-	return &botauth.Verifier{
-		Remote:  remote.(pooledDirectories).Directories,
+	a.bots.verifier = &botauth.Verifier{
+		Remote:  remote,
 		Local:   local,
 		IsLocal: func(origin botauth.Origin) bool { return a.siteAt(origin) != nil },
 		Expects: func(agent, host string) bool {
@@ -114,20 +116,6 @@ func (a *App) newVerifier(logger *slog.Logger) *botauth.Verifier {
 			return byURL || byHost
 		},
 	}
-}
-
-type directoriesKey struct{}
-
-// pooledDirectories carries agents' keys, and the limits on fetching them, across reloads.
-type pooledDirectories struct {
-	*botauth.Directories
-	transport *http.Transport
-}
-
-func (d pooledDirectories) Destruct() error {
-	d.Close()
-	d.transport.CloseIdleConnections()
-	return nil
 }
 
 // siteAt returns the site whose public address is origin, or nil. A wildcard or

@@ -151,7 +151,7 @@ func noAgent(key string) (any, bool) {
 	return "", key == agentPlaceholder || key == verdictPlaceholder
 }
 
-// anySite has no address of its own, so its publicOrigin is the one that the client named.
+// anySite has no address of its own, so its PublicOrigin is the one that the client named.
 var anySite = &visitor.Site{Listener: new(visitor.Listener)}
 
 // originsOf returns the names for which a signature is good here.

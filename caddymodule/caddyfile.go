@@ -2,6 +2,7 @@ package caddymodule
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/caddyserver/caddy/v2/caddyconfig/caddyfile"
@@ -131,8 +132,8 @@ func (h *Handler) UnmarshalCaddyfile(d *caddyfile.Dispenser) error {
 			h.MCP = &MCP{URL: args[0]}
 			return checkUnlessPlaceholder(args[0], wellknown.Site{MCP: &wellknown.MCPServer{URL: args[0]}}.Validate)
 		}},
-		{usage: "webmcp", set: setFlag(&h.WebMCP)},
-		{usage: "html_links", set: setFlag(&h.HTMLLinks)},
+		{usage: "webmcp", set: setTo(&h.WebMCP, true)},
+		{usage: "html_links", set: setTo(&h.HTMLLinks, true)},
 		h.webBotAuthOption(),
 		{usage: "selfcheck", set: func([]string) error {
 			h.Selfcheck = new(Selfcheck)
@@ -155,9 +156,9 @@ func markdownOptions(m *negotiate.Options) []option {
 		{usage: "source <dir>", set: setText(&m.Source)},
 		{usage: "max_size <size>", set: checked(setSize(&m.MaxSize), m.Validate)},
 		{usage: "cache_size <size>", set: checked(setSize(&m.CacheSize), m.Validate)},
-		{usage: "shared_cache", set: setFlag(&m.SharedCache)},
-		{usage: "negotiate off", set: checked(setOff(&m.Negotiate), m.Validate)},
-		{usage: "urls off", set: checked(setOff(&m.URLs), m.Validate)},
+		{usage: "shared_cache", set: setTo(&m.SharedCache, true)},
+		{usage: "negotiate off", set: checked(setTo(&m.Negotiate, new(false)), m.Validate)},
+		{usage: "urls off", set: checked(setTo(&m.URLs, new(false)), m.Validate)},
 	}
 }
 
@@ -172,9 +173,9 @@ func oauthOptions(o *wellknown.OAuth) []option {
 
 func (c *Crawl) options() []option {
 	return []option{
-		{usage: "max_pages <n>", set: checked(setCount(&c.MaxPages), c.check)},
+		{usage: "max_pages <n>", set: checked(setPositive(&c.MaxPages, strconv.Atoi, "whole number", "500"), c.check)},
 		{usage: "interval <duration>", set: checked(setDuration(&c.Interval), c.check)},
-		{usage: "rate <requests/second>", set: checked(setRate(&c.Rate), c.check)},
+		{usage: "rate <requests/second>", set: checked(setPositive(&c.Rate, parseFloat, "number", "2 or 0.5"), c.check)},
 		{usage: "dir <dir>", set: setText(&c.Dir)},
 	}
 }
@@ -183,14 +184,14 @@ func (s *Selfcheck) options() []option {
 	return []option{
 		{usage: "resolver <host:port|url>", set: func(args []string) error {
 			s.Resolver = args[0]
-			return checkUnlessPlaceholder(s.Resolver, s.checkResolver)
+			return checkUnlessPlaceholder(s.Resolver, func() error { return checkResolver(s.Resolver) })
 		}},
 		{usage: "interval <duration>", set: checked(setDuration(&s.Interval), s.checkInterval)},
 		{usage: "watch <url>...", repeats: true, set: func(args []string) error {
 			s.Watch = append(s.Watch, args...)
 			return checkUnlessPlaceholder(strings.Join(s.Watch, " "), s.checkWatch)
 		}},
-		{usage: "badge", set: setFlag(&s.Badge)},
+		{usage: "badge", set: setTo(&s.Badge, true)},
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/caddyserver/caddy/v2"
 	"github.com/caddyserver/caddy/v2/caddyconfig/caddyfile"
@@ -131,57 +132,32 @@ func setText(field *string) setter {
 	}
 }
 
-func setFlag(field *bool) setter {
+func setTo[T any](field *T, value T) setter {
 	return func([]string) error {
-		*field = true
+		*field = value
 		return nil
 	}
 }
 
-func setOff(field **bool) setter {
-	return func([]string) error {
-		*field = new(false)
-		return nil
+// setPositive reads a quantity above zero, of a kind such as "size".
+func setPositive[T ~int | ~int64 | ~float64](field *T, parse func(string) (T, error), kind, example string) setter {
+	return func(args []string) (err error) {
+		if *field, err = parse(args[0]); err == nil && *field > 0 && !math.IsInf(float64(*field), 0) {
+			return nil
+		}
+		return fmt.Errorf("%q is not a %s above zero; write it like %s", args[0], kind, example)
 	}
 }
 
 func setSize(field *int64) setter {
-	return func(args []string) error {
-		size, err := humanize.ParseBytes(args[0])
-		if err != nil || size == 0 || size > math.MaxInt64 {
-			return fmt.Errorf("%q is not a size above zero; write it like 8MiB", args[0])
-		}
-		*field = int64(size)
-		return nil
-	}
-}
-
-func setCount(field *int) setter {
-	return func(args []string) (err error) {
-		if *field, err = strconv.Atoi(args[0]); err != nil || *field < 1 {
-			return fmt.Errorf("%q is not a whole number above zero; write it like 500", args[0])
-		}
-		return nil
-	}
-}
-
-func setRate(field *float64) setter {
-	return func(args []string) error {
-		if rate, err := strconv.ParseFloat(args[0], 64); err == nil && rate > 0 && !math.IsInf(rate, 0) {
-			*field = rate
-			return nil
-		}
-		return fmt.Errorf("%q is not a number above zero; write it like 2 or 0.5", args[0])
-	}
+	return setPositive(field, func(text string) (int64, error) {
+		size, err := humanize.ParseBytes(text)
+		return int64(size), err // negative if it is too large
+	}, "size", "8MiB")
 }
 
 func setDuration(field *caddy.Duration) setter {
-	return func(args []string) error {
-		duration, err := caddy.ParseDuration(args[0])
-		if err != nil || duration <= 0 {
-			return fmt.Errorf("%q is not a duration above zero; write it like 6h", args[0])
-		}
-		*field = caddy.Duration(duration)
-		return nil
-	}
+	return setPositive((*time.Duration)(field), caddy.ParseDuration, "duration", "6h")
 }
+
+func parseFloat(text string) (float64, error) { return strconv.ParseFloat(text, 64) }

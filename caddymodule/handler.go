@@ -2,7 +2,6 @@ package caddymodule
 
 import (
 	"errors"
-	"fmt"
 	"log/slog"
 	"net/http"
 
@@ -124,11 +123,10 @@ func (h *Handler) Provision(ctx caddy.Context) error {
 	if h.server, ok = ctx.Value(caddyhttp.ServerCtxKey).(*caddyhttp.Server); !ok {
 		return errors.New("the handler must be in a route of the http app")
 	}
-	app, err := ctx.App(appID)
-	if err != nil {
-		return fmt.Errorf("loading the %s app: %w", appID, err)
+	var err error
+	if h.app, err = loadApp(ctx); err != nil {
+		return err
 	}
-	h.app = app.(*App)
 	h.app.handlers = append(h.app.handlers, h)
 	if h.entrance = h.app.entrances[h.server]; h.entrance == nil {
 		h.entrance = new(entrance)
@@ -178,11 +176,7 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request, next caddyht
 
 	x := newExchange(r, next, h, served)
 	defer h.app.metrics.record(served, &x.request)
-	return asHandlerError(served.site.Serve(w, &x.request))
-}
-
-// asHandlerError gives Caddy the status for an error of the site's own.
-func asHandlerError(err error) error {
+	err := served.site.Serve(w, &x.request)
 	if failure, ok := errors.AsType[*site.Error](err); ok {
 		return caddyhttp.Error(failure.Status, failure.Err)
 	}

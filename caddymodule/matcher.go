@@ -83,18 +83,16 @@ func (m *MatchVerifiedAgent) Provision(ctx caddy.Context) (err error) {
 }
 
 func verifyingApp(ctx caddy.Context) (*App, error) {
-	value, err := ctx.App(appID)
-	if err != nil {
-		return nil, fmt.Errorf("loading the %s app: %w", appID, err)
+	app, err := loadApp(ctx)
+	if err == nil {
+		app.provisionVerifier(app.ctx.Slogger())
 	}
-	app := value.(*App)
-	app.provisionVerifier(app.ctx.Slogger())
-	return app, nil
+	return app, err
 }
 
 func (m *MatchVerifiedAgent) nameAgents() error {
 	for _, host := range m.Hosts {
-		agent, err := parseAgent(caddy.NewReplacer().ReplaceKnown(host, ""))
+		agent, err := parseAgent(expand(host))
 		if err != nil {
 			return err
 		}

@@ -22,7 +22,7 @@ type metrics struct {
 	conversionTime *prometheus.HistogramVec
 }
 
-func newMetrics(registry prometheus.Registerer, sites func() []*servedSite, scans func() *monitor.Monitor) (*metrics, error) {
+func newMetrics(registry prometheus.Registerer, fromSites prometheus.CollectorFunc) (*metrics, error) {
 	counter := func(name, help string, labels ...string) *prometheus.CounterVec {
 		return prometheus.NewCounterVec(prometheus.CounterOpts{Name: metricPrefix + name, Help: help}, labels)
 	}
@@ -34,13 +34,7 @@ func newMetrics(registry prometheus.Registerer, sites func() []*servedSite, scan
 			Buckets: prometheus.ExponentialBuckets(0.0005, 2.5, 11),
 		}, []string{"site"}),
 	}
-	var err error
-	for _, collector := range []prometheus.Collector{
-		m.requests, m.cacheLookups, m.conversionTime, siteMetrics(sites, scans),
-	} {
-		err = errors.Join(err, registry.Register(collector))
-	}
-	return m, err
+	return m, errors.Join(registry.Register(m.requests), registry.Register(m.cacheLookups), registry.Register(m.conversionTime), registry.Register(fromSites))
 }
 
 // counted holds the counters for one decision.
@@ -165,19 +159,18 @@ func oneIf(condition bool) float64 {
 	return 0
 }
 
-func siteMetrics(sites func() []*servedSite, scans func() *monitor.Monitor) prometheus.Collector {
-	return prometheus.CollectorFunc(func(out chan<- prometheus.Metric) {
-		all := samples{}
-		for _, served := range sites() {
-			all.addSite(served.label, served.site.Status())
+// collect reads every siteMetric.
+func (a *App) collect(out chan<- prometheus.Metric) {
+	all := samples{}
+	for _, served := range a.sites() {
+		all.addSite(served.label, served.site.Status())
+	}
+	if m := a.monitor.Load(); m != nil {
+		for _, schedule := range m.Schedules() {
+			all.addScan(schedule)
 		}
-		if m := scans(); m != nil {
-			for _, schedule := range m.Schedules() {
-				all.addScan(schedule)
-			}
-		}
-		for key, value := range all {
-			out <- prometheus.MustNewConstMetric(key.metric.desc, key.metric.kind, value, key.labels[:key.metric.labels]...)
-		}
-	})
+	}
+	for key, value := range all {
+		out <- prometheus.MustNewConstMetric(key.metric.desc, key.metric.kind, value, key.labels[:key.metric.labels]...)
+	}
 }

@@ -40,8 +40,6 @@ func (h *Handler) loadSelfcheck() error {
 
 func checkResolver(address string) error { return (&selfcheck.Scanner{Resolver: address}).Validate() }
 
-func (s *Selfcheck) checkResolver() error { return checkResolver(s.Resolver) }
-
 func (s *Selfcheck) checkInterval() error {
 	if s.Interval != 0 && time.Duration(s.Interval) < monitor.MinInterval {
 		return fmt.Errorf("interval is under %.0f minutes; write it with a unit, like 15m or 1h", monitor.MinInterval.Minutes())

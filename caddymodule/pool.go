@@ -19,14 +19,32 @@ type leases struct {
 	keys []any
 }
 
-func (l *leases) take(key any, construct caddy.Constructor) (any, error) {
-	value, _, err := pool.LoadOrNew(key, construct)
-	if err == nil {
-		l.mu.Lock()
-		defer l.mu.Unlock()
-		l.keys = append(l.keys, key)
+// pooled is a value in the pool. close is nil if it needs no closing.
+type pooled[T any] struct {
+	value T
+	close func() error
+}
+
+func (p pooled[T]) Destruct() error {
+	if p.close == nil {
+		return nil
 	}
-	return value, err
+	return p.close()
+}
+
+// poolKey tells the kinds of value apart that one name has.
+type poolKey[T any] struct{ name string }
+
+// lease returns the pool's value of a kind and name, which open makes if no configuration holds one.
+func lease[T any](l *leases, name string, open func() (pooled[T], error)) (value T, err error) {
+	held, _, err := pool.LoadOrNew(poolKey[T]{name}, func() (caddy.Destructor, error) { return open() })
+	if err != nil {
+		return value, err
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.keys = append(l.keys, poolKey[T]{name})
+	return held.(pooled[T]).value, nil
 }
 
 func (l *leases) release() (err error) {
@@ -40,33 +58,16 @@ func (l *leases) release() (err error) {
 	return err
 }
 
-// kept is a pooled value that needs no closing.
-type kept[T any] struct{ value T }
-
-func (kept[T]) Destruct() error { return nil }
-
-// keptKey tells the kinds of value apart that one name has.
-type keptKey[T any] struct{ name string }
-
+// keep leases a value that cannot fail and needs no closing.
 func keep[T any](l *leases, name string, create func() T) T {
-	pooled, _ := l.take(keptKey[T]{name}, func() (caddy.Destructor, error) { return kept[T]{create()}, nil })
-	return pooled.(kept[T]).value
+	value, _ := lease(l, name, func() (pooled[T], error) { return pooled[T]{value: create()}, nil })
+	return value
 }
-
-type storeKey struct{ dir string }
-
-type pooledStore struct{ *search.Store }
-
-func (s pooledStore) Destruct() error { return s.Close() }
 
 // store opens a folder once, since a second open would wait for the first to close.
 func (l *leases) store(dir string, logger *slog.Logger) (*search.Store, error) {
-	value, err := l.take(storeKey{dir}, func() (caddy.Destructor, error) {
+	return lease(l, dir, func() (pooled[*search.Store], error) {
 		store, err := search.Open(dir, logger)
-		return pooledStore{store}, err
+		return pooled[*search.Store]{store, store.Close}, err
 	})
-	if err != nil {
-		return nil, err
-	}
-	return value.(pooledStore).Store, nil
 }

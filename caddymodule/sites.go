@@ -1,6 +1,7 @@
 package caddymodule
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -91,10 +92,7 @@ func (s *servedSite) answersTo(asked *url.URL) bool {
 	if own == nil {
 		own = &url.URL{Scheme: s.Listener.Scheme(), Host: s.Listener.HostFor(asked.Hostname())}
 	}
-	port := own.Port()
-	if port == "" {
-		port = strconv.Itoa(visitor.DefaultPort(own.Scheme))
-	}
+	port := cmp.Or(own.Port(), strconv.Itoa(visitor.DefaultPort(own.Scheme)))
 	_, ours := s.LocalHost(asked)
 	ours = ours && visitor.IsHost(asked.Hostname()) || s.Address == nil && asked.Hostname() == "" && asked.Port() != ""
 	return ours && (asked.Scheme == "" || asked.Scheme == own.Scheme) && (asked.Port() == "" || asked.Port() == port)

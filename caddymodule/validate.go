@@ -68,11 +68,7 @@ func (l Link) value() (string, error) {
 	if rel == "" || strings.ContainsFunc(rel, func(r rune) bool { return r < ' ' || r > '~' || strings.ContainsRune(`"\,;=<>`, r) }) {
 		return "", fmt.Errorf("link relation %q is malformed; write the name alone, such as service-doc", l.Rel)
 	}
-	value := "<" + twin.EscapeQuery(strings.SplitN(target.String(), "#", 2)[0])
-	if target.Fragment != "" {
-		value += "#" + target.EscapedFragment()
-	}
-	value += `>; rel="` + rel + `"`
+	value := "<" + twin.Escape(target.String(), "") + `>; rel="` + rel + `"`
 	if l.Type == "" {
 		return value, nil
 	}

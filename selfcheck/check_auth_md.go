@@ -12,7 +12,8 @@ var authMD = rule{
 	id: "auth-md", group: groupSignIn, title: "auth.md", counts: always, optional: true, effort: effortFile,
 	source: "WorkOS's auth.md specification",
 	run:    judged(atAny(authMDPath, resourcePath), judgeAuthMD),
-	fix:    fixAuthMD,
+	fix: forSignIn(authMDPath, "tell them how at /auth.md, sent as text/markdown:", "markdown",
+		"# auth.md\n\nAgents register at {origin}/register and send their token as a Bearer credential."),
 }
 
 func judgeAuthMD(s site, docs []document) finding {
@@ -76,12 +77,4 @@ func saysWhereToRegister(blocks []block) bool {
 		}
 	}
 	return false
-}
-
-func fixAuthMD(s site, f finding) string {
-	if s.proxied {
-		return fixSignIn(s, f, authMDPath)
-	}
-	return s.publish(onlyWithLogin+"If they do, tell them how at /auth.md, sent as text/markdown:", "markdown",
-		"# auth.md\n\nAgents register at {origin}/register and send their token as a Bearer credential.")
 }

@@ -23,8 +23,10 @@ var discoveryLinks = rule{
 	id: "discovery-links", group: groupFind, title: "What is advertised is true", effort: effortFile, proxiedEffort: effortFile,
 	source: "this scanner's own rule",
 	run:    judged(gatherDiscovery, judgeDiscoveryLinks),
-	fix:    fixDiscoveryLinks,
+	fix:    either(mendLinks+" Look at your link, api and manifest lines and at the origin's own files and headers; a cache may also hold an older copy.", mendLinks),
 }
+
+const mendLinks = "Remove or correct what is out of date: each advertised address must answer, each digest must be the SHA-256 of the bytes served, and signals must agree."
 
 type discoveryEvidence struct {
 	// manifests are those whose links are tried.
@@ -149,12 +151,4 @@ func signalConflicts(e discoveryEvidence) []string {
 		}
 	}
 	return distinct(conflicts)
-}
-
-func fixDiscoveryLinks(s site, _ finding) string {
-	fix := "Remove or correct what is out of date: each advertised address must answer, each digest must be the SHA-256 of the bytes served, and signals must agree."
-	if s.proxied {
-		fix += " Look at your link, api and manifest lines and at the origin's own files and headers; a cache may also hold an older copy."
-	}
-	return fix
 }

@@ -3,6 +3,7 @@ package selfcheck
 import (
 	"bytes"
 
+	"example.org/agentready/internal/httpfield"
 	"example.org/agentready/selfcheck/internal/fetch"
 )
 
@@ -17,7 +18,12 @@ var markdownRule = rule{
 	id: "markdown", group: groupRead, title: "Markdown for agents", counts: always, effort: effortSetup,
 	source: "RFC 9110 section 12.5.1 and RFC 7763",
 	run:    needsHome(judged(gatherNegotiation, judgeMarkdown)),
-	fix:    fixMarkdown,
+	fix: either(
+		"agent_ready converts pages unless told not to. Remove markdown off, negotiate off and any exclude that covers the home page. "+
+			"If there is none, the placeholder {http.agent_ready.reason} says why the page was passed on:"+
+			paste("caddyfile", "log\nlog_append agent_ready {http.agent_ready.reason}"),
+		"Answer a request that has Accept: text/markdown with the page's content as Markdown and the headers below. In Caddy, the agent_ready directive does this for any site."+
+			paste("http", "Content-Type: text/markdown; charset=utf-8\nVary: Accept")),
 }
 
 func gatherNegotiation(s *scan) negotiation { return s.negotiation() }
@@ -26,7 +32,7 @@ func judgeMarkdown(s site, n negotiation) finding {
 	resp := n.forAgents()
 	if n.turnedAway() {
 		return couldNotRun("The home page answers %s to a throwaway query string, and asking without one could leave Markdown in %s for browsers to get.",
-			statusLine(resp.Status), n.cache().Name).from(resp)
+			httpfield.StatusLine(resp.Status), n.cache().Name).from(resp)
 	}
 	if f, ok := arrived("The home page, asked for as Markdown,", resp); !ok {
 		return f
@@ -70,14 +76,4 @@ func judgeMissingMarkdown(s site, n negotiation, resp *fetch.Response) finding {
 		}
 	}
 	return f
-}
-
-func fixMarkdown(s site, _ finding) string {
-	if s.proxied {
-		return "agent_ready converts pages unless told not to. Remove markdown off, negotiate off and any exclude that covers the home page. " +
-			"If there is none, the placeholder {http.agent_ready.reason} says why the page was passed on:" +
-			paste("caddyfile", "log\nlog_append agent_ready {http.agent_ready.reason}")
-	}
-	return "Answer a request that has Accept: text/markdown with the page's content as Markdown and the headers below. In Caddy, the agent_ready directive does this for any site." +
-		paste("http", "Content-Type: text/markdown; charset=utf-8\nVary: Accept")
 }

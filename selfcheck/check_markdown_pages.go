@@ -40,7 +40,10 @@ var markdownPages = rule{
 	id: "markdown-pages", group: groupRead, title: "Markdown on other pages", effort: effortSetup,
 	source: "afdocs and acceptmarkdown.com",
 	run:    judged(gatherPages, judgeMarkdownPages),
-	fix:    fixMarkdownPages,
+	fix: either(
+		"Pages under exclude have no Markdown, and a page that is too long needs splitting. Where text is lost, run caddy agent-ready convert --explain on the page, and name its main content:"+
+			directive("markdown {", "\tselect main", "}"),
+		"Give every page a Markdown variant with its whole text, send it only when Accept ranks text/markdown no lower than text/html, and split pages longer than 50,000 characters."),
 }
 
 type pagesEvidence struct {
@@ -236,12 +239,4 @@ func fixLeak(s site) string {
 			directive("exclude /members/*")
 	}
 	return "Apply the page's access rule to its .md address too."
-}
-
-func fixMarkdownPages(s site, _ finding) string {
-	if s.proxied {
-		return "Pages under exclude have no Markdown, and a page that is too long needs splitting. Where text is lost, run caddy agent-ready convert --explain on the page, and name its main content:" +
-			directive("markdown {", "\tselect main", "}")
-	}
-	return "Give every page a Markdown variant with its whole text, send it only when Accept ranks text/markdown no lower than text/html, and split pages longer than 50,000 characters."
 }

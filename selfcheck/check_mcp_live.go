@@ -9,6 +9,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"example.org/agentready/internal/httpfield"
 	"example.org/agentready/internal/netguard"
 	"example.org/agentready/selfcheck/internal/handshake"
 )
@@ -17,8 +18,10 @@ var mcpLive = rule{
 	id: "mcp-live", group: groupOffer, title: "MCP server", effort: effortSetup, proxiedEffort: effortSetup,
 	source: "MCP specification and SEP-2127",
 	run:    judged((*scan).gatherMCP, judgeMCPLive),
-	fix:    fixMCPLive,
+	fix:    either(mendCard+" A card of the origin's wins over the generated one; remove it if it is out of date.", mendCard),
 }
+
+const mendCard = "Make the card's name, version, endpoint and tools those of the running server, and let POST requests through to it."
 
 // mcpEvidence has a card without an endpoint if the site has none.
 type mcpEvidence struct {
@@ -35,7 +38,7 @@ func (s *scan) gatherMCP() mcpEvidence {
 	if !ok {
 		return mcpEvidence{searched: slices.Concat(s.cards(), s.documents(aiCatalogPath), s.linkedCards())}
 	}
-	result := shakeHands(s.ctx, s.transport, card.endpoint.String(), card.sse, s.requestTimeout)
+	result := handshake.Do(s.ctx, s.transport, card.endpoint.String(), card.sse, s.options.requestTimeout())
 	s.mcpProbe = new(mcpProbe(card.endpoint.String(), result))
 	return mcpEvidence{card: card, Result: result, metadata: s.challengedMetadata(result.Challenge)}
 }
@@ -75,7 +78,7 @@ func judgeMCPLive(_ site, e mcpEvidence) finding {
 	case e.Unanswered || slices.Contains(passingTrouble, e.Status):
 		f = couldNotRun("%s could not be asked: %s.", endpoint, clip(e.Err.Error()))
 	default:
-		f = fail(Malformed, "%s answers %s and completes no MCP handshake: %s.", endpoint, statusLine(e.Status), clip(e.Err.Error()))
+		f = fail(Malformed, "%s answers %s and completes no MCP handshake: %s.", endpoint, httpfield.StatusLine(e.Status), clip(e.Err.Error()))
 	}
 	if e.Err != nil {
 		f.observe("MCP "+endpoint, e.Err.Error())
@@ -111,12 +114,4 @@ func judgeAgreement(e mcpEvidence) finding {
 		f.warn("It lists no tool.")
 	}
 	return f
-}
-
-func fixMCPLive(s site, _ finding) string {
-	fix := "Make the card's name, version, endpoint and tools those of the running server, and let POST requests through to it."
-	if s.proxied {
-		fix += " A card of the origin's wins over the generated one; remove it if it is out of date."
-	}
-	return fix
 }

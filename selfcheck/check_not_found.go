@@ -1,10 +1,10 @@
 package selfcheck
 
 import (
-	"net/http"
 	"net/url"
 	"strings"
 
+	"example.org/agentready/internal/httpfield"
 	"example.org/agentready/selfcheck/internal/fetch"
 )
 
@@ -39,8 +39,8 @@ func judgeNotFound(_ site, answers []*fetch.Response) finding {
 			return fail(Malformed, "%s answers 200: a catch-all, so agents cannot tell a missing page from a real one.", name).from(answers...)
 		case resp.IsRedirect():
 			return fail(Malformed, "%s redirects to %s instead of answering 404.", name, clip(resp.Header.Get("Location"))).from(answers...)
-		case resp.Status != http.StatusNotFound && resp.Status != http.StatusGone:
-			return fail(Malformed, "%s answers %s instead of 404.", name, statusLine(resp.Status)).from(answers...)
+		case !httpfield.IsMissing(resp.Status):
+			return fail(Malformed, "%s answers %s instead of 404.", name, httpfield.StatusLine(resp.Status)).from(answers...)
 		}
 	}
 	f := pass("A made-up path is a 404, as HTML and as Markdown.").from(answers...)

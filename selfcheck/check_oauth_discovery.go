@@ -12,7 +12,17 @@ var oauthDiscovery = rule{
 	source: "RFC 8414 and OpenID Connect Discovery 1.0",
 	effort: effortCoding, proxiedEffort: effortSetup,
 	run: judged(atAny(issuerPaths...), anyOf(judgeOAuthDiscovery)),
-	fix: fixOAuthDiscovery,
+	fix: either(
+		onlyWithLogin+"If your authorization server has this host as its issuer, route its metadata to it. An outside issuer's metadata must not be copied here."+
+			paste("caddyfile", "reverse_proxy /.well-known/openid-configuration localhost:9000"),
+		onlyWithLogin+"If this host is the authorization server, publish "+issuerPaths[0]+":"+paste("json",
+			`{
+  "issuer": "{origin}",
+  "authorization_endpoint": "{origin}/authorize",
+  "token_endpoint": "{origin}/token",
+  "response_types_supported": ["code"],
+  "code_challenge_methods_supported": ["S256"]
+}`)),
 }
 
 func judgeOAuthDiscovery(s site, doc document) finding {
@@ -34,19 +44,4 @@ func judgeOAuthDiscovery(s site, doc document) finding {
 		f.warn("Clients discard metadata whose issuer is not the address it came from, %s.", s.origin())
 	}
 	return f
-}
-
-func fixOAuthDiscovery(s site, _ finding) string {
-	if s.proxied {
-		return onlyWithLogin + "If your authorization server has this host as its issuer, route its metadata to it. An outside issuer's metadata must not be copied here." +
-			paste("caddyfile", "reverse_proxy /.well-known/openid-configuration localhost:9000")
-	}
-	return s.publish(onlyWithLogin+"If this host is the authorization server, publish "+issuerPaths[0]+":", "json",
-		`{
-  "issuer": "{origin}",
-  "authorization_endpoint": "{origin}/authorize",
-  "token_endpoint": "{origin}/token",
-  "response_types_supported": ["code"],
-  "code_challenge_methods_supported": ["S256"]
-}`)
 }

@@ -15,7 +15,8 @@ var oauthProtectedResource = rule{
 	id: "oauth-protected-resource", group: groupSignIn, title: "OAuth resource metadata", counts: always, optional: true, effort: effortFile,
 	source: "RFC 9728",
 	run:    judged(at(resourcePath), judgeProtectedResource),
-	fix:    fixProtectedResource,
+	fix: forSignIn(resourcePath, "name your authorization server at "+resourcePath+":", "json",
+		`{"resource": "{origin}", "authorization_servers": ["https://login.example.com"]}`),
 }
 
 func judgeProtectedResource(s site, doc document) finding {
@@ -66,22 +67,18 @@ func warnOfOtherResource(f *finding, doc document, asked *url.URL) {
 	}
 }
 
-func fixProtectedResource(s site, f finding) string {
-	if s.proxied {
-		return fixSignIn(s, f, resourcePath)
+// forSignIn returns the fix for the two documents that the oauth option publishes.
+func forSignIn(path, advice, language, example string) func(site, finding) string {
+	const issuer = "oauth https://login.example.com"
+	return func(s site, f finding) string {
+		switch {
+		case !s.proxied:
+			return s.publish(onlyWithLogin+"If they do, "+advice, language, example)
+		case f.cause == Malformed:
+			return s.obstacle(f, path)
+		case s.missingURL:
+			return onlyWithLogin + "If they do, name your issuer:" + directive("url https://example.com", issuer)
+		}
+		return onlyWithLogin + "If they do, name your issuer:" + directive(issuer)
 	}
-	return s.publish(onlyWithLogin+"If they do, name your authorization server at "+resourcePath+":", "json",
-		`{"resource": "{origin}", "authorization_servers": ["https://login.example.com"]}`)
-}
-
-// fixSignIn is the fix for the two documents that the oauth option publishes.
-func fixSignIn(s site, f finding, path string) string {
-	if f.cause == Malformed {
-		return s.obstacle(f, path)
-	}
-	lines := []string{"oauth https://login.example.com"}
-	if s.missingURL {
-		lines = slices.Insert(lines, 0, "url https://example.com")
-	}
-	return onlyWithLogin + "If they do, name your issuer:" + directive(lines...)
 }

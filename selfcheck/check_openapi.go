@@ -23,7 +23,14 @@ var openAPI = rule{
 	id: "openapi", group: groupOffer, title: "OpenAPI description", effort: effortFile,
 	source: "OpenAPI Specification and AIScan's rule",
 	run:    judged((*scan).gatherOpenAPI, judgeOpenAPI),
-	fix:    fixOpenAPI,
+	fix: either(
+		"Name your API's endpoint and its description, and the catalogs will list them:"+directive("api /api "+openAPIPath),
+		"Describe the API at "+openAPIPath+", starting from:"+paste("json", `{
+  "openapi": "3.1.0",
+  "info": {"title": "{host} API", "version": "1"},
+  "servers": [{"url": "{origin}/api"}],
+  "paths": {}
+}`)),
 }
 
 type openAPIEvidence struct {
@@ -107,18 +114,6 @@ func judgeOpenAPI(_ site, e openAPIEvidence) finding {
 		return notApplicable("Optional: this looks like a content site, with no API to describe.").from(f.responses...)
 	}
 	return fail(f.cause, "The site seems to have an API, but no OpenAPI description is at the usual paths or in its API catalog.").from(f.responses...)
-}
-
-func fixOpenAPI(s site, _ finding) string {
-	if s.proxied {
-		return "Name your API's endpoint and its description, and the catalogs will list them:" + directive("api /api "+openAPIPath)
-	}
-	return s.publish("Describe the API at "+openAPIPath+", starting from:", "json", `{
-  "openapi": "3.1.0",
-  "info": {"title": "{host} API", "version": "1"},
-  "servers": [{"url": "{origin}/api"}],
-  "paths": {}
-}`)
 }
 
 func (s *scan) hasOAuthMetadata() bool {

@@ -5,13 +5,17 @@ import "slices"
 const (
 	keyDirectoryPath = "/.well-known/http-message-signatures-directory"
 	keyDirectoryType = "application/http-message-signatures-directory+json"
+	unlessNoBot      = "If the site runs no bot, remove the file. Otherwise "
 )
 
 var webBotAuth = rule{
 	id: "web-bot-auth", group: groupRules, title: "Web Bot Auth keys", counts: whenPassed, effort: effortFile,
 	source: "draft-ietf-webbotauth-httpsig-protocol-01",
 	run:    judged(at(keyDirectoryPath), judgeWebBotAuth),
-	fix:    fixWebBotAuth,
+	fix: either(
+		unlessNoBot+"serve the bot's public keys in its place:"+directive(manifestLine(keyDirectoryPath)),
+		unlessNoBot+"publish the bot's public keys, sent as "+keyDirectoryType+":"+
+			paste("json", `{"keys": [{"kty": "OKP", "crv": "Ed25519", "x": "<the public key in base64url>"}]}`)),
 }
 
 type publicKey struct {
@@ -43,13 +47,4 @@ func judgeWebBotAuth(_ site, doc document) finding {
 		f.warn("The directory is behind a redirect, which verifiers do not follow.")
 	}
 	return f
-}
-
-func fixWebBotAuth(s site, _ finding) string {
-	const advice = "If the site runs no bot, remove the file. Otherwise "
-	if s.proxied {
-		return advice + "serve the bot's public keys in its place:" + directive(manifestLine(keyDirectoryPath))
-	}
-	return advice + "publish the bot's public keys, sent as " + keyDirectoryType + ":" +
-		paste("json", `{"keys": [{"kty": "OKP", "crv": "Ed25519", "x": "<the public key in base64url>"}]}`)
 }

@@ -36,7 +36,7 @@ type scriptEvidence struct {
 func gatherScripts(s *scan) scriptEvidence {
 	addresses := slices.DeleteFunc(distinctURLs(s.page.Scripts), func(u *url.URL) bool { return !isWithin(u.Hostname(), s.site.domain()) })
 	// A client of their own keeps dozens of scripts from delaying the documents.
-	client := fetch.NewClient(s.transport, parallelRequests, s.requestTimeout)
+	client := fetch.NewClient(s.transport, parallelRequests, s.options.requestTimeout())
 	budget := fetch.Limit(maxScriptBytes)
 	return scriptEvidence{
 		home: s.home, forms: s.page.ToolForms, inline: s.page.InlineScripts,

@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// paidPaths are where the hosted scanners look for a demand for payment.
+// paidPaths are where the hosted scanners look for a request for payment.
 var paidPaths = []string{"/", "/api", "/api/v1"}
 
 var x402 = rule{

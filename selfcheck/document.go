@@ -13,6 +13,7 @@ import (
 
 	exactjson "sigs.k8s.io/json"
 
+	"example.org/agentready/internal/httpfield"
 	"example.org/agentready/internal/netguard"
 	"example.org/agentready/selfcheck/internal/fetch"
 )
@@ -72,11 +73,11 @@ func arrived(name string, resp *fetch.Response) (finding, bool) {
 	case status == http.StatusOK:
 		return f.from(resp), true
 	case slices.Contains(passingTrouble, status):
-		f = couldNotRun("%s answers %s, so it could not be judged.", name, statusLine(status))
+		f = couldNotRun("%s answers %s, so it could not be judged.", name, httpfield.StatusLine(status))
 	case status >= http.StatusInternalServerError:
-		f = fail(Unreachable, "%s answers %s.", name, statusLine(status))
+		f = fail(Unreachable, "%s answers %s.", name, httpfield.StatusLine(status))
 	default:
-		f = fail(Absent, "%s answers %s.", name, statusLine(status))
+		f = fail(Absent, "%s answers %s.", name, httpfield.StatusLine(status))
 	}
 	return f.from(resp), false
 }
@@ -86,13 +87,6 @@ func arrived(name string, resp *fetch.Response) (finding, bool) {
 var passingTrouble = []int{
 	http.StatusRequestTimeout, http.StatusTooManyRequests,
 	http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout,
-}
-
-func statusLine(status int) string {
-	if text := http.StatusText(status); text != "" {
-		return fmt.Sprintf("%d %s", status, text)
-	}
-	return fmt.Sprint(status)
 }
 
 // decode reads the document as a JSON object into v.

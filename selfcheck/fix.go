@@ -22,10 +22,14 @@ func manifestLine(path string) string {
 	return fmt.Sprintf("manifest %s /etc/caddy/%s", path, path[strings.LastIndex(path, "/")+1:])
 }
 
-// publish is the fix on a site that the module does not serve. In the example,
-// {origin} and {host} stand for the site's.
-func (s site) publish(advice, language, example string) string {
-	return advice + paste(language, strings.NewReplacer("{origin}", s.origin(), "{host}", s.home.Hostname()).Replace(example))
+// fillIn puts the site's own in place of {origin} and {host}.
+func (s site) fillIn(text string) string {
+	return strings.NewReplacer("{origin}", s.origin(), "{host}", s.home.Hostname()).Replace(text)
+}
+
+// publish is the fix on a site that the module does not serve.
+func (s site) publish(how, language, example string) string {
+	return how + paste(language, s.fillIn(example))
 }
 
 // obstacle is the fix for a file that the module supplies unasked, when the
@@ -75,6 +79,16 @@ func generated(path, switches, advice, language, example string) func(site, find
 			return s.supplied(f, path, switches)
 		}
 		return s.publish(advice, language, example)
+	}
+}
+
+// either returns a fix that depends only on whether the module serves the site.
+func either(withModule, without string) func(site, finding) string {
+	return func(s site, _ finding) string {
+		if s.proxied {
+			return withModule
+		}
+		return s.fillIn(without)
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.org/agentready/internal/httpfield"
 	"example.org/agentready/selfcheck/internal/digest"
 	"example.org/agentready/selfcheck/internal/fetch"
 	"example.org/agentready/selfcheck/internal/handshake"
@@ -98,9 +99,8 @@ func apiProbe(resp *fetch.Response) Probe {
 	}
 	hash, shape := digest.Answer(resp.Text())
 	probe.Hash, probe.Shape = hash, digest.Bytes([]byte(resp.MediaType()+" "+shape))
-	if resp.Status >= http.StatusInternalServerError || resp.Status == http.StatusNotFound || resp.Status == http.StatusGone ||
-		slices.Contains(passingTrouble, resp.Status) {
-		probe.Down = "it answers " + statusLine(resp.Status)
+	if resp.Status >= http.StatusInternalServerError || httpfield.IsMissing(resp.Status) || slices.Contains(passingTrouble, resp.Status) {
+		probe.Down = "it answers " + httpfield.StatusLine(resp.Status)
 	}
 	return probe
 }
@@ -116,7 +116,7 @@ func mcpProbe(endpoint string, result handshake.Result) Probe {
 	case result.Unanswered:
 		probe.Down = downReason(result.Err)
 	case !challenges(result.Challenge, "Bearer"):
-		probe.Down = fmt.Sprintf("it answers %s and completes no MCP handshake", statusLine(result.Status))
+		probe.Down = fmt.Sprintf("it answers %s and completes no MCP handshake", httpfield.StatusLine(result.Status))
 	}
 	return probe
 }

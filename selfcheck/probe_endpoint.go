@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"example.org/agentready/internal/httpfield"
 	"example.org/agentready/selfcheck/internal/fetch"
 	"example.org/agentready/selfcheck/internal/handshake"
 )
@@ -64,7 +65,7 @@ func (s *Scanner) Probe(ctx context.Context, endpoint *url.URL) Probe {
 		}
 	}
 	if protocol == "mcp" || protocol == "sse" {
-		probe = mcpProbe("", shakeHands(ctx, direct, address.String(), protocol == "sse", timeout))
+		probe = mcpProbe("", handshake.Do(ctx, direct, address.String(), protocol == "sse", timeout))
 	}
 	probe.URL, probe.Watched = Redact(address.String()), true
 	return probe
@@ -102,7 +103,7 @@ type endpointTransport struct {
 
 func (t endpointTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 	if req.Response != nil {
-		return nil, fmt.Errorf("it answers %s, and a probe follows no redirect", statusLine(req.Response.StatusCode))
+		return nil, fmt.Errorf("it answers %s, and a probe follows no redirect", httpfield.StatusLine(req.Response.StatusCode))
 	}
 	if fetch.Origin(req.URL) != t.origin {
 		return nil, errors.New("it sends its clients to another origin")
@@ -117,12 +118,6 @@ func (t endpointTransport) RoundTrip(req *http.Request) (*http.Response, error) 
 
 func (s *Scanner) requestTimeout() time.Duration {
 	return cmp.Or(s.Timeout, defaultTimeout) / requestShare
-}
-
-func shakeHands(ctx context.Context, transport http.RoundTripper, endpoint string, sse bool, timeout time.Duration) handshake.Result {
-	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("no handshake within %s", timeout))
-	defer cancel()
-	return handshake.Do(ctx, transport, endpoint, sse)
 }
 
 // ScanMCP checks an MCP endpoint alone: it makes the handshake and lists the
@@ -142,7 +137,7 @@ func (s *Scanner) ScanMCP(ctx context.Context, endpoint string) (*Report, error)
 	var result handshake.Result
 	for _, address := range addresses {
 		transport := s.newRouter(address)
-		result = shakeHands(ctx, transport, address.String(), sse || protocolOf(address) == "sse", s.requestTimeout())
+		result = handshake.Do(ctx, transport, address.String(), sse || protocolOf(address) == "sse", s.requestTimeout())
 		transport.close()
 		if probe = mcpProbe(address.String(), result); !lacksTLS(result.Err) {
 			break

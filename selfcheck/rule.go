@@ -200,11 +200,7 @@ func best(findings []finding) finding {
 // anyOf judges each document and picks the best.
 func anyOf(judge func(site, document) finding) func(site, []document) finding {
 	return func(s site, docs []document) finding {
-		findings := make([]finding, len(docs))
-		for i, doc := range docs {
-			findings[i] = judge(s, doc)
-		}
-		return best(findings)
+		return best(mapped(docs, func(doc document) finding { return judge(s, doc) }))
 	}
 }
 

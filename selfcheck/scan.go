@@ -8,7 +8,6 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"example.org/agentready/internal/scanhint"
 	"example.org/agentready/selfcheck/internal/fetch"
@@ -34,11 +33,10 @@ const (
 // A scan gathers the evidence about one site. Its methods fetch; the judges,
 // which see only what those return, do not.
 type scan struct {
-	ctx            context.Context // a scan lives for one call of Scan
-	options        *Scanner
-	transport      *router
-	client         *fetch.Client
-	requestTimeout time.Duration
+	ctx       context.Context // a scan lives for one call of Scan
+	options   *Scanner
+	transport *router
+	client    *fetch.Client
 
 	site site
 	home *fetch.Response
@@ -61,19 +59,19 @@ type scan struct {
 }
 
 // open fetches the home page, which settles the origin to scan.
-func (s *Scanner) open(ctx context.Context, homes []*url.URL, requestTimeout time.Duration) (*scan, error) {
+func (s *Scanner) open(ctx context.Context, homes []*url.URL) (*scan, error) {
 	transport := s.newRouter(homes[0])
-	client := fetch.NewClient(transport, parallelRequests, requestTimeout)
+	client := fetch.NewClient(transport, parallelRequests, s.requestTimeout())
 	home := client.Once(ctx, fetch.Request{URL: homes[0], Accept: acceptHTML, Budget: fetch.Limit(maxPageBytes), Follow: transport.followHome})
 	if home.Status == 0 {
 		transport.close()
 		if len(homes) > 1 && lacksTLS(home.Err) {
-			return s.open(ctx, homes[1:], requestTimeout)
+			return s.open(ctx, homes[1:])
 		}
 		return nil, fmt.Errorf("cannot reach %s: %w", fetch.Origin(homes[0]), home.Err)
 	}
 	run := &scan{
-		ctx: ctx, options: s, transport: transport, client: client, requestTimeout: requestTimeout,
+		ctx: ctx, options: s, transport: transport, client: client,
 		home: home, page: page.Parse(home), madeUpPath: madeUpPath(),
 	}
 	hints := scanhint.From(ctx)

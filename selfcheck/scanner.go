@@ -103,7 +103,7 @@ func (s *Scanner) Scan(ctx context.Context, target string) (*Report, error) {
 	defer cancel()
 
 	started := time.Now()
-	run, err := s.open(limited, homes, s.requestTimeout())
+	run, err := s.open(limited, homes)
 	if err != nil {
 		return nil, err
 	}

@@ -55,9 +55,10 @@ func write(w io.Writer, format Format, whole any, reports []*Report) error {
 	case Text:
 		return writeText(w, views)
 	case Markdown:
-		return writeMarkdown(w, views)
+		_, err := io.WriteString(w, strings.Join(mapped(views, markdownReport), "\n"))
+		return err
 	case HTML:
-		return writeHTML(w, views)
+		return reportTemplate().Execute(w, views)
 	}
 	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", "  ")

@@ -3,7 +3,6 @@ package selfcheck
 import (
 	_ "embed"
 	"html/template"
-	"io"
 	"slices"
 	"sync"
 
@@ -30,8 +29,6 @@ var reportTemplate = sync.OnceValue(func() *template.Template {
 		"effort":   func(c Check) string { return effortNames[c.Effort] },
 	}).Parse(reportPage))
 })
-
-func writeHTML(w io.Writer, views []view) error { return reportTemplate().Execute(w, views) }
 
 var effortNames = map[int]string{effortLine: "One line", effortFile: "One file", effortSetup: "Some set-up", effortCoding: "Some coding"}
 

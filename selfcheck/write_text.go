@@ -60,7 +60,7 @@ func (t *textWriter) report(v view) {
 	if v.Score == nil {
 		fmt.Fprintf(t, "  %s\n", t.paint(bold+";"+yellow, v.Unscored()))
 	} else {
-		colour := markColours[bands[bandIndex(*v.Score)].tone]
+		colour := markColours[toneOf(v)]
 		filled := min(max(*v.Score, 0), 100) * gaugeSize / 100
 		fmt.Fprintf(t, "  %s  %s%s  %s\n", t.paint(bold+";"+colour, fmt.Sprintf("%d/100", *v.Score)),
 			t.paint(colour, strings.Repeat("█", filled)), t.paint(dim, strings.Repeat("░", gaugeSize-filled)), t.paint(bold, v.Band))

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"example.org/agentready/internal/httpfield"
 )
 
 const signInNote = "These matter only if agents sign in. Publish no metadata for a login that does not exist."
@@ -211,7 +213,7 @@ func passagesOf(fix string) []passage {
 func outcomeOf(e Evidence) string {
 	var parts []string
 	if e.Status != 0 {
-		parts = append(parts, statusLine(e.Status), e.ContentType, size(e.Bytes), fmt.Sprintf("%d ms", e.DurationMS))
+		parts = append(parts, httpfield.StatusLine(e.Status), e.ContentType, size(e.Bytes), fmt.Sprintf("%d ms", e.DurationMS))
 	}
 	return strings.Join(slices.DeleteFunc(append(parts, e.Detail), func(s string) bool { return s == "" }), " · ")
 }

@@ -97,13 +97,6 @@ func (s Site) Validate() error {
 			return addressError("api", api.Docs, "/docs/api")
 		}
 	}
-	seen := map[string]bool{}
-	for _, skill := range s.Skills {
-		if seen[skill.name] {
-			return fmt.Errorf("skills: two skills are named %q; rename one", skill.name)
-		}
-		seen[skill.name] = true
-	}
 	if s.OAuth != nil {
 		return s.OAuth.validate()
 	}

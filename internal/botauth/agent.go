@@ -14,7 +14,7 @@ import (
 // DirectoryPath is where a host publishes its keys.
 const DirectoryPath = "/.well-known/http-message-signatures-directory"
 
-// maxURLBytes bounds what a stranger can put in the cache and the log.
+// maxURLBytes bounds what a client can put in the cache and the log.
 const maxURLBytes = 512
 
 // source is where an agent's keys are.

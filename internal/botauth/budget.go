@@ -25,7 +25,7 @@ const (
 
 var errOverBudget = errors.New("too many unknown agents are asking; the keys were not fetched")
 
-// budget limits the fetches that strangers can cause: from one client, so that
+// budget limits the fetches that clients can cause: from one client, so that
 // it cannot use up everyone's; to one domain, so that we flood nobody; and in all.
 type budget struct {
 	mu     sync.Mutex

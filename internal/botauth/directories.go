@@ -44,8 +44,8 @@ type Directories struct {
 	mu sync.Mutex
 	// Apart, so that made-up URLs evict only their like: the agents that the
 	// operator named, those that have verified, and all others.
-	expected, proven, strangers *simplelru.LRU[source, *directory]
-	fetching                    map[source]*pending
+	expected, proven, unproven *simplelru.LRU[source, *directory]
+	fetching                   map[source]*pending
 }
 
 // directory is what a fetch gave. It is not changed once it is in a cache.
@@ -69,7 +69,7 @@ type lookup struct {
 	expected bool
 }
 
-// NewRemote returns directories whose URLs strangers choose. The transport must refuse private addresses.
+// NewRemote returns directories whose URLs clients choose. The transport must refuse private addresses.
 func NewRemote(transport http.RoundTripper, logger *slog.Logger) *Directories {
 	d := NewLocal(transport, logger)
 	d.budget, d.minKeep, d.maxKeep = newBudget(), minKeep, maxKeep
@@ -81,7 +81,7 @@ func NewLocal(transport http.RoundTripper, logger *slog.Logger) *Directories {
 	d := &Directories{
 		transport: transport, logger: logger, minKeep: localKeep, maxKeep: localKeep, fetching: map[source]*pending{},
 		expected: newLRU[source, *directory](maxDirectories), proven: newLRU[source, *directory](maxDirectories),
-		strangers: newLRU[source, *directory](maxDirectories),
+		unproven: newLRU[source, *directory](maxDirectories),
 	}
 	d.ctx, d.stop = context.WithCancel(context.Background())
 	return d
@@ -138,12 +138,12 @@ func (d *Directories) consult(ask lookup) (*directory, *pending) {
 
 // cached returns a directory and the cache that holds it, or nil and the cache for newcomers.
 func (d *Directories) cached(from source) (*directory, *simplelru.LRU[source, *directory]) {
-	for _, cache := range []*simplelru.LRU[source, *directory]{d.expected, d.proven, d.strangers} {
+	for _, cache := range []*simplelru.LRU[source, *directory]{d.expected, d.proven, d.unproven} {
 		if known, ok := cache.Get(from); ok {
 			return known, cache
 		}
 	}
-	return nil, d.strangers
+	return nil, d.unproven
 }
 
 func (d *Directories) refresh(ask lookup, before *directory, fetch *pending) {
@@ -163,7 +163,7 @@ func (d *Directories) refresh(ask lookup, before *directory, fetch *pending) {
 	case ask.expected:
 		cache = d.expected
 	case len(result.keys) == 0, cache == d.expected:
-		cache = d.strangers
+		cache = d.unproven
 	}
 	cache.Add(ask.source, result)
 	delete(d.fetching, ask.source)
@@ -174,8 +174,8 @@ func (d *Directories) refresh(ask lookup, before *directory, fetch *pending) {
 func (d *Directories) vouch(from source) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if known, ok := d.strangers.Peek(from); ok {
-		d.strangers.Remove(from)
+	if known, ok := d.unproven.Peek(from); ok {
+		d.unproven.Remove(from)
 		d.proven.Add(from, known)
 	}
 }

@@ -98,7 +98,7 @@ func (d *Directories) get(ctx context.Context, from source) (body []byte, maxAge
 	return bytes.TrimPrefix(body, []byte("\ufeff")), statedAge(res.Header), nil
 }
 
-// unavailable cuts the cause short, since it may quote a stranger's answer and is kept.
+// unavailable cuts the cause short, since it may quote an outside server's answer and is kept.
 func unavailable(cause error) error { return fmt.Errorf("%w: %.200s", errUnavailable, cause.Error()) }
 
 func statedAge(header http.Header) time.Duration {

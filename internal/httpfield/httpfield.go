@@ -5,6 +5,7 @@ import (
 	"iter"
 	"maps"
 	"net/http"
+	"slices"
 	"strings"
 )
 
@@ -116,17 +117,12 @@ func AddVary(header http.Header, names ...string) {
 // DropRepresentation removes the fields that describe the origin's bytes, for a
 // response that will carry other bytes.
 func DropRepresentation(header http.Header) {
-	for name := range header {
-		switch name {
-		case "Content-Type", "Content-Length", "Content-Encoding", "Content-Range", "Content-Location",
-			"Content-Disposition", "Accept-Ranges", "Etag", "Last-Modified", "Trailer", "Transfer-Encoding":
-			delete(header, name)
-		default:
-			if isDigest(name) {
-				delete(header, name)
-			}
-		}
-	}
+	maps.DeleteFunc(header, func(name string, _ []string) bool { return isDigest(name) || slices.Contains(representation, name) })
+}
+
+var representation = []string{
+	"Content-Type", "Content-Length", "Content-Encoding", "Content-Range", "Content-Location",
+	"Content-Disposition", "Accept-Ranges", "Etag", "Last-Modified", "Trailer", "Transfer-Encoding",
 }
 
 // DropDigests removes the fields that vouch for the origin's exact bytes.

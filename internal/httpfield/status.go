@@ -2,6 +2,8 @@ package httpfield
 
 import (
 	"net/http"
+	"strconv"
+	"strings"
 )
 
 // IsRedirect reports whether status sends the client to the Location.
@@ -29,4 +31,9 @@ func IsRefusal(status int) bool {
 // IsOutage reports whether status says nothing of the resource, only to try later.
 func IsOutage(status int) bool {
 	return status == http.StatusTooManyRequests || status >= http.StatusInternalServerError
+}
+
+// StatusLine names a status for people, as in "404 Not Found".
+func StatusLine(status int) string {
+	return strings.TrimSpace(strconv.Itoa(status) + " " + http.StatusText(status))
 }

@@ -8,12 +8,13 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"runtime/debug"
 	"strconv"
 	"strings"
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"example.org/agentready/internal/panics"
 )
 
 const (
@@ -96,12 +97,7 @@ func (n *number) UnmarshalJSON(data []byte) error {
 func addTool[In any, Out answer](s *Server, server *sdk.Server, tool *sdk.Tool, call func(context.Context, In) (Out, error)) {
 	run := func(ctx context.Context, arguments json.RawMessage) (out Out, err error) {
 		// The SDK calls tools on goroutines of its own, where a panic would end the server.
-		defer func() {
-			if cause := recover(); cause != nil {
-				s.cfg.Logger.Error("panic in a tool", "tool", tool.Name, "cause", cause, "stack", string(debug.Stack()))
-				err = errUnavailable
-			}
-		}()
+		defer panics.AsError(&err, s.cfg.Logger.With("tool", tool.Name))
 		s.cfg.OnCall(ctx, tool.Name)
 		var in In
 		if len(arguments) > 0 && json.Unmarshal(arguments, &in) != nil {

@@ -1,4 +1,4 @@
-// Package netguard fetches addresses that a stranger chose, without letting
+// Package netguard fetches addresses that an outsider chose, without letting
 // them lead into private address space.
 package netguard
 

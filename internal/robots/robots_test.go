@@ -88,10 +88,13 @@ func TestSignalAt(t *testing.T) {
 }
 
 func TestAICrawlersHaveUsableTokens(t *testing.T) {
+	seen := map[string]bool{}
 	for _, crawler := range robots.AICrawlers {
-		if found, _ := robots.AICrawler(robots.Token(crawler.Token)); found != crawler {
-			t.Errorf("%s is found as %+v", crawler.Token, found)
+		token := robots.Token(crawler.Token)
+		if !strings.EqualFold(token, crawler.Token) || seen[token] {
+			t.Errorf("%s is listed twice, or is read as %q", crawler.Token, token)
 		}
+		seen[token] = true
 	}
 }
 

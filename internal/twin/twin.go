@@ -95,14 +95,14 @@ func Target(page, query string) string {
 }
 
 // EscapeQuery escapes the bytes that net/url lets through in a query but a URI may not hold.
-func EscapeQuery(query string) string {
-	if query == "" {
-		return ""
-	}
+func EscapeQuery(query string) string { return Escape(query, "#") }
+
+// Escape percent-encodes the bytes that a URI may not hold, and those in also. Escapes that are already there are kept.
+func Escape(address, also string) string {
 	var escaped strings.Builder
-	escaped.Grow(len(query))
-	for _, c := range []byte(query) {
-		if c <= ' ' || c > '~' || strings.IndexByte("\"#<>\\^`{|}", c) >= 0 {
+	escaped.Grow(len(address))
+	for _, c := range []byte(address) {
+		if c <= ' ' || c > '~' || strings.IndexByte("\"<>\\^`{|}", c) >= 0 || strings.IndexByte(also, c) >= 0 {
 			fmt.Fprintf(&escaped, "%%%02X", c)
 		} else {
 			escaped.WriteByte(c)

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"mime"
 	"net/http"
 	"net/url"
 	"os"
@@ -16,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/net/html/charset"
 
+	"example.org/agentready/internal/httpfield"
 	"example.org/agentready/internal/markdown"
 	"example.org/agentready/internal/product"
 )
@@ -147,7 +147,7 @@ func fetchPage(ctx context.Context, address string) (markdown.Page, error) {
 	if err != nil {
 		return markdown.Page{}, err
 	}
-	request.Header.Set("Accept", "text/html, */*;q=0.8")
+	request.Header.Set("Accept", httpfield.AcceptPage)
 	request.Header.Set("User-Agent", product.UserAgent("convert"))
 	response, err := (&http.Client{Timeout: convertTimeout}).Do(request)
 	if err != nil {
@@ -155,11 +155,11 @@ func fetchPage(ctx context.Context, address string) (markdown.Page, error) {
 	}
 	defer response.Body.Close()
 
-	page := markdown.Page{ContentType: response.Header.Get("Content-Type"), URL: response.Request.URL}
+	page := markdown.Page{ContentType: httpfield.ContentType(response.Header), URL: response.Request.URL}
 	if code := response.StatusCode; code != http.StatusOK {
 		return page, fmt.Errorf("%s answers %d %s", request.URL.Redacted(), code, http.StatusText(code))
 	}
-	if kind, _, _ := mime.ParseMediaType(page.ContentType); kind != "text/html" && kind != "application/xhtml+xml" {
+	if !httpfield.IsHTML(response.Header) {
 		return page, fmt.Errorf("%s is %q, not HTML", request.URL.Redacted(), page.ContentType)
 	}
 	page.HTML, err = readPage(response.Body)

@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"strings"
 
+	"example.org/agentready/internal/httpfield"
 	"example.org/agentready/selfcheck"
 )
 
@@ -33,10 +34,6 @@ const (
 
 func change(kind, subject string, regression bool, format string, args ...any) selfcheck.Change {
 	return selfcheck.Change{Kind: kind, Subject: subject, Regression: regression, Summary: fmt.Sprintf("%.*s", maxSummary, fmt.Sprintf(format, args...))}
-}
-
-func statusLine(status int) string {
-	return strings.TrimSpace(fmt.Sprint(status, " ", http.StatusText(status)))
 }
 
 // Compare returns what has changed between two reports.
@@ -171,7 +168,7 @@ func (k *knownProbe) update(now selfcheck.Probe) (changes []selfcheck.Change) {
 	case before.Kind == "":
 	case before.Status != now.Status:
 		answer(now.Status/100 > before.Status/100 && now.Status >= http.StatusMultipleChoices,
-			"now answers %s instead of %s", statusLine(now.Status), statusLine(before.Status))
+			"now answers %s instead of %s", httpfield.StatusLine(now.Status), httpfield.StatusLine(before.Status))
 	case before.Hash == now.Hash && before.Shape == now.Shape, now.Kind == selfcheck.MCPProbe:
 	case now.Kind == selfcheck.ManifestProbe:
 		changes = append(changes, change(manifestChanged, now.URL, false, "The manifest %s changed.", now.URL))

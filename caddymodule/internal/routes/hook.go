@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strings"
 
@@ -99,13 +100,6 @@ func (h *hook) try(fields []string) (passedOn http.Header) {
 		r.Header.Set(name, "forged")
 	}
 	defer func() { _ = recover() }() // the hook's; after any other, passedOn is nil
-	h.server.ServeHTTP(discard{}, r)
+	h.server.ServeHTTP(httptest.NewRecorder(), r)
 	return passedOn
 }
-
-// discard is a response that nobody reads.
-type discard http.Header
-
-func (d discard) Header() http.Header       { return http.Header(d) }
-func (discard) Write(p []byte) (int, error) { return len(p), nil }
-func (discard) WriteHeader(int)             {}

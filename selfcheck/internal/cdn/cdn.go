@@ -113,10 +113,8 @@ var Unknown = Cache{
 // Recognize returns the outermost cache that left its mark on a response.
 func Recognize(header http.Header) (Cache, bool) {
 	for _, cache := range known {
-		for _, s := range cache.signs {
-			if s.in(header) {
-				return cache, true
-			}
+		if slices.ContainsFunc(cache.signs, func(s sign) bool { return s.in(header) }) {
+			return cache, true
 		}
 	}
 	return Unknown, false

@@ -60,32 +60,20 @@ type Client struct {
 	timeout   time.Duration
 	slots     chan struct{}
 
-	mu   sync.Mutex
-	seen map[string]func() *Response
+	// seen holds a func() *Response for each URL.
+	seen sync.Map
 }
 
 // NewClient returns a client that has at most parallel requests in flight and
 // gives each timeout, redirects and body included.
 func NewClient(transport http.RoundTripper, parallel int, timeout time.Duration) *Client {
-	return &Client{
-		transport: transport,
-		timeout:   timeout,
-		slots:     make(chan struct{}, parallel),
-		seen:      make(map[string]func() *Response),
-	}
+	return &Client{transport: transport, timeout: timeout, slots: make(chan struct{}, parallel)}
 }
 
 // Once is Get, except that all callers for one URL share the first's response.
 func (c *Client) Once(ctx context.Context, req Request) *Response {
-	key := req.URL.String()
-	c.mu.Lock()
-	get, ok := c.seen[key]
-	if !ok {
-		get = once.Value(func() *Response { return c.Get(ctx, req) })
-		c.seen[key] = get
-	}
-	c.mu.Unlock()
-	return get()
+	get, _ := c.seen.LoadOrStore(req.URL.String(), once.Value(func() *Response { return c.Get(ctx, req) }))
+	return get.(func() *Response)()
 }
 
 // Get makes a request. A failure is reported in the response's Err.

@@ -4,7 +4,9 @@ package handshake
 
 import (
 	"context"
+	"fmt"
 	"net/http"
+	"slices"
 	"sync"
 	"time"
 
@@ -35,7 +37,9 @@ type Result struct {
 }
 
 // Do connects to endpoint, by the transport of 2024 if sse is set, and lists its tools.
-func Do(ctx context.Context, transport http.RoundTripper, endpoint string, sse bool) Result {
+func Do(ctx context.Context, transport http.RoundTripper, endpoint string, sse bool, timeout time.Duration) Result {
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("no handshake within %s", timeout))
+	defer cancel()
 	wire := &recorder{ctx: ctx, next: transport}
 	httpClient := &http.Client{Transport: wire}
 	var connection mcp.Transport = &mcp.StreamableClientTransport{Endpoint: endpoint, HTTPClient: httpClient, MaxRetries: -1, DisableStandaloneSSE: true}
@@ -81,11 +85,7 @@ func (r *Result) converse(ctx context.Context, connection mcp.Transport) error {
 		if err != nil {
 			return err
 		}
-		for _, tool := range listed.Tools {
-			if tool != nil {
-				r.Tools = append(r.Tools, tool)
-			}
-		}
+		r.Tools = append(r.Tools, slices.DeleteFunc(listed.Tools, func(tool *mcp.Tool) bool { return tool == nil })...)
 		if cursor = listed.NextCursor; cursor == "" {
 			break
 		}

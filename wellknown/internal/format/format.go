@@ -132,10 +132,7 @@ func Prepare(urlPath, mediaType string, data []byte) ([]byte, error) {
 
 // DecodeText returns a file as UTF-8 without a byte order mark.
 func DecodeText(data []byte) ([]byte, error) {
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	if err != nil {
-		return nil, err
-	}
+	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data) // the decoders replace bad input rather than fail
 	for offset := 0; offset < len(text); {
 		r, size := utf8.DecodeRune(text[offset:])
 		if r == 0 || r == utf8.RuneError && size == 1 {

@@ -2,10 +2,11 @@
 package prose
 
 import (
-	"fmt"
 	"regexp"
 	"strings"
 	"unicode"
+
+	"example.org/agentready/internal/twin"
 )
 
 // Line returns text as one line of at most limit characters, without the
@@ -60,14 +61,4 @@ func Block(line string) string {
 
 // URL escapes whatever could end a URL early in Markdown, XML or a header.
 // Escapes that are already there are kept.
-func URL(address string) string {
-	var out strings.Builder
-	for i := range len(address) {
-		if c := address[i]; c <= ' ' || c >= 0x7f || strings.IndexByte("\"<>\\^`{|}()", c) >= 0 {
-			fmt.Fprintf(&out, "%%%02X", c)
-		} else {
-			out.WriteByte(c)
-		}
-	}
-	return out.String()
-}
+func URL(address string) string { return twin.Escape(address, "()") }
