@@ -131,6 +131,7 @@ func (h *Handler) Provision(ctx caddy.Context) error {
 	if h.entrance = h.app.entrances[h.server]; h.entrance == nil {
 		h.entrance = new(entrance)
 		h.app.entrances[h.server] = h.entrance
+		h.server.RegisterConnContext(visitor.NoteConn)
 		h.entrance.hooks.Add(h.server, func(r *http.Request) { h.app.beforeRoutes(h.entrance, r) })
 	}
 	h.provisionBots()

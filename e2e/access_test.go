@@ -247,3 +247,14 @@ func TestRouteThatIgnoresTheExtensionIsAskedOnce(t *testing.T) {
 	}
 	s.get("/note/4.md").want(http.StatusOK, "text/plain").has("Oil the chain")
 }
+
+func TestPassageHasNoWordThatTheClientsPageLacks(t *testing.T) {
+	t.Parallel()
+	s := startSite(t, startOrigin(t, routes{"/": func(w http.ResponseWriter, r *http.Request) {
+		code := map[bool]string{false: "CODE4471", true: "unavailable"}[r.Header.Get("Country") == "XX"]
+		serveHTML(page("Home", `<b>T</b>his week's <a href="/tyres">voucher</a>s for H<sub>2</sub>O bottles, at the till or by post: `+code+".<!--"+fmt.Sprint(rand.Int())+"-->"))(w, r)
+	}}), proxied(""))
+	s.awaitCrawl(t)
+	s.get("/_agent/search?q=bottles").has("CODE4471")
+	s.get("/_agent/search?q=bottles", "Country: XX").has(`"title":"Home"`).lacks("CODE4471")
+}

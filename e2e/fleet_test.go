@@ -127,6 +127,9 @@ func TestFleetAgrees(t *testing.T) {
 	})
 
 	wantSameAnswers := func(t *testing.T) {
+		for _, node := range f.nodes {
+			eventually(t, "each page to be tried at the balancer", func() bool { return !strings.Contains(node.in(t).get("/_agent/pages").body, "incomplete") })
+		}
 		f.wantAgreement(t, "/chain", asMarkdown)
 		if f.nodes[0].get("/chain.md").field("ETag") == "" {
 			t.Error("Markdown has no ETag")

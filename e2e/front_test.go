@@ -1,7 +1,9 @@
 package e2e
 
 import (
+	"bufio"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"net"
 	"net/http"
@@ -231,4 +233,38 @@ func TestTrustedProxyIsNoProofOfAFront(t *testing.T) {
 	t.Parallel()
 	s := startCaddy(t, setup{origin: office(t), global: trustLoopback, caddyfile: siteBlock(proxied(""))})
 	s.get("/board.md", "X-Forwarded-For: 10.0.0.7").want(http.StatusTemporaryRedirect, "")
+}
+
+func TestFrontsThatAddNoHeaderAndKeepThePort(t *testing.T) {
+	t.Parallel()
+	s := startCaddy(t, setup{
+		origin: office(t), caddyfile: siteBlock(proxied("")) + "http://127.0.0.2:$PORT {\n" + proxied("") + "}",
+		global: "servers {\nlistener_wrappers {\nproxy_protocol {\nallow 127.0.0.1/32\n}\n}\n}",
+	})
+	s.get("/board.md").has("4471")
+	s.get("/board.md", "Host: 127.0.0.2:"+s.port).want(http.StatusTemporaryRedirect, "")
+
+	conn, err := net.Dial("tcp", "127.0.0.1:"+s.port)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer conn.Close()
+	fmt.Fprintf(conn, "PROXY TCP4 203.0.113.9 127.0.0.1 40000 %[1]s\r\nGET /board.md HTTP/1.1\r\nHost: 127.0.0.1:%[1]s\r\n\r\n", s.port)
+	if got, err := http.ReadResponse(bufio.NewReader(conn), nil); err != nil || got.StatusCode != http.StatusTemporaryRedirect {
+		t.Errorf("by the PROXY protocol: got %v, %v", got, err)
+	}
+}
+
+func TestStaleCopyInFrontIsStillThePage(t *testing.T) {
+	t.Parallel()
+	port := freePort(t)
+	s := startCaddy(t, setup{origin: office(t), caddyfile: ":$PORT {\n" + proxied("url http://127.0.0.1:"+port) + "}"})
+	goFront(t, port, s.port, frontRules{greedy: true})
+	public := s.at("http://127.0.0.1:" + port)
+	wantLink := func(path string) bool { return strings.Contains(public.get(path).field("Link"), "alternate") }
+	probes := 0
+	eventually(t, ".md URLs to be advertised", func() bool { probes++; return wantLink(fmt.Sprint("/guide?", probes)) })
+	wantLink("/unlinked")
+	s.origin.set("/unlinked", serveHTML(page("Unlinked", "Quite different news has come in since then.")))
+	public.get("/unlinked.md").has("different news")
 }

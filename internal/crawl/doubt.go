@@ -28,6 +28,14 @@ func (c *Crawler) Lists(path string) bool {
 	return ok && page.Listed()
 }
 
+// Page returns the zero Page for an escaped path that is not in the index.
+func (c *Crawler) Page(path string) Page {
+	if page, ok := c.cfg.Store.Page(path); ok && page.Listed() {
+		return Page{Path: page.Path, Title: page.Title}
+	}
+	return Page{}
+}
+
 // Doubt is told that a client was not given the page at an escaped path. If that
 // is in the index, it is quoted no more until it has been checked, which starts at once.
 // It returns the path as the index spells it, or "".

@@ -125,7 +125,7 @@ func digest(parts ...[]byte) string {
 	return hex.EncodeToString(hash.Sum(nil)[:12])
 }
 
-// sourceDigest covers all that a page's verdict and text are made from.
-func sourceDigest(body []byte, header http.Header) string {
+// SourceOf covers all that a page's verdict and text are made from.
+func SourceOf(body []byte, header http.Header) string {
 	return digest(body, []byte(header.Get("Content-Type")), []byte(strings.Join(header.Values("X-Robots-Tag"), ",")))
 }

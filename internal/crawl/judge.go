@@ -64,7 +64,7 @@ func (c *Crawler) judgePage(ctx context.Context, pol *policy, v pageRequest, res
 
 	contentType := resp.header.Get("Content-Type")
 	if resp.status == http.StatusOK {
-		f.page.Source = sourceDigest(resp.body, resp.header)
+		f.page.Source = SourceOf(resp.body, resp.header)
 	}
 	if resp.status == http.StatusNotModified || f.page.Source == v.known.Source {
 		checked, robots := f.page.Checked, pagekind.Read(nil, resp.header)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -29,12 +28,8 @@ type Reading struct {
 	Fragment string
 	// Document may be shared with other readers, and must not be modified.
 	Document *markdown.Document
-	source   string
-}
-
-// IsFrom reports whether an answer is the very one that the page was converted from.
-func (r *Reading) IsFrom(body []byte, header http.Header) bool {
-	return r.source == sourceDigest(body, header)
+	// Source is what SourceOf gives for the answer that it was converted from.
+	Source string
 }
 
 // Read fetches a page that the crawl may read. The address is a path or a URL
@@ -67,7 +62,7 @@ func (c *Crawler) Read(ctx context.Context, address string, mayAsk func(path str
 	for _, path := range paths {
 		var found *finding
 		if found, err = c.readPath(ctx, pol, path, mayAsk); err == nil {
-			return &Reading{Path: found.page.Path, Address: found.address, Fragment: asked.fragment, Document: found.doc, source: found.page.Source}, nil
+			return &Reading{Path: found.page.Path, Address: found.address, Fragment: asked.fragment, Document: found.doc, Source: found.page.Source}, nil
 		}
 		if !isRefusal(err, NotFound, SoftNotFound, NotInSitemap) {
 			break

@@ -24,6 +24,8 @@ type Result struct {
 	// Heading and Anchor name the best section, if it has them.
 	Heading, Anchor string
 	Snippet         string
+	// Source is what SourceOf gives for the answer that they are from.
+	Source string
 }
 
 // Search returns the best pages for a query, at most limit, of those that keep accepts.
@@ -46,7 +48,7 @@ func (c *Crawler) Search(ctx context.Context, query string, limit int, keep func
 
 	results := make([]Result, len(hits))
 	for i, hit := range hits {
-		results[i] = Result{Path: hit.Page.Path, Title: hit.Page.Title}
+		results[i] = Result{Path: hit.Page.Path, Title: hit.Page.Title, Source: hit.Page.Source}
 		if confirmed, _ := c.clients.state(hit.Page); confirmed {
 			results[i].Heading, results[i].Anchor, results[i].Snippet = hit.Heading, hit.Anchor, hit.Snippet
 		}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"net/http"
 	"path"
+	"strings"
 
 	"example.org/agentready/internal/product"
 )
@@ -44,8 +45,13 @@ func ServeEcho(w http.ResponseWriter, urlPath string, client Client) {
 	})
 }
 
+// echoIn returns a new address of the echo, in a folder and with an extension.
+func echoIn(folder, extension string) question {
+	return question{target: folder + EchoName + strings.ToLower(rand.Text()) + extension}
+}
+
 // echo returns false if something else gave the answer.
-func (a *answer) echo(name string) (heard echo, ok bool) {
-	ok = a.status == http.StatusOK && json.Unmarshal(a.body, &heard) == nil && heard.Name == name
+func (a *answer) echo(asked question) (heard echo, ok bool) {
+	ok = a.status == http.StatusOK && json.Unmarshal(a.body, &heard) == nil && heard.Name == path.Base(asked.target)
 	return heard, ok
 }

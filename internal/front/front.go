@@ -19,13 +19,16 @@ import (
 	"golang.org/x/sync/semaphore"
 	"golang.org/x/sync/singleflight"
 	"golang.org/x/time/rate"
+
+	"example.org/agentready/internal/pagekind"
 )
 
 const (
 	// patience is how long a client waits for the front to answer us.
 	patience = 3 * time.Second
 
-	// Limits on the requests that all clients together can make us send.
+	// Limits on the requests that all clients together can make us send: for the
+	// crawl's pages, and as many again for any others, which a client can make up.
 	askRate        = 20 // a second
 	askBurst       = 200
 	askConcurrency = 4
@@ -48,6 +51,8 @@ type Config struct {
 	Reaches func(ctx context.Context, path string) bool
 	// Pages returns the escaped paths of the pages to list, and whether more are being found.
 	Pages func() (paths []string, growing bool)
+	// Lists reports whether an escaped path, with any query, is one of them.
+	Lists func(path string) bool
 	// MaxSize is the largest page, in bytes.
 	MaxSize int64
 	// Interval and Rate are the crawl's.
@@ -64,9 +69,8 @@ type Config struct {
 // Front answers for one site under one configuration. It is safe for concurrent use.
 type Front struct {
 	Config
-	flights singleflight.Group
-	limiter *rate.Limiter
-	slots   *semaphore.Weighted
+	flights          singleflight.Group
+	listed, unlisted lane
 
 	// nextNotice is when a request next starts background work, in Unix nanoseconds.
 	nextNotice atomic.Int64
@@ -81,7 +85,26 @@ func New(config Config) *Front {
 	if config.Transport == nil {
 		config.Transport = newTransport()
 	}
-	return &Front{Config: config, limiter: rate.NewLimiter(askRate, askBurst), slots: semaphore.NewWeighted(askConcurrency)}
+	return &Front{Config: config, listed: newLane(), unlisted: newLane()}
+}
+
+type lane struct {
+	limiter *rate.Limiter
+	slots   *semaphore.Weighted
+}
+
+func newLane() lane {
+	return lane{rate.NewLimiter(askRate, askBurst), semaphore.NewWeighted(askConcurrency)}
+}
+
+// run does work within the lane's limits, or not at all if its turn would come too late.
+func (l lane) run(ctx context.Context, work func()) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	if l.limiter.Wait(ctx) == nil && l.slots.Acquire(ctx, 1) == nil {
+		defer l.slots.Release(1)
+		work()
+	}
 }
 
 // share runs work in the background, once for all who want the same key, and
@@ -116,12 +139,16 @@ func (f *Front) Check(ctx context.Context, client Client, page *url.URL) Verdict
 		return verdict
 	}
 	asked := question{target: page.RequestURI()}
-	// A CDN knows crawlers by their addresses, and would take us for an impostor.
-	if way.cdn {
+	listed := f.Lists(asked.target)
+	switch {
+	case !listed && pagekind.HasToken(asked.target): // our request might use it up
+		return Verdict{State: Closed}
+	case way.cdn: // which knows crawlers by their addresses, and would take us for an impostor
 		return f.verdict(ctx, way, asked, textLife)
-	}
-	if verdict := f.verdict(ctx, way, asked, f.listingLife()); verdict.State != Open {
-		return verdict
+	case listed:
+		if verdict := f.verdict(ctx, way, asked, f.listingLife()); verdict.State != Open {
+			return verdict
+		}
 	}
 	asked.userAgent, asked.asClient = client.Header.Get("User-Agent"), true
 	return f.verdict(ctx, way, asked, textLife)
@@ -149,16 +176,6 @@ func (f *Front) Known(client Client) func(path string) State {
 // PrivateOnly reports whether what is known holds only for clients with private
 // addresses. No shared cache may then keep what is made from it.
 func (f *Front) PrivateOnly() bool { return !f.Open && f.Memory.knownRoute().privateOnly }
-
-// CrossesVariants reports whether a cache in front may hand Markdown to a
-// browser. It waits for a first answer, and says yes while there is none.
-func (f *Front) CrossesVariants(ctx context.Context) bool {
-	way := f.Memory.knownRoute()
-	if way.kind == routeUnknown {
-		way = f.currentRoute(ctx)
-	}
-	return way.crosses || way.kind == routeUnknown
-}
 
 // Version changes whenever Known may answer differently.
 func (f *Front) Version() uint64 { return f.Memory.version.Load() }

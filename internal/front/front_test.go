@@ -10,6 +10,7 @@ import (
 	"net/http/httptrace"
 	"net/netip"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -73,6 +74,7 @@ func (x *world) front(t *testing.T, memory *front.Memory, pages ...string) *fron
 		IsPage: func(_ context.Context, target *url.URL, _ http.Header, body []byte) (bool, error) {
 			return string(body) == "page "+target.Path, nil
 		},
+		Lists:   func(path string) bool { return slices.Contains(pages, path) },
 		Reaches: func(context.Context, string) bool { return true },
 		Pages:   func() ([]string, bool) { return pages, false },
 		Go:      func(task func(context.Context)) { tasks.Go(func() { task(t.Context()) }) },
@@ -167,12 +169,17 @@ func TestOpenIsForALimitedTimeAndOutlivesItsConfiguration(t *testing.T) {
 func TestMadeUpAddressesAreTriedAtALimitedRate(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		x := &world{dialled: publicIP, adds: http.Header{"Cf-Ray": {"1"}}}
-		f := x.front(t, new(front.Memory))
+		f := x.front(t, new(front.Memory), "/page")
+		var clients sync.WaitGroup
 		for i := range 1000 {
-			check(t, f, from(publicIP), "/"+strconv.Itoa(i))
+			clients.Go(func() { check(t, f, from(publicIP), "/"+strconv.Itoa(i)) })
 		}
-		if asked := x.asked.Load(); asked > 250 {
-			t.Errorf("1,000 requests at once made us send %d", asked)
+		synctest.Wait()
+		if check(t, f, from(publicIP), "/page") != front.Open {
+			t.Error("made-up addresses kept a listed page from being tried")
+		}
+		if clients.Wait(); x.asked.Load() > 300 {
+			t.Errorf("1,000 requests at once made us send %d", x.asked.Load())
 		}
 	})
 }
@@ -192,8 +199,60 @@ func TestCacheThatCrossesVariants(t *testing.T) {
 			_, _ = w.Write(kept[key(r)].Body.Bytes())
 			return true
 		}}
-		if got := x.front(t, new(front.Memory)).CrossesVariants(t.Context()); got != (name == "the address") {
+		if got := x.front(t, new(front.Memory)).CrossesVariants(t.Context(), "/"); got != (name == "the address") {
 			t.Errorf("a cache that keys on %s: got %v", name, got)
+		}
+	}
+}
+
+func TestCacheRuleOnOneFolder(t *testing.T) {
+	var kept sync.Map
+	x := &world{dialled: publicIP, adds: http.Header{"Via": {"1.1 cache"}}, rule: func(w http.ResponseWriter, r *http.Request) bool {
+		if !strings.HasPrefix(r.URL.Path, "/blog/") {
+			return false
+		}
+		fresh := httptest.NewRecorder()
+		front.ServeEcho(fresh, r.URL.Path, front.Client{Relayed: true})
+		body, _ := kept.LoadOrStore(r.URL.Path, fresh.Body.Bytes())
+		w.Header().Set("Content-Type", "text/markdown")
+		_, _ = w.Write(body.([]byte))
+		return true
+	}}
+	f := x.front(t, new(front.Memory))
+	for page, want := range map[string]bool{"/": false, "/shop/tyres": false, "/blog/": true, "/blog/2026/01/post.html": true} {
+		if got := f.CrossesVariants(t.Context(), page); got != want {
+			t.Errorf("%s: got %v", page, got)
+		}
+	}
+}
+
+func TestPagesThatFailLeaveTheOthersToBeTried(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		x := &world{dialled: publicIP, adds: http.Header{"Cf-Ray": {"1"}}}
+		x.rule = answering(http.StatusServiceUnavailable, func(r *http.Request) bool { return strings.HasPrefix(r.URL.Path, "/doc/") })
+		f := x.front(t, new(front.Memory), "/", "/doc/1", "/doc/2", "/doc/3", "/doc/4", "/shop")
+		f.AwaitPages(t.Context())
+		if status := f.Status(); status.OpenPages != 2 || status.ClosedPages != 4 {
+			t.Errorf("got %+v", status)
+		}
+	})
+}
+
+func TestAddressWithATokenIsNotUsedUp(t *testing.T) {
+	x := &world{dialled: publicIP, adds: http.Header{"Cf-Ray": {"1"}}}
+	x.rule = func(_ http.ResponseWriter, r *http.Request) bool {
+		if strings.HasPrefix(r.URL.Path, "/note/") {
+			t.Errorf("%s was asked for", r.URL)
+		}
+		return false
+	}
+	f := x.front(t, new(front.Memory), "/p/3f2c9a7be1d04c55a0b1")
+	for path, want := range map[string]front.State{
+		"/note/3f2c9a7be1d04c55a0b1": front.Closed, "/note/0b9f6c1e-7a52-4d1b-9c33-5e8f2a6d4b70": front.Closed,
+		"/p/3f2c9a7be1d04c55a0b1": front.Open, "/blog/10-ways-to-oil-a-chain-in-2026": front.Open, "/wiki/Internationalization": front.Open,
+	} {
+		if got := check(t, f, from(publicIP), path); got != want {
+			t.Errorf("%s: got %v", path, got)
 		}
 	}
 }

@@ -18,6 +18,7 @@ type Memory struct {
 	mu       sync.RWMutex
 	verdicts map[question]remembered
 	pruneAt  int
+	folders  map[string]folderCache
 }
 
 // A question is a request to the front.
@@ -33,10 +34,9 @@ type remembered struct {
 	Verdict
 	// at is when the verdict was reached, and tried when the front was last asked.
 	at, tried time.Time
+	failures  int // since at
 	// digest is that of an answer that was the page.
 	digest uint64
-	// listed marks one of the crawl's pages.
-	listed bool
 }
 
 var noRoute = new(route)
@@ -65,11 +65,13 @@ func (m *Memory) lookUp(asked question) remembered {
 	return m.verdicts[asked]
 }
 
-func (m *Memory) update(asked question, change func(*remembered)) {
+func (m *Memory) update(asked question, lists func(string) bool, change func(*remembered)) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if len(m.verdicts) >= m.pruneAt {
-		maps.DeleteFunc(m.verdicts, func(_ question, old remembered) bool { return !old.listed && time.Since(old.tried) > textLife })
+		maps.DeleteFunc(m.verdicts, func(asked question, old remembered) bool {
+			return time.Since(old.tried) > textLife && (asked.asClient || !lists(asked.target))
+		})
 		m.pruneAt = len(m.verdicts) + spareVerdicts
 	}
 	if m.verdicts == nil {
@@ -84,20 +86,6 @@ func (m *Memory) update(asked question, change func(*remembered)) {
 	}
 }
 
-// keepListed marks exactly these paths as the crawl's pages.
-func (m *Memory) keepListed(paths []string) {
-	listed := make(map[question]bool, len(paths))
-	for _, path := range paths {
-		listed[question{target: path}] = true
-	}
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	for asked, known := range m.verdicts {
-		known.listed = listed[asked]
-		m.verdicts[asked] = known
-	}
-}
-
 // expire makes everything due. Pages stay listed until they have been tried.
 func (m *Memory) expire() {
 	m.mu.Lock()
@@ -106,6 +94,7 @@ func (m *Memory) expire() {
 		known.tried = time.Time{}
 		m.verdicts[asked] = known
 	}
+	clear(m.folders)
 	way := *m.knownRoute()
 	way.expires = time.Time{}
 	m.route.Store(&way)

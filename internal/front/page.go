@@ -51,14 +51,12 @@ func (f *Front) verdict(ctx context.Context, way *route, asked question, life ti
 		return Verdict{State: Closed}
 	}
 	if f.Memory.lookUp(asked).due(life) {
+		limits := f.unlisted
+		if f.Lists(asked.target) {
+			limits = f.listed
+		}
 		f.share(ctx, fmt.Sprint(asked), func(ctx context.Context) {
-			waiting, cancel := context.WithTimeout(ctx, patience)
-			defer cancel()
-			if !f.limiter.Allow() || f.slots.Acquire(waiting, 1) != nil {
-				return
-			}
-			defer f.slots.Release(1)
-			_ = f.try(ctx, way, asked) // the outcome is in the memory
+			limits.run(ctx, func() { _ = f.try(ctx, way, asked) }) // the outcome is in the memory
 		})
 	}
 	if known := f.Memory.lookUp(asked); time.Since(known.at) < life {
@@ -79,12 +77,12 @@ func (f *Front) try(ctx context.Context, way *route, asked question) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	f.Memory.update(asked, func(known *remembered) {
-		if known.tried = time.Now(); err == nil {
-			known.Verdict, known.digest, known.at = verdict, digest, started
+	f.Memory.update(asked, f.Lists, func(known *remembered) {
+		if known.tried, known.failures = time.Now(), known.failures+1; err == nil {
+			known.Verdict, known.digest, known.at, known.failures = verdict, digest, started, 0
 		}
 	})
-	if asked.asClient && err == nil && verdict.State != Open { // perhaps for everyone, by a new rule
+	if asked.asClient && err == nil && verdict.State != Open && f.Lists(asked.target) { // perhaps for everyone, by a new rule
 		return f.try(ctx, way, question{target: asked.target})
 	}
 	return err
@@ -114,7 +112,7 @@ func (f *Front) judge(ctx context.Context, way *route, asked question) (verdict 
 		return Verdict{State: Open}, digest, nil
 	}
 	// Comparing asks the server for the page, which must not act behind a login that came with 200.
-	if pagekind.IsAction(target.Path) && !f.lists(asked.target) {
+	if pagekind.IsAction(target.Path) && !f.Lists(asked.target) {
 		return Verdict{State: Closed}, 0, nil
 	}
 	if same, err := f.IsPage(ctx, target, got.header, got.body); !same {

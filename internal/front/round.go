@@ -13,7 +13,7 @@ const (
 	timePerPage = 10 * time.Second
 	// crawlPoll is how often a round looks for the pages that a first crawl has added.
 	crawlPoll = 100 * time.Millisecond
-	// maxFailures in a row end a round.
+	// maxFailures in a row make a round ask whether the home page fails too.
 	maxFailures = 3
 )
 
@@ -85,26 +85,23 @@ func (f *Front) runRound(ctx context.Context, age time.Duration) {
 			return
 		}
 		paths, growing := f.Pages()
-		tried := false
 		for _, path := range paths {
 			asked := question{target: path}
-			known := f.Memory.lookUp(asked)
-			failed := known.tried.Sub(known.at) > requestTimeout*2
-			if time.Since(known.tried) < age && (!failed || time.Since(known.tried) < retryLife) {
+			known, wait := f.Memory.lookUp(asked), age
+			if known.failures > 0 { // some fronts close a page by hanging up
+				wait = min(age, retryLife<<min(known.failures-1, 16))
+			}
+			if time.Since(known.tried) < wait {
 				continue
 			}
 			started := time.Now()
 			if failures++; f.try(ctx, way, asked) == nil {
 				failures = 0
 			}
-			if tried = true; failures == maxFailures || ctx.Err() != nil {
+			if ctx.Err() != nil || failures%maxFailures == 0 && failures > 0 && f.try(ctx, way, question{target: paths[0]}) != nil {
 				return
 			}
-			f.Memory.update(asked, func(known *remembered) { known.listed = true })
 			f.rest(ctx, time.Since(started))
-		}
-		if tried || !growing {
-			f.Memory.keepListed(paths)
 		}
 		if !growing {
 			f.logStatus()
@@ -126,9 +123,4 @@ func sleep(ctx context.Context, d time.Duration) {
 	ctx, cancel := context.WithTimeout(ctx, d)
 	defer cancel()
 	<-ctx.Done()
-}
-
-func (f *Front) lists(path string) bool {
-	paths, _ := f.Pages()
-	return slices.Contains(paths, path)
 }

@@ -2,11 +2,9 @@ package front
 
 import (
 	"context"
-	"crypto/rand"
 	"fmt"
 	"net/netip"
 	"net/url"
-	"slices"
 	"strings"
 	"time"
 
@@ -114,8 +112,7 @@ func (f *Front) tryRoute(ctx context.Context) route {
 	if f.Address == nil {
 		return route{kind: routeNoAddress}
 	}
-	way, name := route{kind: routeUnreachable, base: *f.Address}, EchoName+strings.ToLower(rand.Text())
-	asked := question{target: f.Folder + name}
+	way, asked := route{kind: routeUnreachable, base: *f.Address}, echoIn(f.Folder, "")
 	got, err := f.get(ctx, way.base, asked, echoType)
 	secure := url.URL{Scheme: "https", Host: way.base.Host}
 	if err == nil && way.base != secure && got.header.Get("Location") == secure.String()+asked.target {
@@ -126,7 +123,7 @@ func (f *Front) tryRoute(ctx context.Context) route {
 		way.cause = err
 		return way
 	}
-	heard, arrived := got.echo(name)
+	heard, arrived := got.echo(asked)
 	private := !netguard.IsPublic(got.dialled)
 	way.privateOnly, way.tellsAddress, way.cdn = private || heard.Network == networkPrivate, heard.Network != networkUntold, heard.CDN || !arrived
 	switch {
@@ -142,7 +139,9 @@ func (f *Front) tryRoute(ctx context.Context) route {
 	default:
 		way.kind = routeThrough
 	}
-	way.crosses = arrived && f.cacheCrosses(ctx, way.base, asked, heard)
+	if way.crosses = f.Memory.knownRoute().crosses; arrived {
+		way.crosses = f.cacheCrosses(ctx, way.base, asked, way.crosses, heard.Serial)
+	}
 	return way
 }
 
@@ -150,22 +149,4 @@ func (f *Front) tryRoute(ctx context.Context) route {
 func isLocal(host string) bool {
 	_, err := netip.ParseAddr(host)
 	return err == nil || host == "localhost" || strings.HasSuffix(host, ".localhost")
-}
-
-// cacheCrosses asks as an agent again, since some caches store only what is asked for twice, and then as a browser.
-func (f *Front) cacheCrosses(ctx context.Context, base url.URL, asked question, first echo) bool {
-	serial := func(accept string) string {
-		got, err := f.get(ctx, base, asked, accept)
-		if err != nil {
-			return ""
-		}
-		heard, _ := got.echo(first.Name)
-		return heard.Serial
-	}
-	agents := []string{first.Serial, serial(echoType)}
-	browser := serial(httpfield.AcceptPage)
-	if browser == "" {
-		return f.Memory.knownRoute().crosses
-	}
-	return slices.Contains(agents, browser)
 }

@@ -36,16 +36,16 @@ const (
 // Status sends no request.
 func (f *Front) Status() Status {
 	way := f.Memory.knownRoute()
-	status := Status{State: string(cmp.Or(way.kind, "unknown")), Open: f.Open, PrivateOnly: way.kind == routeThrough && f.PrivateOnly(), CrossesVariants: way.crosses}
+	status := Status{State: string(cmp.Or(way.kind, "unknown")), Open: f.Open, PrivateOnly: way.kind == routeThrough && f.PrivateOnly(), CrossesVariants: way.crosses || f.Memory.anyFolderCrosses()}
 	if way.cause != nil {
 		status.Error = way.cause.Error()
 	}
 	paths, _ := f.Pages()
 	for _, path := range paths {
-		switch f.Memory.lookUp(question{target: path}).State {
-		case Open:
+		switch known := f.Memory.lookUp(question{target: path}); {
+		case known.State == Open:
 			status.OpenPages++
-		case Closed:
+		case known.State == Closed, known.failures > 0:
 			status.ClosedPages++
 		}
 	}
@@ -69,8 +69,8 @@ func (f *Front) Status() Status {
 	default:
 		status.Summary = "a proxy or CDN stands in front, and the pages that it closes are kept from .md URLs, lists and the tools"
 	}
-	if status.Withholds = status.Fix != ""; way.crosses {
-		status.Summary += "; its cache would hand Markdown to browsers, so requests through it get Markdown only at .md URLs, unless 'shared_cache' is set"
+	if status.Withholds = status.Fix != ""; status.CrossesVariants {
+		status.Summary += "; its cache would hand Markdown to browsers, so requests for what it caches get Markdown only at .md URLs, unless 'shared_cache' is set"
 		status.Fix = strings.TrimPrefix(status.Fix+"; have the cache key on Accept, or obey 'Cache-Control: private'", "; ")
 	}
 	return status

@@ -183,23 +183,21 @@ func (req *Request) atFront(ctx context.Context, path string) front.Verdict {
 	return req.site.front.Check(ctx, req.Arrival, req.site.own.atEscaped(path))
 }
 
-// mayQuote reports whether the page itself shows this client a passage.
-func (req *Request) mayQuote(ctx context.Context, path, passage string) bool {
-	if req.atFront(ctx, path).State != front.Open {
+// mayQuote reports whether the page itself shows this client every word of a result's text.
+func (req *Request) mayQuote(ctx context.Context, result *crawl.Result) bool {
+	if req.atFront(ctx, result.Path).State != front.Open {
 		return false
 	}
-	key, wanted := pageCheckKey{req.identity(), path}, words.InText([]byte(passage))
+	key := pageCheckKey{req.identity(), result.Path, result.Source}
 	known, ok := req.site.pageChecks.Get(key)
-	// A page that lacked the passage may have changed since.
-	if age := time.Since(known.at); !ok || age > pageCheckLife || age > failureLife && !known.shown.Covers(wanted) && known.shown != nil {
-		page, err := req.askForPage(ctx, path)
-		if err != nil {
+	if !ok || time.Since(known.at) > pageCheckLife {
+		var err error
+		if known, err = req.checkPage(ctx, result); err != nil {
 			return false
 		}
-		known = pageCheck{shown: page.words(), at: time.Now()}
 		req.site.pageChecks.Add(key, known)
 	}
-	return known.shown != nil && known.shown.Covers(wanted)
+	return known.same || known.shown != nil && len(words.InText([]byte(result.Heading+" "+result.Snippet)).Without(known.shown)) == 0
 }
 
 // mayAsk returns why the server must not even be asked for a page on this client's behalf, or nil.
@@ -229,7 +227,7 @@ func (req *Request) mayRead(ctx context.Context, reading *crawl.Reading) (*crawl
 		return nil, err
 	case !page.isPage() || page.url.Path != reading.Address.Path:
 		return nil, &crawl.Refusal{Reason: crawl.Refused}
-	case reading.IsFrom(page.body, page.header):
+	case reading.Source == crawl.SourceOf(page.body, page.header):
 		return reading, nil
 	}
 	// The client's page differs: by a token, in its language, or by a paywall.

@@ -3,9 +3,12 @@ package site
 import (
 	"context"
 	"net/netip"
+	"regexp"
+	"slices"
 	"strings"
 	"time"
 
+	"example.org/agentready/internal/crawl"
 	"example.org/agentready/internal/httpfield"
 	"example.org/agentready/internal/twin"
 	"example.org/agentready/internal/words"
@@ -37,11 +40,14 @@ type homeCheck struct {
 
 type pageCheckKey struct {
 	client identity
-	path   string
+	// source is the version of the page in the index.
+	path, source string
 }
 
 type pageCheck struct {
-	// shown is nil if the client was given no page.
+	// same says that the client was given the very page that is in the index.
+	same bool
+	// shown is otherwise the words of the one that it was given, or nil if none.
 	shown words.Set
 	at    time.Time
 }
@@ -72,6 +78,27 @@ func (req *Request) askForPage(ctx context.Context, path string) (*answer, error
 	get := req.asClient(func(name string) bool { return isCallField(name) || name == "Cookie" || name == "Proxy-Authorization" })
 	return get.follow(ctx, s.own.atEscaped(path), httpfield.AcceptPage)
 }
+
+// checkPage finds out what the client is shown of a result's page.
+func (req *Request) checkPage(ctx context.Context, result *crawl.Result) (pageCheck, error) {
+	check := pageCheck{at: time.Now()}
+	page, err := req.askForPage(ctx, result.Path)
+	if err != nil || !page.isPage() {
+		return check, err
+	}
+	if check.same = result.Source == crawl.SourceOf(page.body, page.header); check.same {
+		return check, nil
+	}
+	doc, err := req.site.convert(ctx, page.page())
+	if err != nil {
+		return check, ctx.Err()
+	}
+	// A passage is plain text, in which words that markup had parted are one.
+	check.shown = words.InText(slices.Concat(doc.Markdown, []byte(" "+doc.Title+" "), inlineMarkup.ReplaceAll(doc.Body, nil)))
+	return check, nil
+}
+
+var inlineMarkup = regexp.MustCompile("\\]\\([^ )]*\\)|</?su[bp]>|[*`~\\[\\\\]")
 
 // doubt has a page checked at once if a client has just been refused it.
 func (s *Site) doubt(req *Request) {

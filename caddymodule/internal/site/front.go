@@ -5,7 +5,9 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strings"
 
+	"example.org/agentready/internal/crawl"
 	"example.org/agentready/internal/front"
 	"example.org/agentready/internal/httpfield"
 	"example.org/agentready/internal/pagekind"
@@ -17,6 +19,7 @@ func (s *Site) newFront() *front.Front {
 	config := s.config.Front
 	config.Address, config.MaxSize, config.Go, config.Logger = s.config.Address, s.config.Markdown.MaxSize, s.tasks.run, s.config.Logger
 	config.IsPage, config.Pages = s.isPage, s.pagesToTry
+	config.Lists = func(path string) bool { return path == s.homePath() || s.listedPage(path).Path != "" }
 	config.Reaches = func(ctx context.Context, path string) bool {
 		status, err := s.config.Diverted(ctx, http.MethodGet, path)
 		return status == 0 && err == nil
@@ -59,9 +62,24 @@ func (s *Site) pagesToTry() (paths []string, growing bool) {
 	return paths, growing
 }
 
+// listedPage returns the zero Page for an escaped path that is not in the index.
+func (s *Site) listedPage(path string) (page crawl.Page) {
+	if crawler := s.index.crawler(); crawler != nil {
+		page = crawler.Page(path)
+	}
+	return page
+}
+
 // isPage reports whether an answer that came through the front is the page that the server has.
 func (s *Site) isPage(ctx context.Context, target *url.URL, header http.Header, body []byte) (bool, error) {
 	got := &answer{url: target, status: http.StatusOK, header: header, body: body}
+	password := pagekind.Read(body, header).Password
+	// Our own link shows that the server gave this answer for this address, if only to a cache a while ago.
+	if own := twin.Target(target.EscapedPath(), target.RawQuery); own != "" && !password && strings.Contains(strings.Join(header["Link"], ""), "<"+own+">") {
+		if listed := s.listedPage(target.RequestURI()); got.words().Covers(words.InText([]byte(listed.Title))) {
+			return true, nil
+		}
+	}
 	page, err := s.own.get(ctx, target, httpfield.AcceptPage)
 	switch {
 	case err != nil:
@@ -72,7 +90,7 @@ func (s *Site) isPage(ctx context.Context, target *url.URL, header http.Header, 
 		return false, nil
 	case slices.Equal(page.body, body):
 		return true, nil
-	case pagekind.Read(body, header).Password && !pagekind.Read(page.body, page.header).Password:
+	case password && !pagekind.Read(page.body, page.header).Password:
 		return false, nil
 	}
 	// A login in the site's own template has every word but the content's.
@@ -110,10 +128,12 @@ func (req *Request) OffersTwin(path string) bool {
 	if crawler := s.index.crawler(); s.twinsLost() || crawler != nil && crawler.Lists(twin.Of(path)) {
 		return false
 	}
-	return !req.fronted() || req.homeIsOpen() && s.front.Known(req.Arrival)(path) != front.Closed
+	return !req.fronted() || front.IsOwn(req.HTTP.Header) || req.homeIsOpen() && s.front.Known(req.Arrival)(path) != front.Closed
 }
 
 // Negotiates implements negotiate.Site.
-func (req *Request) Negotiates() bool {
-	return !req.fronted() || !req.site.config.MadePublic(req.URL.Path) && !req.site.front.CrossesVariants(req.HTTP.Context())
+func (req *Request) Negotiates() bool { return req.negotiatesAt(&req.URL) }
+
+func (req *Request) negotiatesAt(page *url.URL) bool {
+	return !req.fronted() || !req.site.config.MadePublic(page.Path) && !req.site.front.CrossesVariants(req.HTTP.Context(), page.EscapedPath())
 }

@@ -2,6 +2,7 @@ package site
 
 import (
 	"cmp"
+	"net/url"
 
 	"example.org/agentready/wellknown"
 )
@@ -29,7 +30,7 @@ func (req *Request) view() view {
 	if req.fronted() && !req.homeIsOpen() {
 		req.atFront(req.HTTP.Context(), req.site.homePath())
 	}
-	return view{origin: req.publicOrigin(), homeOpen: req.homeIsOpen(), negotiation: req.site.config.Markdown.SharedCache || req.Negotiates()}
+	return view{origin: req.publicOrigin(), homeOpen: req.homeIsOpen(), negotiation: req.site.config.Markdown.SharedCache || req.negotiatesAt(&url.URL{Path: req.site.config.Front.Folder})}
 }
 
 // identity returns the site's name and description: the operator's, else the site's own.

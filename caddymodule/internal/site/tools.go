@@ -127,7 +127,7 @@ func (x clientsIndex) Search(ctx context.Context, query string, limit int) ([]cr
 		var checks sync.WaitGroup
 		for i := range results {
 			checks.Go(func() {
-				if r := &results[i]; !req.mayQuote(quoting, r.Path, r.Heading+" "+r.Snippet) {
+				if r := &results[i]; !req.mayQuote(quoting, r) {
 					*r = crawl.Result{Path: r.Path, Title: r.Title}
 				}
 			})

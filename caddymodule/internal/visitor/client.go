@@ -2,6 +2,7 @@ package visitor
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"net"
 	"net/http"
@@ -11,8 +12,10 @@ import (
 	"strings"
 
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
+	proxyproto "github.com/pires/go-proxyproto"
 
 	"example.org/agentready/internal/front"
+	"example.org/agentready/internal/netguard"
 	"example.org/agentready/negotiate"
 )
 
@@ -54,14 +57,34 @@ func (s *Site) Meet(r *http.Request, next caddyhttp.Handler) (Client, front.Clie
 	}
 	if r.Context().Value(inProcessKey{}) == nil {
 		way.Trusted, _ = caddyhttp.GetVar(r.Context(), caddyhttp.TrustedProxyVarKey).(bool)
-		way.Relayed = front.IsForwarded(r, way.Header) || !s.isAtOwnAddress(r, as.Host)
+		way.Relayed = front.IsForwarded(r, way.Header) || cameByProxyProtocol(r) || !s.isAtOwnAddress(r, as.Host, way.Peer)
 	}
 	return Client{site: s, r: r, next: next, arrived: as}, way
 }
 
+// proxyConnKey holds a connection on a listener that accepts the PROXY protocol.
+type proxyConnKey struct{}
+
+// NoteConn is for Server.RegisterConnContext.
+func NoteConn(ctx context.Context, conn net.Conn) context.Context {
+	if secure, ok := conn.(*tls.Conn); ok {
+		conn = secure.NetConn()
+	}
+	if proxied, ok := conn.(*proxyproto.Conn); ok {
+		return context.WithValue(ctx, proxyConnKey{}, proxied)
+	}
+	return ctx
+}
+
+// cameByProxyProtocol shows a proxy that makes a connection look like the client's own.
+func cameByProxyProtocol(r *http.Request) bool {
+	conn, ok := r.Context().Value(proxyConnKey{}).(*proxyproto.Conn)
+	return ok && conn.ProxyHeader() != nil
+}
+
 // isAtOwnAddress reports whether a request has the scheme, host and port of the
 // site's address. A site without one has any.
-func (s *Site) isAtOwnAddress(r *http.Request, host string) bool {
+func (s *Site) isAtOwnAddress(r *http.Request, host string, peer netip.Addr) bool {
 	if s.Address == nil {
 		return true
 	}
@@ -75,7 +98,10 @@ func (s *Site) isAtOwnAddress(r *http.Request, host string) bool {
 	}
 	switch local := r.Context().Value(http.LocalAddrContextKey).(type) {
 	case *net.TCPAddr:
-		if local.Port != port {
+		// A private peer that asks for another IP address than ours is a proxy there. A container sees its host's loopback so too.
+		named := s.addressIP()
+		own := local.AddrPort().Addr().Unmap().WithZone("")
+		if local.Port != port || named.IsValid() && named != own && !netguard.IsPublic(peer) && (!named.IsLoopback() || own.IsLoopback()) {
 			return false
 		}
 	case *net.UnixAddr: // only a proxy speaks to a socket
@@ -132,4 +158,13 @@ func (c *Client) Visit(ctx context.Context, w http.ResponseWriter, target *url.U
 		return negotiate.ErrNotCovered
 	}
 	return nil
+}
+
+// addressIP returns the site's host if that is an IP address.
+func (s *Site) addressIP() (ip netip.Addr) {
+	// The error for a name would be allocated.
+	if host := s.Address.Hostname(); strings.Contains(host, ":") || strings.Trim(host, "0123456789.") == "" {
+		ip, _ = netip.ParseAddr(host)
+	}
+	return ip
 }
