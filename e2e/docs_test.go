@@ -24,7 +24,7 @@ func manual(t testing.TB) []string {
 	if err != nil || len(pages) == 0 {
 		t.Fatalf("no pages: %v", err)
 	}
-	return append(pages, "../README.md")
+	return append(pages, "../README.md", "../CHANGELOG.md")
 }
 
 var fencedBlock = regexp.MustCompile("(?ms)^ *```(\\w*)\n(.*?)^ *```$")

@@ -55,7 +55,7 @@ func TestInstallFromAnArchive(t *testing.T) {
 
 	runToEnd(t, commandIn(dist, nil, "tar", "-xzf", archive))
 	dir := filepath.Join(dist, name)
-	for file := range strings.FieldsSeq(runToEnd(t, commandIn("..", nil, "git", "ls-files", "README.md", "docs", "examples"))) {
+	for file := range strings.FieldsSeq(runToEnd(t, commandIn("..", nil, "git", "ls-files", "README.md", "CHANGELOG.md", "docs", "examples"))) {
 		if _, err := os.Stat(filepath.Join(dir, file)); err != nil {
 			t.Errorf("the archive lacks %s", file)
 		}
