@@ -93,15 +93,16 @@ func TestPrecompressedFilesAreEdited(t *testing.T) {
 	const style = "main { margin: auto }"
 	s := startCaddy(t, setup{
 		files: map[string]string{
-			"www/index.html": longPage, "www/index.html.gz": compress(t, "gzip", longPage),
+			"www/index.html": longPage, "www/index.html.gz": compress(t, "gzip", longPage), "www/index.html.br": compress(t, "br", longPage),
 			"www/site.css": style, "www/site.css.gz": compress(t, "gzip", style),
 		},
-		caddyfile: siteBlock("encode gzip\nagent_ready {\n" + editOptions + "\n}\nroot www\nfile_server {\nprecompressed gzip\n}"),
+		caddyfile: siteBlock("encode gzip\nagent_ready {\n" + editOptions + "\n}\nroot www\nfile_server {\nprecompressed br gzip\n}"),
 	})
 	s.awaitCrawl(t)
 	got := s.get("/", asBrowser, "Accept-Encoding: gzip").fieldIs("Content-Encoding", "gzip").isEdited(longPage, "/index.md")
 	s.get("/", asBrowser, "Accept-Encoding: gzip", "If-None-Match: "+got.field("Etag")).want(http.StatusNotModified, "")
 	s.get("/", asBrowser).fieldIs("Content-Encoding", "").isEdited(longPage, "/index.md")
+	s.get("/", asBrowser, "Accept-Encoding: br").fieldIs("Content-Encoding", "").isEdited(longPage, "/index.md")
 	s.get("/site.css", "Accept: */*", "Accept-Encoding: gzip").is(compress(t, "gzip", style))
 }
 

@@ -3,7 +3,6 @@ package e2e
 import (
 	"bytes"
 	"compress/gzip"
-	"compress/zlib"
 	"fmt"
 	"io"
 	"net/http"
@@ -11,7 +10,6 @@ import (
 	"testing"
 
 	"github.com/andybalholm/brotli"
-	"github.com/klauspost/compress/zstd"
 )
 
 var guide = page("Guide", `Oil the chain, then see <a href="../tyres?size=28">the tyres</a>.`)
@@ -23,12 +21,8 @@ func compress(t testing.TB, coding, text string) string {
 	switch coding {
 	case "gzip":
 		w = gzip.NewWriter(&packed)
-	case "deflate":
-		w = zlib.NewWriter(&packed)
 	case "br":
 		w = brotli.NewWriter(&packed)
-	case "zstd":
-		w, _ = zstd.NewWriter(&packed)
 	}
 	if _, err := io.WriteString(w, text); err != nil || w.Close() != nil {
 		t.Fatal("compressing failed")
