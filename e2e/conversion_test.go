@@ -67,7 +67,7 @@ func TestExplainNamesAShell(t *testing.T) {
 func TestHiddenArticleGoesOutAsHTML(t *testing.T) {
 	t.Parallel()
 	source := `<!doctype html><title>Tea</title><nav><a href="/">Start</a></nav><article hidden><h1>Tea</h1><p>` +
-		strings.Repeat("Steep it for three minutes. ", 30) + `</p></article><script src="/show.js"></script>`
+		strings.Repeat("Steep it for three minutes. ", 30) + `</p></article>`
 	s := startSite(t, startOrigin(t, routes{"/tea": serveHTML(source)}), proxied("crawl off"))
 	s.get("/tea", "Accept: text/markdown, text/html;q=0.9").html().is(source)
 	s.awaitMetric(t, 1, "requests_total", `reason="no_content"`)

@@ -14,7 +14,7 @@ trap 'rm -rf "$work"' EXIT
 
 cd "$scripts/../internal/markdown"
 go test -tags interop -c -o "$work/corpus.test" .
-"$work/corpus.test" -test.run TestCorpusQuality -test.v
+"$work/corpus.test" -test.run 'TestCorpus(Quality|Image|Prices)' -test.v
 
 # On Node 20, npm leaves out the native part unless it is named.
 mdream=mdream@1.7.2

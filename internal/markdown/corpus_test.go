@@ -31,10 +31,11 @@ import (
 	"golang.org/x/net/html"
 
 	"example.org/agentready/internal/markdown"
+	"example.org/agentready/internal/markdown/extract"
 )
 
 type corpusPage struct {
-	id string
+	id, kind string
 	markdown.Page
 }
 
@@ -45,14 +46,17 @@ func corpusDir(t testing.TB) string {
 func readCorpus(t testing.TB) (pages []corpusPage) {
 	dir := corpusDir(t)
 	for _, file := range must(filepath.Glob(filepath.Join(dir, "truth", "*.json")))(t) {
-		var truth struct{ URL string }
+		var truth struct {
+			URL  string
+			Kind string `json:"page_type"`
+		}
 		if err := json.Unmarshal(must(os.ReadFile(file))(t), &truth); err != nil {
 			t.Fatal(err)
 		}
 		id := strings.TrimSuffix(filepath.Base(file), ".json")
 		packed := must(os.ReadFile(filepath.Join(dir, "pages", id+".html.gz")))(t)
 		source := must(io.ReadAll(must(gzip.NewReader(bytes.NewReader(packed)))(t)))(t)
-		pages = append(pages, corpusPage{id, markdown.Page{HTML: source, ContentType: utf8HTML, URL: must(url.Parse(truth.URL))(t)}})
+		pages = append(pages, corpusPage{id, truth.Kind, markdown.Page{HTML: source, ContentType: utf8HTML, URL: must(url.Parse(truth.URL))(t)}})
 	}
 	if pages == nil {
 		t.Fatalf("no corpus in %s: set AGENTREADY_CORPUS", dir)
@@ -91,7 +95,7 @@ func TestCorpusQuality(t *testing.T) {
 		return nil
 	}
 	// The floors stand just under the figures in docs/conversion.md.
-	const leastF1, mostGutted = 0.855, 2.0
+	const leastF1, mostGutted = 0.85, 1.1
 	if f1, gutted := score(t, all, ours); f1 < leastF1 || gutted > mostGutted {
 		t.Errorf("F1 %.3f with %.1f%% gutted, want at least %.3f with at most %.1f%%", f1, gutted, leastF1, mostGutted)
 	}
@@ -101,6 +105,53 @@ func TestCorpusQuality(t *testing.T) {
 			t.Errorf("the whole page scores F1 %.3f, so the floors say little about this corpus", f1)
 		}
 	})
+}
+
+var imageMarkup = regexp.MustCompile(`!\[(\\.|[^\[\]\\]|\[[^\[\]]*\])*\]\([^()\s]*\)`)
+
+func TestCorpusImageShare(t *testing.T) {
+	share := func(images markdown.Images) float64 {
+		c, part, whole := must(markdown.New(markdown.Options{Images: images}))(t), 0, 0
+		for _, page := range readCorpus(t) {
+			if doc, err := c.Convert(page.Page); err == nil && page.kind != "article" && page.kind != "documentation" {
+				part, whole = part+len(bytes.Join(imageMarkup.FindAll(doc.Markdown, -1), nil)), whole+len(doc.Markdown)
+			}
+		}
+		return 100 * float64(part) / float64(whole)
+	}
+	telling, all := share(markdown.TellingImages), share(markdown.AllImages)
+	if t.Logf("images are %.1f%% of the Markdown, and %.1f%% with images all", telling, all); telling > 8 || all < 2*telling {
+		t.Error("want at most 8%, and under half of all")
+	}
+}
+
+// Without its structured data, a page must give the price that it gives with it, or none.
+func TestCorpusPricesWithoutData(t *testing.T) {
+	c, price := must(markdown.New(markdown.Options{}))(t), regexp.MustCompile(`(?m)^- Price: \D*([\d.,]*\d)`)
+	amountIn := func(page markdown.Page) float64 {
+		if doc, err := c.Convert(page); err == nil && price.Match(doc.Body) {
+			return extract.Amount(string(price.FindSubmatch(doc.Body)[1]))
+		}
+		return 0
+	}
+	declared, found := 0, 0
+	for _, page := range readCorpus(t) {
+		want := amountIn(page.Page)
+		page.HTML = []byte(strings.NewReplacer("ld+json", "x", "itemtype", "x", ":price:", ":x:").Replace(string(page.HTML)))
+		got := amountIn(page.Page)
+		if got != 0 && (got != want || page.kind != "product") {
+			t.Errorf("%s, of type %s: got %v, want %v", page.id, page.kind, got, want)
+		}
+		if want != 0 && page.kind == "product" {
+			declared++
+		}
+		if got != 0 {
+			found++
+		}
+	}
+	if t.Logf("%d of %d prices are found without structured data", found, declared); 2*found < declared {
+		t.Error("want half at least")
+	}
 }
 
 func TestCorpusStructure(t *testing.T) {

@@ -63,6 +63,24 @@ var shapes = map[string]func(scale int) string{
 	"text between dropped boxes": func(n int) string {
 		return strings.Repeat("word <div hidden>x</div> word <div class=promo>x</div>", 1000*n)
 	},
+	"cards": func(n int) string {
+		return "<h1>Cups</h1>" + numbered(`<div class=card><a href=/%[1]d></a><img src=/%[1]d.jpg alt=Cup><h3>Cup %[1]d</h3><i class=price-was>$9</i> $8<button>Add to cart</button></div>`, 150*n)
+	},
+	"replies": func(n int) string {
+		return "<h1>Why?</h1><div class=comments>" + strings.Repeat("<div class=comment><footer><a href=/u/a>ada</a><time>May 1</time></footer><p>"+sentence+"</p>", 40*n)
+	},
+	"hidden slides": func(n int) string {
+		return "<script></script><div class=slide><h2>One</h2>" + sentence + "</div>" + numbered("<div class=slide hidden><h2>%d</h2>"+sentence+"</div>", 90*n)
+	},
+	"style rules": func(n int) string {
+		return "<style>" + numbered(".a .b%d{display:none}", 150*n) + "</style>" + numbered("<p class='b%d'>words", 150*n)
+	},
+	"rows of boxes": func(n int) string {
+		return strings.Repeat("<div class=row><a href=/a>a</a><a href=/b>b</a></div>", 300*n)
+	},
+	"notes in notes": func(n int) string {
+		return "<p>" + strings.Repeat("Some words <span class=sidenote>a note on them</span> ", 300*n)
+	},
 	"pictures": func(n int) string { return "<picture>" + strings.Repeat("<img>", 1000*n) },
 }
 
@@ -109,6 +127,7 @@ func TestExpansionsAreCharged(t *testing.T) {
 		"code in lists":      filled(strings.Repeat("<ol start=99999999><li>", 10)+"<pre>", "a\n"),
 		"blocks in lists":    filled(strings.Repeat("<ol start=99999999><li>", 10), "<p>a few words"),
 		"kept newlines":      filled(`<p style="white-space:pre">`, "a\n"),
+		"TeX in the text":    filled("<script src=mathjax.js></script>", `a\(b\)`),
 		"tabs":               filled("<pre>", "\ta"),
 		"links":              filled(base, "<a href=b>some words</a> "),
 		"links in code":      filled(base, "<code><a href=b>words</a></code> "),

@@ -102,23 +102,30 @@ func (t *things) UnmarshalJSON(data []byte) error {
 }
 
 func (t things) all() []thing {
-	var list []thing
-	// A value of an unexpected type leaves its field empty, and the rest still counts.
-	switch data := bytes.TrimSpace(t); {
+	if data := bytes.TrimSpace(t); len(data) > 0 && data[0] == '"' {
+		list := make([]thing, 1)
+		_ = json.Unmarshal(data, &list[0].Name)
+		return list
+	}
+	return listOf[thing](t)
+}
+
+// listOf decodes a property that holds an object or a list of them.
+// A value of an unexpected type leaves its field empty, and the rest still counts.
+func listOf[T any](data []byte) (list []T) {
+	switch data = bytes.TrimSpace(data); {
 	case len(data) == 0:
 	case data[0] == '[':
 		decoder := json.NewDecoder(bytes.NewReader(data))
 		_, _ = decoder.Token()
 		for decoder.More() && len(list) < maxThings {
-			list = append(list, thing{})
-			_ = decoder.Decode(&list[len(list)-1])
+			var item T
+			_ = decoder.Decode(&item)
+			list = append(list, item)
 		}
 	case data[0] == '{':
-		list = make([]thing, 1)
+		list = make([]T, 1)
 		_ = json.Unmarshal(data, &list[0])
-	default:
-		list = make([]thing, 1)
-		_ = json.Unmarshal(data, &list[0].Name)
 	}
 	return list
 }
@@ -130,8 +137,11 @@ func (t things) first() thing {
 	return thing{}
 }
 
-func (t *thing) is(kinds ...string) bool {
-	return slices.ContainsFunc(t.Type, func(kind string) bool { return slices.Contains(kinds, schemaName(kind)) })
+func (t *thing) is(kinds ...string) bool { return t.Type.is(kinds...) }
+
+// is reports whether one of the values is one of schema.org's types.
+func (v values) is(kinds ...string) bool {
+	return slices.ContainsFunc(v, func(kind string) bool { return slices.Contains(kinds, schemaName(kind)) })
 }
 
 // linkedData is what a page's JSON-LD says about the page.
@@ -144,9 +154,7 @@ func readLinkedData(scripts [][]byte) (l linkedData) {
 	l.discussion = slices.ContainsFunc(scripts, func(script []byte) bool {
 		return bytes.Contains(script, []byte(`"DiscussionForumPosting"`)) || bytes.Contains(script, []byte(`"QAPage"`))
 	})
-	for t := range thingsIn(scripts, func(script []byte) bool {
-		return bytes.Contains(script, []byte(`Product"`)) || bytes.Contains(script, []byte(`ProductGroup"`))
-	}) {
+	for t := range thingsIn(scripts, `Product"`, `ProductGroup"`) {
 		if t.is("Product", "ProductGroup") {
 			l.products = append(l.products, t)
 		}
@@ -154,12 +162,12 @@ func readLinkedData(scripts [][]byte) (l linkedData) {
 	return l
 }
 
-// thingsIn yields what the scripts worth decoding say the page is about.
-func thingsIn(scripts [][]byte, worth func([]byte) bool) iter.Seq[thing] {
-	return func(yield func(thing) bool) {
+// scriptsWith yields the scripts that have one of the words, as far as the limit allows.
+func scriptsWith(scripts [][]byte, words []string) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
 		room := maxLinkedData
 		for _, script := range scripts {
-			if !worth(script) {
+			if !slices.ContainsFunc(words, func(word string) bool { return bytes.Contains(script, []byte(word)) }) {
 				continue
 			}
 			// Each item of a list becomes a thing, however short it is.
@@ -169,7 +177,47 @@ func thingsIn(scripts [][]byte, worth func([]byte) bool) iter.Seq[thing] {
 			}
 			room -= cost
 			// Templates often leave raw line breaks in strings.
-			if !things(bytes.Map(func(r rune) rune { return max(r, ' ') }, script)).walk(maxThingDepth, yield) {
+			script = bytes.Clone(script)
+			for i, c := range script {
+				script[i] = max(c, ' ')
+			}
+			if !yield(script) {
+				return
+			}
+		}
+	}
+}
+
+// topLevel yields what the scripts with one of the words describe, directly or in a graph.
+func topLevel[T any](scripts [][]byte, words ...string) iter.Seq[T] {
+	type graph struct {
+		Items []T `json:"@graph"`
+	}
+	return func(yield func(T) bool) {
+		for script := range scriptsWith(scripts, words) {
+			var items []T
+			if bytes.Contains(script, []byte(`"@graph"`)) {
+				for _, g := range listOf[graph](script) {
+					items = append(items, g.Items...)
+				}
+			}
+			if items == nil {
+				items = listOf[T](script)
+			}
+			for _, item := range items {
+				if !yield(item) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// thingsIn yields what the scripts with one of the words say the page is about.
+func thingsIn(scripts [][]byte, words ...string) iter.Seq[thing] {
+	return func(yield func(thing) bool) {
+		for script := range scriptsWith(scripts, words) {
+			if !things(script).walk(maxThingDepth, yield) {
 				return
 			}
 		}

@@ -1,7 +1,6 @@
 package markdown
 
 import (
-	"bytes"
 	"cmp"
 	"strings"
 
@@ -22,9 +21,7 @@ func missingItems(scripts [][]byte, content *dom.Node) *dom.Node {
 		return nil
 	}
 	var items []thing
-	for t := range thingsIn(scripts, func(script []byte) bool {
-		return bytes.Contains(script, []byte(`"ItemList"`)) || bytes.Contains(script, []byte(`"hasPart"`))
-	}) {
+	for t := range thingsIn(scripts, `"ItemList"`, `"hasPart"`) {
 		if t.is("ItemList") {
 			items = append(items, t.ItemListElement.all()...)
 		}

@@ -8,9 +8,7 @@ import (
 	"fmt"
 	"net/url"
 	"strconv"
-	"strings"
 
-	"github.com/andybalholm/cascadia"
 	"golang.org/x/net/html/atom"
 
 	"example.org/agentready/internal/htmltext"
@@ -41,16 +39,6 @@ var (
 	ErrNoContent = errors.New("page hides its content until scripts run")
 )
 
-// Options overrule the converter's guess at what is content.
-type Options struct {
-	// The CSS selector of a page's main content. By default, and on pages
-	// where it matches nothing, the converter finds the content itself.
-	Select string `json:"select,omitempty"`
-
-	// CSS selectors of elements to leave out.
-	Drop []string `json:"drop,omitempty"`
-}
-
 // Page is an HTML response to convert.
 type Page struct {
 	// HTML is the body, without content coding and in its own charset. It is
@@ -66,12 +54,14 @@ type Page struct {
 
 // Document is a converted page.
 type Document struct {
-	// Markdown is YAML front matter, the pointer to Page.Index, and Body.
+	// Markdown is YAML front matter, the pointer to Page.Index, the ways onward that the site repeats on its pages, and Body.
 	Markdown []byte
 	// Body is the tail of Markdown that holds the page's content.
 	Body []byte
 
 	Title, Description, SiteName, Canonical string
+	// Published and Modified are days, such as 2006-01-02. Like Author and Language, they are empty unless the page states them.
+	Published, Modified, Author, Language string
 
 	// Headings are those of Body, in order.
 	Headings []Heading
@@ -92,30 +82,7 @@ type Heading struct {
 // Converter converts pages. It is safe for concurrent use.
 type Converter struct {
 	selectors dom.Selectors
-}
-
-// New returns a Converter, or an error that names the selector it cannot read.
-func New(opts Options) (*Converter, error) {
-	c := new(Converter)
-	if opts.Select != "" {
-		content, err := cascadia.ParseGroup(opts.Select)
-		if err != nil {
-			return nil, fmt.Errorf("select %q is not a CSS selector: %w", opts.Select, err)
-		}
-		c.selectors.Select = content.Match
-	}
-	var drop cascadia.SelectorGroup
-	for _, source := range opts.Drop {
-		group, err := cascadia.ParseGroup(source)
-		if err != nil {
-			return nil, fmt.Errorf("drop %q is not a CSS selector: %w", source, err)
-		}
-		drop = append(drop, group...)
-	}
-	if drop != nil {
-		c.selectors.Drop = drop.Match
-	}
-	return c, nil
+	images    extract.Images
 }
 
 // Convert converts a page. The same page always gives the same bytes.
@@ -132,24 +99,43 @@ func (c *Converter) convert(page Page, note func(*dom.Node, bool, string)) (doc 
 	if page.HTML, err = decode(page); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrTooComplex, err)
 	}
-	if doc, err = c.attempt(page, note, note == nil); errors.Is(err, errSkimmed) {
-		return c.attempt(page, note, false)
+	how := pass{skim: note == nil, note: note}
+	if doc, err = c.attempt(page, how); errors.Is(err, errSkimmed) {
+		how.skim = false
+		doc, err = c.attempt(page, how)
+	}
+	if errors.Is(err, errEmptied) {
+		return c.attempt(page, pass{whole: true, note: note})
 	}
 	return doc, err
 }
 
-// errSkimmed means that the content is not in the main element, so what was skimmed around that may matter.
-var errSkimmed = errors.New("skimmed too much")
+// A pass is one way to go through a page.
+type pass struct {
+	// skim leaves the site's frame unparsed, and whole drops none of it.
+	skim, whole bool
+	note        func(*dom.Node, bool, string)
+}
+
+var (
+	// errSkimmed means that the content is not in the main element, so what was skimmed around that may matter.
+	errSkimmed = errors.New("skimmed too much")
+	// errEmptied means that all the page shows looks like chrome.
+	errEmptied = errors.New("nothing is left")
+)
 
 // attempt converts a page that is in UTF-8.
-func (c *Converter) attempt(page Page, note func(*dom.Node, bool, string), skim bool) (*Document, error) {
-	tree, err := dom.Parse(page.HTML, c.selectors, skim)
+func (c *Converter) attempt(page Page, how pass) (*Document, error) {
+	address := cmp.Or(page.URL, new(url.URL))
+	home := isHome(address)
+	front := home || address.Host == ""
+	// The front page's frame has the main menu and the address.
+	tree, err := dom.Parse(page.HTML, c.selectors, how.skim && !front)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrTooComplex, err)
 	}
 	defer tree.Release()
 
-	address := cmp.Or(page.URL, new(url.URL))
 	meta, linked := readMetadata(tree.Root), readLinkedData(tree.LinkedData)
 	base, canonical := meta.addresses(address)
 	product, isProduct := findProduct(&linked, &meta)
@@ -160,20 +146,29 @@ func (c *Converter) attempt(page Page, note func(*dom.Node, bool, string), skim 
 		Canonical:   canonical,
 	}
 	doc.Title = dom.Shorten(doc.Title, maxTitle)
+	doc.setCredits(&meta, tree.LinkedData, home)
 	content, err := extract.From(extract.Page{
 		Document:   tree,
 		Title:      doc.Title,
-		Home:       address.Host != "" && strings.Trim(address.Path, "/") == "" && address.RawQuery == "",
+		Home:       home,
+		Front:      front,
+		Base:       base,
+		Images:     c.images,
+		Whole:      how.whole,
+		Next:       meta.next,
 		Product:    isProduct,
 		Discussion: meta.isDiscussion(&linked, canonical),
 		IsNextPage: nextPageTest(address, base),
-		Note:       note,
+		Note:       how.note,
 	})
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrTooComplex, err)
 	}
-	if tree.Skimmed && content.Root.Tag != atom.Main {
+	if tree.Skimmed && (content.Root.Tag != atom.Main || content.Root.Size.Text == 0) {
 		return nil, errSkimmed
+	}
+	if content.Emptied && meta.refresh == "" {
+		return nil, errEmptied
 	}
 	doc.Selected = content.Selected
 	switch target := meta.redirect(address, base); {
@@ -189,16 +184,22 @@ func (c *Converter) attempt(page Page, note func(*dom.Node, bool, string), skim 
 		doc.Shell = true
 		content = doc.shell()
 	}
-	if isProduct {
+	addAnswers(tree.LinkedData, content.Root)
+	if product.reconcile(content.Offer, isProduct) || isProduct {
 		content.Prepend(product.facts(content))
 	} else if items := missingItems(tree.LinkedData, content.Root); items != nil && !content.Selected {
 		content.Root.Insert(items, nil)
 	}
 
+	if front {
+		addBusiness(&content.Onward, tree.LinkedData)
+	}
+	writing := render.Page{Base: base, Limit: maxGrowth*len(page.HTML) + growthAllowance, Typesets: tree.Typesets}
+	onward := placeOnward(content, front, writing)
 	var head []byte
-	doc.Markdown, err = render.Markdown(content.Root, base, maxGrowth*len(page.HTML)+growthAllowance, func(headings []render.Heading) []byte {
+	doc.Markdown, err = render.Markdown(content.Root, writing, func(headings []render.Heading) []byte {
 		doc.setHeadings(headings)
-		head = doc.head(page.Index)
+		head = append(doc.head(page.Index), onward...)
 		return head
 	})
 	if err != nil {
@@ -237,11 +238,12 @@ func (d *Document) setHeadings(headings []render.Heading) {
 func (d *Document) head(index string) []byte {
 	// Go's quoted strings are YAML's too. The title is always there, so that there is always front matter.
 	head := strconv.AppendQuote([]byte("---\ntitle: "), d.Title)
-	if d.Description != "" {
-		head = strconv.AppendQuote(append(head, "\ndescription: "...), d.Description)
-	}
-	if d.Canonical != "" {
-		head = strconv.AppendQuote(append(head, "\nurl: "...), d.Canonical)
+	for _, field := range [][2]string{
+		{"description", d.Description}, {"url", d.Canonical}, {"published", d.Published}, {"modified", d.Modified}, {"author", d.Author}, {"language", d.Language},
+	} {
+		if field[1] != "" {
+			head = strconv.AppendQuote(append(head, "\n"+field[0]+": "...), field[1])
+		}
 	}
 	head = append(head, "\n---\n\n"...)
 	if index != "" {

@@ -83,7 +83,7 @@ func TestHiddenArticleIsNoSuccess(t *testing.T) {
 		"alone":          "<article hidden>" + text + "</article>",
 		"short":          `<div style="display:none">A few words.</div>`,
 		"under a menu":   "<div class=menu>" + strings.Repeat("<a href=/>One more link</a>", 20) + "</div><div hidden>" + text + "</div>",
-		"between chrome": `<nav><a href=/>Home</a></nav><p>Please wait</p><main style="visibility:hidden">` + text + "</main><footer>" + sentence + "</footer>",
+		"between chrome": `<nav><a href=/>Home</a></nav><p>Please wait</p><main hidden>` + text + "</main><footer>" + sentence + "</footer>",
 	} {
 		if _, err := c.Convert(pageOf(source)); !errors.Is(err, markdown.ErrNoContent) {
 			t.Errorf("%s: got %v, want ErrNoContent", name, err)

@@ -3,6 +3,7 @@ package markdown
 import (
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 
 	"golang.org/x/net/html/atom"
@@ -19,15 +20,17 @@ const (
 
 // metadata is what a page says about itself.
 type metadata struct {
-	title, base, canonical, refresh string
+	title, base, canonical, next, refresh, language string
 	// named has the content of meta elements, by lower-case name or property.
 	named map[string]string
+	// marked has the elements that give a date or an author in the text, by the property's name in schema.org.
+	marked map[string][]*dom.Node
 	// items has the elements that declare a type in microdata, the first of each.
 	items map[string]*dom.Node
 }
 
 func readMetadata(root *dom.Node) metadata {
-	m := metadata{named: map[string]string{}, items: map[string]*dom.Node{}}
+	m := metadata{named: map[string]string{}, items: map[string]*dom.Node{}, marked: map[string][]*dom.Node{}, language: root.Attr("lang")}
 	// Scripts and invalid markup push much of this out of the head.
 	for n := range root.Descendants() {
 		switch {
@@ -38,6 +41,10 @@ func readMetadata(root *dom.Node) metadata {
 			m.base = n.Attr("href")
 		case n.Tag == atom.Link && m.canonical == "" && strings.EqualFold(n.Attr("rel"), "canonical"):
 			m.canonical = n.Attr("href")
+		case n.Tag == atom.Link && m.next == "" && strings.EqualFold(n.Attr("rel"), "next"):
+			m.next = n.Attr("href")
+		case (n.Tag == atom.Time || n.Tag == atom.Meta || n.Tag == atom.A) && creditOf(n) != "":
+			m.marked[creditOf(n)] = append(m.marked[creditOf(n)], n)
 		case n.Tag == atom.Meta && strings.EqualFold(n.Attr("http-equiv"), "refresh"):
 			if m.refresh == "" && n.Parent.Tag != atom.Noscript {
 				m.refresh = n.Attr("content")
@@ -102,7 +109,12 @@ func schemaName(name string) string { return name[strings.LastIndexAny(name, "/:
 // forumAddress matches the hosts and paths that forum software gives to a thread.
 var forumAddress = regexp.MustCompile(`^https?://(www\.)?\w*forums?\.|/(forums?|threads?|discussions?|questions|comments)/|/(t|topic)/([\w-]+/)?\d|/(viewtopic|showthread)\.php`)
 
+// mayBeForum spares most pages the slower match.
+func mayBeForum(address string) bool {
+	return slices.ContainsFunc([]string{"forum", "thread", "discussion", "questions", "comments", "/t/", "topic"}, func(word string) bool { return strings.Contains(address, word) })
+}
+
 func (m *metadata) isDiscussion(linked *linkedData, address string) bool {
 	return linked.discussion || m.items["DiscussionForumPosting"] != nil || m.items["QAPage"] != nil ||
-		forumAddress.MatchString(address)
+		mayBeForum(address) && forumAddress.MatchString(address)
 }

@@ -1,68 +1,129 @@
 package markdown
 
 import (
-	"net/url"
-	"regexp"
-	"strconv"
+	"cmp"
+	"encoding/json"
+	"slices"
 	"strings"
 
+	"golang.org/x/net/html/atom"
+
 	"example.org/agentready/internal/markdown/dom"
+	"example.org/agentready/internal/markdown/extract"
+	"example.org/agentready/internal/markdown/render"
 )
 
-// pageInPath matches the end of /page/2/, /page-2 and /2/.
-var pageInPath = regexp.MustCompile(`/(?:page[/-]?)?(\d{1,3})$`)
+// longPage is the text, in bytes, past which a client may cut a page before its last line.
+const longPage = 2000
 
-// pageNumber splits an address into the path of a series of pages and a place in it.
-func pageNumber(address *url.URL) (series string, number int) {
-	series, query := strings.TrimSuffix(address.Path, "/"), address.Query()
-	for _, key := range []string{"page", "paged", "p"} {
-		if number, err := strconv.Atoi(query.Get(key)); err == nil {
-			return series, number
+// placeOnward writes the ways by which an agent can go on from a page. What a site repeats on every page is returned,
+// to stand above the content: there it is neither cut off nor indexed. The front page ends with it, so that a search finds it once.
+func placeOnward(content extract.Content, front bool, page render.Page) []byte {
+	o, above := content.Onward, dom.NewElement(atom.Ul, "")
+	if o.Breadcrumb != nil {
+		above.Append(linkLine("Breadcrumb: ", " › ", o.Breadcrumb))
+	}
+	if o.Next != "" && content.Root.Size.Text > longPage {
+		above.Append(dom.NewElement(atom.Li, "").Append(dom.NewLink("Next page", o.Next)))
+	}
+
+	site := above
+	if front {
+		site = dom.NewElement(atom.Ul, "")
+	}
+	if len(o.Sections) > 0 {
+		site.Append(linkLine("Sections: ", ", ", o.Sections))
+	}
+	if contacts := slices.Concat(o.Phones, o.Mails); len(contacts) > 0 {
+		site.Append(linkLine("Contact: ", ", ", contacts))
+	} else if o.ContactPage != "" {
+		site.Append(linkLine("", "", []extract.Link{{Text: "Contact", Href: o.ContactPage}}))
+	}
+	if !front && (o.ContactPage != "" || len(o.Phones)+len(o.Mails) > 0) {
+		// One line on every page is enough to reach the business.
+		o.ContactForm = ""
+	}
+	for _, line := range [][2]string{{"Address: ", o.Address}, {"Hours: ", o.Hours}, {"", o.Search}, {"", o.ContactForm}} {
+		if line[1] != "" {
+			site.Append(dom.NewElement(atom.Li, line[0]+line[1]))
 		}
 	}
-	if match := pageInPath.FindStringSubmatch(series); match != nil {
-		number, _ = strconv.Atoi(match[1])
-		return strings.TrimSuffix(series, match[0]), number
+	if front && site.First != nil {
+		content.Root.Append(dom.NewElement(atom.Blockquote, "").Append(site))
 	}
-	return series, 1
+	if o.Next != "" {
+		content.Root.Append(dom.NewElement(atom.P, "").Append(dom.NewLink("Next page", o.Next)))
+	}
+
+	if above.First == nil {
+		return nil
+	}
+	return append(render.Lines("> - ", slices.Collect(above.Elements()), page), '\n')
 }
 
-// nextPageTest returns the test for a link that leads from page to the one that continues it.
-func nextPageTest(page, base *url.URL) func(*dom.Node) bool {
-	series, number := pageNumber(page)
-	next := strconv.Itoa(number + 1)
-	// padding allows for a no-break space on each side of a number.
-	const padding = 4
-	return func(a *dom.Node) bool {
-		href := a.Attr("href")
-		if !strings.Contains(href, "="+next) && !strings.HasSuffix(strings.TrimSuffix(href, "/"), next) {
-			return false
+func linkLine(title, separator string, links []extract.Link) *dom.Node {
+	line := dom.NewElement(atom.Li, title)
+	for i, link := range links {
+		if i > 0 {
+			line.Append(dom.NewText(separator))
 		}
-		// A bare number may be an item's, unless the link shows it too.
-		if !strings.Contains(href, "page") && (int(a.Size.Text) > len(next)+padding || a.Text() != next) {
-			return false
+		line.Append(dom.NewLink(link.Text, link.Href))
+	}
+	return line
+}
+
+// business is the part of schema.org's vocabulary that says how to reach one.
+type business struct {
+	Type                                    values `json:"@type"`
+	Telephone, Email, OpeningHours          values
+	Address                                 json.RawMessage
+	OpeningHoursSpecification, ContactPoint json.RawMessage
+}
+
+// addBusiness fills in, from JSON-LD, the ways to reach the business that the page's frame does not have.
+func addBusiness(o *extract.Onward, scripts [][]byte) {
+	for b := range topLevel[business](scripts, `"telephone"`, `"address"`, `"openingHours`, `"email"`) {
+		if b.Type.is("Person", "Event", "JobPosting", "Product") {
+			continue
 		}
-		target, err := base.Parse(href)
-		if err != nil || target.Host != base.Host {
-			return false
+		for _, point := range append([]business{b}, listOf[business](b.ContactPoint)...) {
+			if number := point.Telephone.String(); number != "" && len(o.Phones) == 0 && extract.IsPhoneNumber(number) {
+				o.Phones = []extract.Link{{Text: number, Href: "tel:" + strings.ReplaceAll(number, " ", "")}}
+			}
+			if mail := strings.TrimPrefix(point.Email.String(), "mailto:"); len(o.Mails) == 0 && extract.IsMailAddress(mail) {
+				o.Mails = []extract.Link{{Text: mail, Href: "mailto:" + mail}}
+			}
 		}
-		itsSeries, itsNumber := pageNumber(target)
-		return itsSeries == series && itsNumber == number+1
+		o.Address, o.Hours = cmp.Or(o.Address, b.address()), cmp.Or(o.Hours, b.hours())
 	}
 }
 
-// refreshTarget matches the content of a refresh that goes to an address within ten seconds (HTML, section 4.2.5.3).
-var refreshTarget = regexp.MustCompile(`(?i)^\d(?:\.\d*)?\s*[;,]\s*(?:url\s*=\s*)?["']?([^"']+)`)
+func (b *business) address() string {
+	type postal struct{ StreetAddress, AddressLocality, AddressRegion, PostalCode values }
+	if list := listOf[postal](b.Address); len(list) > 0 && list[0].StreetAddress != nil {
+		a := list[0]
+		return joinFacts(", ", a.StreetAddress.String(), a.AddressLocality.String(), a.AddressRegion.String(), a.PostalCode.String())
+	}
+	var text values
+	_ = json.Unmarshal(b.Address, &text)
+	return text.String()
+}
 
-// redirect returns where a page sends browsers with a meta element, or "".
-func (m *metadata) redirect(page, base *url.URL) string {
-	match := refreshTarget.FindStringSubmatch(m.refresh)
-	if match == nil || len(match[1]) > maxAddress {
-		return ""
+func (b *business) hours() string {
+	type opening struct{ DayOfWeek, Opens, Closes values }
+	hours := slices.Clone(b.OpeningHours)
+	for _, each := range listOf[opening](b.OpeningHoursSpecification) {
+		var days []string
+		for _, day := range each.DayOfWeek {
+			days = append(days, dom.Shorten(schemaName(day), len("Wednesday")))
+		}
+		if days != nil && each.Opens != nil {
+			hours = append(hours, strings.Join(days, ", ")+" "+each.Opens.String()+"-"+each.Closes.String())
+		}
 	}
-	target, err := base.Parse(match[1])
-	if err != nil || !isWeb(target) && target.Scheme != "" || target.String() == page.String() {
-		return ""
-	}
-	return target.String()
+	return values{joinFacts("; ", hours...)}.String()
+}
+
+func joinFacts(separator string, facts ...string) string {
+	return strings.Join(slices.DeleteFunc(facts, func(fact string) bool { return fact == "" }), separator)
 }

@@ -2,8 +2,6 @@ package markdown
 
 import (
 	"cmp"
-	"html"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,13 +13,12 @@ import (
 	"example.org/agentready/internal/markdown/extract"
 )
 
-// tags matches the HTML that shops leave in descriptions.
-var tags = regexp.MustCompile(`</?[a-zA-Z][^<>]*>`)
-
 // product holds the facts that a shopper asks first.
 type product struct {
 	name, brand, sku, currency, rating, description string
-	prices, availability                            []string
+	// former is the price before a sale, as the page shows it.
+	former               string
+	prices, availability []string
 }
 
 // findProduct returns the product that the page is about. A page that describes several is a listing.
@@ -58,7 +55,7 @@ func (p *product) add(t *thing) {
 	p.brand = cmp.Or(p.brand, t.Brand.first().Name.String())
 	p.sku = cmp.Or(p.sku, t.SKU.String())
 	if p.description == "" && t.Description != nil {
-		p.description = dom.Shorten(dom.OneLine(tags.ReplaceAllString(html.UnescapeString(t.Description[0]), " ")), maxDescription)
+		p.description = dom.Shorten(plainText(t.Description[0]), maxDescription)
 	}
 	rating := t.AggregateRating.first()
 	p.addRating(&rating)
@@ -142,16 +139,43 @@ func inWords(name string) string {
 	return string(words)
 }
 
+// reconcile brings the facts into line with what the page shows, and reports whether that has a price to state.
+// Structured data is often stale, or for another currency or variant, and a wrong fact is worse than none.
+func (p *product) reconcile(shown extract.Offer, declared bool) bool {
+	if !declared && (!shown.Sells || shown.Price.Text == "") {
+		return false
+	}
+	amounts := make([]float64, len(p.prices))
+	for i, price := range p.prices {
+		amounts[i] = amountOf(price)
+	}
+	isShown := func(amount float64) bool { return slices.Contains(shown.Amounts, amount) }
+	switch {
+	case shown.Price.Text != "" && (len(amounts) == 0 || shown.Price.Amount < slices.Min(amounts) || shown.Price.Amount > slices.Max(amounts)):
+		p.prices, p.currency = []string{shown.Price.Text}, ""
+	case len(amounts) > 0 && slices.Max(amounts) == 0, shown.Doubtful && !slices.ContainsFunc(amounts, isShown):
+		p.prices = nil
+	}
+	if p.former = shown.Former.Text; shown.SoldOut && len(p.availability) < 2 {
+		p.availability = []string{"Out of stock"}
+	}
+	return true
+}
+
+// amountOf reads a price of schema.org, which should have a point but may be written as people do.
+func amountOf(price string) float64 {
+	if amount, err := strconv.ParseFloat(price, 64); err == nil {
+		return amount
+	}
+	return extract.Amount(strings.TrimFunc(price, func(r rune) bool { return !unicode.IsDigit(r) }))
+}
+
 // price returns the one price, or the range of the variants' prices.
 func (p *product) price() string {
 	if p.prices == nil {
 		return ""
 	}
-	amount := func(price string) float64 {
-		number, _ := strconv.ParseFloat(strings.ReplaceAll(price, ",", ""), 64)
-		return number
-	}
-	byAmount := func(a, b string) int { return cmp.Compare(amount(a), amount(b)) }
+	byAmount := func(a, b string) int { return cmp.Compare(amountOf(a), amountOf(b)) }
 	price, highest := slices.MinFunc(p.prices, byAmount), slices.MaxFunc(p.prices, byAmount)
 	if byAmount(price, highest) != 0 {
 		price += " to " + highest
@@ -173,7 +197,7 @@ func (p *product) facts(content extract.Content) *dom.Node {
 	}
 	list := dom.NewElement(atom.Ul, "")
 	for _, fact := range [][2]string{
-		{"Product", name}, {"Price", p.price()}, {"Availability", availability}, {"Rating", p.rating}, {"Brand", p.brand}, {"SKU", p.sku}, {"Description", description},
+		{"Product", name}, {"Price", p.price()}, {"Former price", p.former}, {"Availability", availability}, {"Rating", p.rating}, {"Brand", p.brand}, {"SKU", p.sku}, {"Description", description},
 	} {
 		if fact[1] != "" {
 			list.Insert(dom.NewElement(atom.Li, fact[0]+": "+fact[1]), nil)

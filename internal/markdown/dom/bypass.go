@@ -15,19 +15,20 @@ const (
 	// shortestRun is the length from which a run of text costs the parser more than its number does.
 	shortestRun = 16
 	// maxFolded is how deep the elements in one piece may nest, beyond the parser's own limit.
-	maxFolded = 8
+	maxFolded = 32
 )
 
 // A bypass takes around the parser what that would place just as it places text: long runs
-// of text, and inline elements that are closed in order. The parser gets a number for each.
+// of text, and elements that are closed in order and close no other. The parser gets a number for each.
 type bypass struct {
 	pieces []piece
 	// text has the content of all pieces.
 	text []byte
-	// open has the inline elements that may yet be folded into pieces.
-	open []opening
-	// links counts the links left open, which the parser would close at the next one.
-	links int
+	// open has the elements that may yet be folded into pieces.
+	open     []opening
+	closable closable
+	// tags counts those that the parser has been given since the last filler. It joins the text around one that it ignores.
+	tags int
 	// templates counts those open. The first tag in one decides how the rest is parsed.
 	templates int
 }
@@ -58,30 +59,61 @@ func (b *bypass) appendNumber(out []byte, p piece, content []byte) []byte {
 	return append(strconv.AppendInt(append(out, mark...), int64(len(b.pieces)-1), 10), mark...)
 }
 
-// started hears of the start tag that ends out, and returns out.
-func (b *bypass) started(out []byte, o opening) []byte {
+// started hears of the start tag that ends out, and returns out. Before it, formatting elements were open.
+func (b *bypass) started(out []byte, o opening, formatting int) []byte {
 	if o.tag == atom.Template {
 		b.templates++
 	}
 	if b.templates > 0 {
 		return out
 	}
-	switch o.tag {
-	case atom.Br, atom.Img:
-		return b.appendNumber(out[:o.start], piece(o), nil)
-	case atom.A:
-		if b.links++; b.links > 1 {
-			return out
-		}
-	case atom.Span, atom.Svg, atom.Code, atom.B, atom.Strong, atom.I, atom.Em, atom.Small, atom.Sup, atom.Label, atom.Time:
-	default:
-		return out
-	}
-	if len(b.open) == maxFolded {
+	foldable := b.closesNothing(o.tag, formatting)
+	b.closable.start(o.tag)
+	switch {
+	case !foldable:
 		b.open = b.open[:0]
+		b.tags++
+	case o.tag == atom.Br || o.tag == atom.Img || o.tag == atom.Source || o.tag == atom.Input:
+		return b.appendNumber(out[:o.start], piece(o), nil)
+	case len(b.open) == maxFolded:
+		b.open = append(b.open[:0], o)
+	default:
+		b.open = append(b.open, o)
 	}
-	b.open = append(b.open, o)
 	return out
+}
+
+// closesNothing reports whether the parser would put an element where it would put text (HTML, section 13.2.6.4.7).
+func (b *bypass) closesNothing(tag atom.Atom, formatting int) bool {
+	switch tag {
+	case atom.Br, atom.Img, atom.Span, atom.Svg, atom.Code, atom.B, atom.Strong, atom.I, atom.Em, atom.Small, atom.Sup, atom.Label, atom.Time, atom.Picture,
+		atom.Source, atom.U, atom.S, atom.Sub, atom.Del, atom.Ins, atom.Abbr, atom.Cite, atom.Bdi, atom.Kbd, atom.Mark:
+		return true
+	case atom.Input:
+		return !b.closable.has(atom.Select) && !b.closable.has(atom.Table)
+	case atom.A:
+		return !b.closable.has(atom.A)
+	case atom.Button:
+		return !b.closable.has(atom.Button)
+	case atom.Li:
+		if last := len(b.open) - 1; last < 0 || b.open[last].tag != atom.Ul && b.open[last].tag != atom.Ol {
+			return false
+		}
+	case atom.H1, atom.H2, atom.H3, atom.H4, atom.H5, atom.H6:
+		if b.closable.has(atom.H1) {
+			return false
+		}
+	case atom.Div, atom.P, atom.Ul, atom.Ol, atom.Section, atom.Article, atom.Figure, atom.Figcaption, atom.Blockquote, atom.Aside, atom.Header, atom.Footer, atom.Nav:
+	default:
+		return false
+	}
+	// Text would reopen a formatting element that a block closed. A block does not.
+	for _, o := range b.open {
+		if formatting > 0 && isFormatting(o.tag) {
+			formatting--
+		}
+	}
+	return !b.closable.has(atom.P) && !b.closable.has(atom.Math) && formatting == 0
 }
 
 // fold replaces the element that an end tag closes with its number, if it holds no tag that the parser has to see.
@@ -89,8 +121,8 @@ func (b *bypass) fold(out []byte, tag atom.Atom) (folded []byte, ok bool) {
 	switch {
 	case b.templates > 0 && tag == atom.Template:
 		b.templates--
-	case b.templates == 0 && tag == atom.A:
-		b.links = max(0, b.links-1)
+	case b.templates == 0:
+		b.closable.end(tag)
 	}
 	if last := len(b.open) - 1; last >= 0 && b.open[last].tag == tag {
 		o := b.open[last]
@@ -100,6 +132,7 @@ func (b *bypass) fold(out []byte, tag atom.Atom) (folded []byte, ok bool) {
 		}
 	}
 	b.open = b.open[:0]
+	b.tags++
 	return out, false
 }
 
@@ -109,17 +142,19 @@ func (b *bypass) reset() { *b = bypass{pieces: b.pieces[:0], text: b.text[:0], o
 func (s *scanner) unfold(parent *Node, text string, escaped bool) {
 	var run joiner
 	for text != "" {
-		before, rest, found := strings.Cut(text, mark)
-		if escaped {
+		before, rest, found := cutAtMark(text)
+		if escaped && before != "" {
 			before = html.UnescapeString(before)
 		}
 		if run.add(before); !found {
 			break
 		}
-		digits, after, _ := strings.Cut(rest, mark)
-		number, _ := strconv.Atoi(digits)
+		number := 0
+		for ; rest[0] != mark[0]; rest = rest[1:] {
+			number = 10*number + int(rest[0]-'0')
+		}
 		p := s.bypass.pieces[number]
-		if text = after; p.tag == 0 {
+		if text = rest[1:]; p.tag == 0 {
 			run.add(s.bypassed[p.start:p.end])
 			continue
 		}
@@ -130,6 +165,13 @@ func (s *scanner) unfold(parent *Node, text string, escaped bool) {
 		s.unfold(n, s.bypassed[p.start:p.end], true)
 	}
 	s.addText(parent, run.take())
+}
+
+func cutAtMark(text string) (before, after string, found bool) {
+	if text[0] == mark[0] {
+		return "", text[1:], true
+	}
+	return strings.Cut(text, mark)
 }
 
 func (s *scanner) addText(parent *Node, text string) {
@@ -157,7 +199,10 @@ func (j *joiner) add(text string) {
 }
 
 func (j *joiner) take() string {
-	text := j.only + string(j.all)
+	text := j.only
+	if len(j.all) > 0 {
+		text = string(j.all)
+	}
 	j.only, j.all = "", j.all[:0]
 	return text
 }

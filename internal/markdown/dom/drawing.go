@@ -1,9 +1,34 @@
 package dom
 
-import "golang.org/x/net/html/atom"
+import (
+	"bytes"
+	"hash/crc32"
+	"strconv"
+
+	"golang.org/x/net/html/atom"
+)
+
+// Shape is the attribute that an svg element in a table gets in place of its drawing.
+// It is the name of the symbol used, or else a number that is equal for equal drawings.
+const Shape = "#shape"
+
+func shapeOf(drawing []byte) []byte {
+	const longest = 2048
+	drawing, _, _ = bytes.Cut(drawing[:min(len(drawing), longest)], []byte("</svg"))
+	if _, use, ok := bytes.Cut(drawing, []byte("<use ")); ok {
+		_, name, _ := bytes.Cut(use, []byte("#"))
+		if end := bytes.IndexAny(name, `"' >`); end > 0 {
+			return name[:end]
+		}
+	}
+	return strconv.AppendUint(nil, uint64(crc32.ChecksumIEEE(bytes.TrimSpace(drawing))), 10)
+}
 
 // drawing writes an svg element with its title as its only content.
 func (s *scanner) drawing(svg tag) int {
+	if (len(s.formatting.cells) > 0 || s.cellRoles) && !svg.selfClosing {
+		svg.shape = shapeOf(s.src[svg.end:])
+	}
 	s.writeStart(svg)
 	defer s.writeEnd(svg)
 	src, i := s.src, svg.end

@@ -2,7 +2,6 @@ package dom
 
 import (
 	"bytes"
-	"slices"
 
 	"golang.org/x/net/html/atom"
 )
@@ -19,8 +18,10 @@ type tag struct {
 	atom                 atom.Atom
 	closing, selfClosing bool
 	// cut reports that the page ends inside the tag, which then does not count.
-	cut bool
-	end int
+	cut        bool
+	start, end int
+	// shape is the value of the attribute Shape, if the element gets one.
+	shape []byte
 }
 
 // attribute is one attribute as written: src[start:end], with its name up to nameEnd.
@@ -35,6 +36,7 @@ func startsTag(src []byte, i int) bool {
 // readTag reads the tag at src[i] and leaves its attributes in s.written.
 func (s *scanner) readTag(i int) (t tag) {
 	src := s.src
+	t.start = i
 	if i++; src[i] == '/' {
 		t.closing = true
 		i++
@@ -79,6 +81,12 @@ func (s *scanner) atomOf(name []byte) atom.Atom {
 		return atom.P
 	case "svg":
 		return atom.Svg
+	case "img":
+		return atom.Img
+	case "ul":
+		return atom.Ul
+	case "button":
+		return atom.Button
 	case "path":
 		return 0
 	}
@@ -108,7 +116,11 @@ func readAttribute(src []byte, i int) attribute {
 
 // lower returns name in ASCII lower case, valid until the next call.
 func (s *scanner) lower(name []byte) []byte {
-	if !slices.ContainsFunc(name, isUpper) {
+	i := 0
+	for i < len(name) && !isUpper(name[i]) {
+		i++
+	}
+	if i == len(name) {
 		return name
 	}
 	s.lowered = append(s.lowered[:0], name...)

@@ -3,7 +3,6 @@
 package dom
 
 import (
-	"iter"
 	"strings"
 
 	"golang.org/x/net/html"
@@ -28,7 +27,23 @@ type Node struct {
 	Size Size
 	// Selected and Dropped say which of the operator's selectors match.
 	Selected, Dropped bool
+	Part              Part
 }
+
+// A Part is what an element was found to be, whatever its tag.
+type Part uint8
+
+// The parts that one step of a conversion marks for a later one.
+const (
+	// Footnote is a note that stands in the sentence that it is about.
+	Footnote Part = iota + 1
+	// FormerPrice is the price before a sale.
+	FormerPrice
+	// Choices lists a product's sizes or colours.
+	Choices
+	// Summary stands for a form, or for the box that named a post's author.
+	Summary
+)
 
 // Size counts what a node holds. Text is in bytes other than white space,
 // which weighs a CJK character about like the letters it stands for.
@@ -49,14 +64,26 @@ type Attrs struct {
 	list   []html.Attribute
 	// classBits has the classBit of each class, so that most questions need no search.
 	classBits uint64
+	// keyBits does the same for the names of attributes.
+	keyBits uint64
 	// size is the length of the names and values.
-	size int
+	size    int
+	hasData bool
 }
 
 var noAttrs = new(Attrs)
 
 // Lookup returns an attribute's value and whether it is there.
 func (a *Attrs) Lookup(key string) (string, bool) {
+	if a.keyBits&keyBit(key) == 0 {
+		return "", false
+	}
+	return a.search(key)
+}
+
+func keyBit(key string) uint64 { return 1 << ((len(key)*5 + int(key[len(key)-1])) & 63) }
+
+func (a *Attrs) search(key string) (string, bool) {
 	for i := range a.list {
 		if a.list[i].Key == key {
 			return a.list[i].Val, true
@@ -67,10 +94,15 @@ func (a *Attrs) Lookup(key string) (string, bool) {
 
 // Attr returns an attribute's value without surrounding space.
 func (a *Attrs) Attr(key string) string {
-	if value, _ := a.Lookup(key); value != "" {
-		return strings.TrimSpace(value)
+	if a.keyBits&keyBit(key) == 0 {
+		return ""
 	}
-	return ""
+	return a.trimmed(key)
+}
+
+func (a *Attrs) trimmed(key string) string {
+	value, _ := a.search(key)
+	return strings.TrimSpace(value)
 }
 
 // Has reports whether an attribute is there.
@@ -109,9 +141,46 @@ func classBit(name string) uint64 {
 
 // Become makes n an empty element of another kind, which shows what is at source.
 func (n *Node) Become(tag atom.Atom, source string) {
+	n.Set("src", source)
+	n.Name, n.Tag, n.First, n.Last = tag.String(), tag, nil, nil
+}
+
+// Set gives n an attribute of its own. Its Serial stays.
+func (n *Node) Set(key, value string) {
 	attrs := *n.Attrs
-	attrs.list = append([]html.Attribute{{Key: "src", Val: source}}, attrs.list...)
-	n.Name, n.Tag, n.Attrs, n.First, n.Last = tag.String(), tag, &attrs, nil, nil
+	attrs.list = append([]html.Attribute{{Key: key, Val: value}}, attrs.list...)
+	attrs.keyBits |= keyBit(key)
+	n.Attrs = &attrs
+}
+
+// Restyle gives n a Style of its own. Its Serial stays.
+func (n *Node) Restyle(style string) {
+	attrs := *n.Attrs
+	attrs.Style = style
+	n.Attrs = &attrs
+}
+
+// Append moves children to the end of n, and returns n.
+func (n *Node) Append(children ...*Node) *Node {
+	for _, child := range children {
+		n.Insert(child, nil)
+	}
+	return n
+}
+
+// Replace puts other where n stands.
+func (n *Node) Replace(other *Node) {
+	n.Parent.Insert(other, n)
+	n.Remove()
+}
+
+// Wrap moves all that n holds into box, and box into n.
+func (n *Node) Wrap(box *Node) {
+	for n.First != nil {
+		box.Insert(n.First, nil)
+	}
+	box.Size = n.Size
+	n.Insert(box, nil)
 }
 
 // NewText returns a run of text.
@@ -129,7 +198,7 @@ func NewElement(tag atom.Atom, text string) *Node {
 // NewLink returns a link that holds text.
 func NewLink(text, href string) *Node {
 	n := NewElement(atom.A, text)
-	n.Attrs = &Attrs{list: []html.Attribute{{Key: "href", Val: href}}}
+	n.Attrs = &Attrs{list: []html.Attribute{{Key: "href", Val: href}}, keyBits: keyBit("href")}
 	return n
 }
 
@@ -198,113 +267,11 @@ func (n *Node) Insert(child, before *Node) {
 	}
 }
 
-// Elements yields the child elements of n. The one yielded may be removed.
-func (n *Node) Elements() iter.Seq[*Node] {
-	return func(yield func(*Node) bool) {
-		for child := n.First; child != nil; {
-			next := child.Next
-			if child.IsElement() && !yield(child) {
-				return
-			}
-			child = next
-		}
-	}
+// IsStruck reports whether n's text is shown as no longer true.
+func (n *Node) IsStruck() bool {
+	return n.Tag == atom.Del || n.Tag == atom.S || n.Tag == atom.Strike || n.Part == FormerPrice ||
+		n.Class != "" && n.HasClass("line-through", "text-decoration-line-through", "strikethrough") || n.Style != "" && strings.Contains(n.Style, "line-through")
 }
 
-// Descendants yields what is below n, in document order.
-func (n *Node) Descendants() iter.Seq[*Node] {
-	return func(yield func(*Node) bool) {
-		for d := n.First; d != nil && yield(d); {
-			if d.First != nil {
-				d = d.First
-				continue
-			}
-			for d.Next == nil && d.Parent != n {
-				d = d.Parent
-			}
-			d = d.Next
-		}
-	}
-}
-
-// Find returns the first descendant that matches, or nil.
-func (n *Node) Find(match func(*Node) bool) *Node {
-	for d := range n.Descendants() {
-		if match(d) {
-			return d
-		}
-	}
-	return nil
-}
-
-// near is how many descendants FindNear looks at.
-const near = 128
-
-// FindNear is Find among the first few descendants, for questions that each of an element's many children may ask.
-func (n *Node) FindNear(match func(*Node) bool) *Node {
-	left := near
-	for d := range n.Descendants() {
-		if match(d) {
-			return d
-		}
-		if left--; left == 0 {
-			break
-		}
-	}
-	return nil
-}
-
-// FindTag returns the first descendant with the tag, or nil.
-func (n *Node) FindTag(tag atom.Atom) *Node {
-	return n.Find(func(d *Node) bool { return d.Tag == tag })
-}
-
-// Contains reports whether other is n or below it.
-func (n *Node) Contains(other *Node) bool {
-	for other != nil && other != n {
-		other = other.Parent
-	}
-	return other != nil
-}
-
-// NextElement returns the following sibling element, or nil.
-func (n *Node) NextElement() *Node {
-	for n = n.Next; n != nil && !n.IsElement(); {
-		n = n.Next
-	}
-	return n
-}
-
-// PrevElement returns the preceding sibling element, or nil. It gives up after some runs
-// of text: where elements are removed in order, those pile up before each next one.
-func (n *Node) PrevElement() *Node {
-	const farthest = 32
-	for range farthest {
-		if n = n.Prev; n == nil || n.IsElement() {
-			return n
-		}
-	}
-	return nil
-}
-
-// FirstText returns the first run of text near the start of n that is not blank, or nil.
-func (n *Node) FirstText() *Node {
-	return n.FindNear(func(d *Node) bool { return d.IsText() && strings.TrimSpace(d.Data) != "" })
-}
-
-// Text returns the text below n on one line.
-func (n *Node) Text() string {
-	if n.First != nil && n.First == n.Last && n.First.IsText() {
-		return OneLine(n.First.Data)
-	}
-	var text strings.Builder
-	for d := range n.Descendants() {
-		if d.IsBlock() || d.Tag == atom.Br || d.Prev != nil && d.Prev.IsBlock() {
-			text.WriteByte(' ')
-		}
-		if d.IsText() {
-			text.WriteString(d.Data)
-		}
-	}
-	return OneLine(text.String())
-}
+// HasData reports whether the element has one of the data attributes that are read.
+func (a *Attrs) HasData() bool { return a.hasData }

@@ -17,6 +17,10 @@ type Document struct {
 	Root *Node
 	// LinkedData holds the text of each JSON-LD script.
 	LinkedData [][]byte
+	// Styles holds the text of each style element that applies on a screen.
+	Styles [][]byte
+	// Typesets reports that the page loads a script which turns TeX in its text into formulas.
+	Typesets bool
 	// Streamed lists the moves that React's inline scripts would make.
 	Streamed []Move
 	// Scripted reports whether the page has a script to run.
@@ -66,8 +70,8 @@ func parse(start progress) (*Document, *html.Node, error) {
 	s.progress, s.doc = start, doc
 	s.plain = bytes.IndexByte(s.src, mark[0]) < 0 && bytes.IndexByte(s.src, 0) < 0
 	s.bypassing = s.bypassing && s.plain
-	s.sets = append(s.sets, noAttrs)
-	if err := s.scan(); err != nil {
+	s.sets, s.size = append(s.sets, noAttrs), len(s.src)
+	if err := s.scan(0); err != nil {
 		return nil, nil, err
 	}
 	tree, err := html.ParseWithOptions(bytes.NewReader(s.out), html.ParseOptionEnableScripting(false))

@@ -123,6 +123,33 @@ func TestScannerAgreesWithParser(t *testing.T) {
 	}
 }
 
+// Most elements never reach the parser, and must still stand where it would have put them.
+func TestBypassedElementsStandWhereTheParserPutsThem(t *testing.T) {
+	names := strings.Fields("div div p p ul ol li li h1 h2 a b i span button section figure blockquote table tr td dl dd form select option label pre")
+	random := rand.New(rand.NewPCG(7, 8))
+	var element func(source []byte, depth int) []byte
+	element = func(source []byte, depth int) []byte {
+		name := names[random.IntN(len(names))]
+		source = append(source, "<"+name+">"...)
+		for range random.IntN(4) {
+			if depth > 0 && random.IntN(3) > 0 {
+				source = element(source, depth-1)
+			} else {
+				source = append(source, 'x')
+			}
+		}
+		if random.IntN(8) > 0 {
+			source = append(source, "</"+name+">"...)
+		}
+		return source
+	}
+	for range 20000 {
+		if compareWithParser(t, element(element([]byte("<body>"), 3), 1)); t.Failed() {
+			return
+		}
+	}
+}
+
 func FuzzScannerAgreesWithParser(f *testing.F) {
 	f.Add([]byte(strings.Join(pieces, "")))
 	f.Add([]byte(`<script><!--<script></script>--></script><a href="?a&copy=1&lt;" HREF=b c = 'd'/>e<svg><title>f</title></svg>`))

@@ -24,6 +24,8 @@ const (
 	runsPerNode = 64
 )
 
+var lineFeed = []byte{'\n'}
+
 // filler is the shortest comment. It keeps two runs of text apart.
 const filler = "<!>"
 
@@ -48,7 +50,9 @@ type scanner struct {
 // progress is the part of a scanner that starts afresh with each page.
 type progress struct {
 	src []byte
-	doc *Document
+	// size is that of the page, of which src may be the start only.
+	size int
+	doc  *Document
 	// faithful keeps every element and attribute, since a selector may name any.
 	faithful bool
 	// plain is set if the page has no NUL and no mark, which bypassing requires. bypassed is the bypass's text.
@@ -57,9 +61,15 @@ type progress struct {
 	// skimming allows skim where none of the main elements is open, past unskimmable.
 	skimming           bool
 	mains, unskimmable int
+	// onward has the start tags that skim found worth keeping.
+	onward []tag
 
-	inVariants             bool
-	elements, runs         int
+	// options is how many more of a menu's are read, and hiddenFields how many of a form's.
+	options, hiddenFields  int
+	tables                 int
+	openTemplates          int
+	cellRoles              bool
+	elements               int
 	formatting             reopener
 	reopened               int
 	strayText, strayCopied int
@@ -73,9 +83,10 @@ type progress struct {
 	templates              bool
 }
 
-func (s *scanner) scan() error {
+// scan rewrites the page from a place on.
+func (s *scanner) scan(from int) error {
 	src := s.src
-	for start, i := 0, 0; start < len(src); {
+	for start, i := from, from; start < len(src); {
 		i = indexByte(src, i, '<')
 		switch {
 		case i == len(src):
@@ -97,7 +108,7 @@ func (s *scanner) scan() error {
 		if s.elements > maxElements {
 			return fmt.Errorf("more than %d elements", maxElements)
 		}
-		if s.reopened > len(src)/bytesPerReopened+reopenAllowance || len(s.formatting.open) > maxFormatting || s.strayCopied > maxStrayCopied {
+		if s.reopened > s.size/bytesPerReopened+reopenAllowance || len(s.formatting.open) > maxFormatting || s.strayCopied > maxStrayCopied {
 			return errors.New("too much misnested markup")
 		}
 	}
@@ -113,7 +124,9 @@ func (s *scanner) text(text []byte, beforeBlock bool) {
 		if beforeBlock && s.afterBlock || newline && (beforeBlock || s.afterBlock) {
 			return
 		}
-		text = text[:1]
+		if text = text[:1]; newline {
+			text = lineFeed
+		}
 	}
 	s.reopened += s.formatting.reopen()
 	if s.betweenCells && skipSpace(text, 0) < len(text) {
@@ -121,8 +134,11 @@ func (s *scanner) text(text []byte, beforeBlock bool) {
 		s.strayCopied += s.strayText
 	}
 	// The parser drops a newline only directly after <pre>.
-	if s.runs++; s.runs >= runsPerNode && (!newline || !s.afterBlock) {
-		s.out, s.runs = append(s.out, filler...), 0
+	if !s.bypassing || s.bypass.templates > 0 {
+		s.bypass.tags++
+	}
+	if s.bypass.tags >= runsPerNode && bytes.HasSuffix(s.out, []byte(">")) && (!newline || !s.afterBlock) {
+		s.out, s.bypass.tags = append(s.out, filler...), 0
 	}
 	s.afterBlock = false
 	if s.bypassing && (s.preformatted == 0 || !newline) {
@@ -176,7 +192,15 @@ func (s *scanner) element(t tag) int {
 	switch t.atom {
 	case atom.Script:
 		return s.script(t)
-	case atom.Style, atom.Noembed, atom.Textarea:
+	case atom.Style:
+		end := s.readStyle(t)
+		s.hollow(t)
+		return s.skipEndTag(end)
+	case atom.Textarea:
+		s.writeStart(t)
+		s.writeEnd(t)
+		return s.skipEndTag(rawTextEnd(s.src, t.end, "textarea"))
+	case atom.Noembed:
 		s.hollow(t)
 		return s.skipEndTag(rawTextEnd(s.src, t.end, t.atom.String()))
 	case atom.Iframe:
@@ -207,14 +231,7 @@ func (s *scanner) element(t tag) int {
 		return s.drawing(t)
 	case atom.Nav, atom.Header, atom.Footer:
 		if s.skimming && s.mains == 0 {
-			start := len(s.out)
-			s.writeStart(t)
-			if end, ok := s.skim(t); ok {
-				s.out, s.doc.Skimmed = s.out[:start], true
-				s.omit()
-				return end
-			}
-			return t.end
+			return s.frame(t)
 		}
 	case atom.Template:
 		s.templates = true
@@ -225,68 +242,6 @@ func (s *scanner) element(t tag) int {
 		s.sourceEnd = len(s.out)
 	}
 	return t.end
-}
-
-// isNeverRead reports whether a tag can be left out with no effect on the conversion.
-func (s *scanner) isNeverRead(t tag) bool {
-	switch t.atom {
-	case atom.Select:
-		s.inVariants = !t.closing && NamesVariants(string(s.value("name")))
-	case atom.Option, atom.Optgroup:
-		return !s.inVariants
-	case atom.Source:
-		// Only the first of an element's sources is used.
-		return s.sourceEnd > 0 && len(s.out) <= s.sourceEnd+len("\n")
-	case atom.Link:
-		return s.value("itemprop") == nil && !bytes.EqualFold(bytes.TrimSpace(s.value("rel")), []byte("canonical"))
-	case atom.Input:
-		return bytes.EqualFold(s.value("type"), []byte("hidden"))
-	}
-	return false
-}
-
-// track follows the little of the parser's state that white space and the limits depend on.
-func (s *scanner) track(t tag, serial int) {
-	switch {
-	case !isFormatting(t.atom) && (t.closing || isBlock(t.atom)):
-		s.formatting.due = true
-	case t.closing:
-		s.formatting.end(t.atom)
-	default:
-		s.reopened += s.formatting.reopen()
-		if isFormatting(t.atom) {
-			s.formatting.start(unclosed{tag: t.atom, serial: serial, cost: 1 + s.sets[serial].size/bytesPerNode})
-		}
-	}
-	switch t.atom {
-	case atom.P, atom.Br:
-		// An end tag without a start makes an element too.
-		if t.closing && !(t.atom == atom.P && s.inParagraph) {
-			s.elements++
-		}
-		s.inParagraph = t.atom == atom.P && !t.closing || t.atom == atom.Br && s.inParagraph
-	case atom.Pre, atom.Code, atom.Listing:
-		if t.closing {
-			s.preformatted = max(0, s.preformatted-1)
-		} else {
-			s.preformatted++
-		}
-	case atom.Main:
-		if t.closing {
-			s.mains = max(0, s.mains-1)
-		} else {
-			s.mains++
-		}
-	case atom.Table, atom.Tr, atom.Tbody, atom.Thead, atom.Tfoot, atom.Td, atom.Th, atom.Caption:
-		if !s.betweenCells && (t.atom != atom.Table || t.closing) {
-			s.formatting.endCell()
-		}
-		isCell := t.atom == atom.Td || t.atom == atom.Th || t.atom == atom.Caption
-		if isCell && !t.closing {
-			s.formatting.startCell()
-		}
-		s.betweenCells = isCell == t.closing || t.closing && t.atom != atom.Table
-	}
 }
 
 func (s *scanner) writeStart(t tag) (serial int) {
@@ -300,7 +255,7 @@ func (s *scanner) writeStart(t tag) (serial int) {
 		s.out = append(s.out, " /"...)
 	}
 	if s.out = append(s.out, '>'); s.bypassing {
-		s.out = s.bypass.started(s.out, opening{tag: t.atom, serial: serial, start: start, end: len(s.out)})
+		s.out = s.bypass.started(s.out, opening{tag: t.atom, serial: serial, start: start, end: len(s.out)}, len(s.formatting.open)-s.formatting.floor())
 	}
 	s.afterBlock = isBlock(t.atom)
 	return serial

@@ -18,6 +18,9 @@ func (s *scanner) script(t tag) int {
 		s.doc.LinkedData = append(s.doc.LinkedData, code)
 	default:
 		s.doc.Scripted = true
+		if source := s.lower(s.value("src")); bytes.Contains(source, []byte("mathjax")) || bytes.Contains(source, []byte("katex")) {
+			s.doc.Typesets = true
+		}
 		if s.templates {
 			s.findMoves(code)
 		}
@@ -44,4 +47,14 @@ func (s *scanner) findMoves(code []byte) {
 		}
 		s.doc.Streamed = append(s.doc.Streamed, move)
 	}
+}
+
+// readStyle keeps the text of the style element just opened, and returns where that ends.
+func (s *scanner) readStyle(t tag) int {
+	end := rawTextEnd(s.src, t.end, "style")
+	media := string(s.lower(bytes.TrimSpace(s.value("media"))))
+	if (media == "" || media == "all" || media == "screen") && t.end > s.noscriptEnd && s.openTemplates == 0 {
+		s.doc.Styles = append(s.doc.Styles, s.src[t.end:end])
+	}
+	return end
 }

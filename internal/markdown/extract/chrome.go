@@ -38,7 +38,7 @@ func (e *extractor) dropChrome(root *dom.Node) {
 	undeclared := total
 	for _, s := range suspects {
 		if size := s.node.Size; s.declared && share(size.Text, total.Text) < dominant {
-			undeclared = sum(undeclared, dom.Size{Text: -size.Text, Link: -size.Link, Prose: -size.Prose})
+			undeclared = difference(undeclared, size)
 		}
 	}
 	for round := 0; round < maxRounds && len(suspects) > 0; round++ {
@@ -57,11 +57,7 @@ func (e *extractor) dropChrome(root *dom.Node) {
 				inner = e.suspects(inner, s.node, s.place)
 				continue
 			}
-			if name := s.node.FirstText(); s.reason == aboutAuthor && name != nil {
-				s.node.Parent.Insert(dom.NewElement(atom.Summary, name.Data), s.node)
-			}
-			e.noteOmission(s.node)
-			e.drop(s.node, s.reason)
+			e.dropPart(s.node, s.reason)
 		}
 		suspects = inner
 	}
@@ -77,6 +73,9 @@ func (e *extractor) isAllThereIs(s suspect, rest int32, total dom.Size) bool {
 		return rest < paragraph && n.Size.Text > label
 	}
 	if rest == 0 || e.hint(n).word == "toc" && rest < paragraph && n.Size.Text > rest {
+		return true
+	}
+	if !s.declared && n.Size.Text > rest && e.isListingIn(s, rest) {
 		return true
 	}
 	if n.Size.Text < max(paragraph, 2*rest) || n.Role == "dialog" || n.Role == "contentinfo" || e.hint(n).flags&(furniture|comments|reviews) != 0 && !e.holdsHeading[n] {
@@ -97,10 +96,14 @@ func (e *extractor) suspects(list []suspect, n *dom.Node, at place) []suspect {
 			// Highlighters have a class "comment".
 			continue
 		}
-		if n.HeadingLevel() > 0 && 2*child.Size.Text > n.Size.Text {
+		if n.HeadingLevel() > 0 && 2*child.Size.Text > n.Size.Text && e.hint(child).word != "editsection" || child.Part == dom.Summary || isDataCell(child) {
 			continue
 		}
-		if isControl(child) {
+		control := isControl(child) || e.labelsField(child)
+		if (control || e.hint(child).flags&(chrome|forPhones) != 0 || child.Role != "") && child.Tag != atom.Label && e.isWordInSentence(child) {
+			continue
+		}
+		if control {
 			list = append(list, suspect{child, "control", true, at})
 		} else if reason := e.declaredChrome(child, inContent); reason != "" {
 			list = append(list, suspect{child, reason, true, at})
@@ -111,6 +114,20 @@ func (e *extractor) suspects(list []suspect, n *dom.Node, at place) []suspect {
 		}
 	}
 	return list
+}
+
+// isWordInSentence reports whether n is part of a sentence, and so stays whatever it is called. A heading's link to edit it is not.
+func (e *extractor) isWordInSentence(n *dom.Node) bool {
+	return n.IsInSentence() && n.FindNear((*dom.Node).IsBlock) == nil && e.hint(n).word != "editsection"
+}
+
+// isDataCell reports whether n is a short cell of a table that has headers, and so lays no page out.
+func isDataCell(n *dom.Node) bool {
+	if n.Tag != atom.Td && n.Tag != atom.Th || n.Size.Text > article {
+		return false
+	}
+	table := n.Above(3, func(up *dom.Node) bool { return up.Tag == atom.Table })
+	return n.Size.Links < 2 && n.Size.Text < paragraph || table != nil && table.FindNear(func(d *dom.Node) bool { return d.Tag == atom.Th }) != nil
 }
 
 // isSpared reports whether a suspect holds too much to be chrome. All
@@ -197,10 +214,6 @@ func (e *extractor) namedChrome(n *dom.Node, inContent bool) string {
 		if h.flags&furniture == 0 || n.Tag != atom.Table && (n.Tag != atom.Td || n.Size.Links < 3) {
 			return ""
 		}
-	}
-	// A word in a sentence stays, whatever it is called.
-	if !n.IsBlock() && n.Size.Text < sentence && hasTextBeside(n) {
-		return ""
 	}
 	switch {
 	case h.fromID && isNamedAfterHeading(n), h.flags&quoted != 0 && h.flags&chrome == comments:

@@ -1,6 +1,7 @@
 package extract
 
 import (
+	"regexp"
 	"strings"
 
 	"golang.org/x/net/html/atom"
@@ -35,12 +36,20 @@ func (e *extractor) cleanElement(n *dom.Node) {
 	case 0:
 		standardize(n)
 	case atom.Select:
-		if dom.NamesVariants(n.Attr("name")) && e.hiding(n) == "" {
-			e.listOptions(n)
-		}
-		n.Remove()
+		e.listOptions(n)
+		fallthrough
+	case atom.Textarea:
+		// The element stays, as a sign of what its form is for.
+		n.First, n.Last = nil, nil
 		return
-	case atom.Datalist, atom.Textarea, atom.Style, atom.Title, atom.Meta, atom.Link, atom.Noembed, atom.Noframes, atom.Canvas:
+	case atom.Input:
+		if fieldType(n) == "hidden" {
+			n.Remove()
+			return
+		}
+		markUnavailable(n)
+		e.noteBuying(n, n.Attr("value"))
+	case atom.Datalist, atom.Style, atom.Title, atom.Meta, atom.Link, atom.Noembed, atom.Noframes, atom.Canvas:
 		n.Remove()
 		return
 	case atom.Template:
@@ -57,34 +66,40 @@ func (e *extractor) cleanElement(n *dom.Node) {
 		if isPermalink(n) {
 			// The element stays, since it may carry the heading's id.
 			n.First, n.Last = nil, nil
+		} else if href := n.Attr("href"); href != "" && href[0] != '#' {
+			first := n.FirstText()
+			if first != nil && e.hint(n).flags&(button|buys) != 0 {
+				e.noteBuying(n, first.Data)
+			}
+			defer e.noteOverlay(n, first)
 		}
 	case atom.Button:
-		if !e.labelsContent(n) {
+		if e.listButtons(n) {
+			return
+		}
+		if first := n.FirstText(); first != nil {
+			e.noteBuying(n, first.Data)
+		}
+		if !e.Whole && !e.labelsContent(n) && !e.statesSomething(n) {
+			e.hasButtons = e.hasButtons || n.FirstText() != nil
 			n.Remove()
 			return
 		}
 	}
-	if reason := e.hiding(n); reason != "" && !e.isOpenable(n) && !e.namesIcon(n) {
-		measure(n)
-		if text := weight(n.Size); text > e.hiddenText && e.hint(n).flags&(forScreenReaders|chrome) == 0 && n.Tag != atom.Dialog && !e.isFrame(n) {
-			e.hiddenText, e.cloak = text, nil
-			if text >= article && e.wrapsSite(n) {
-				e.cloak, e.cloakParent = n, n.Parent
-			}
-		}
-		e.drop(n, reason)
+	if e.markNote(n) {
+		e.clean(n)
 		return
 	}
-	// Typeset math is there twice: drawn for the eye, and hidden in a form that can be read.
-	if n.Name == "mjx-container" || n.Class != "" && n.HasClass("katex", "mwe-math-element") {
-		if math := n.FindTag(atom.Math); math != nil {
-			n.Parent.Insert(math, n)
-			n.Remove()
-			return
-		}
+	if reason, how := e.hidingOf(n); reason != "" && !e.isOpenable(n) && !e.namesIcon(n) && (how&removed != 0 || !statesRating(n)) {
+		e.noteFormerLabel(n)
+		e.hide(n, reason, how)
+		return
 	}
-	if n.Class != "" && n.HasClass("MathJax_Preview", "MathJax", "MathJax_Display") && n.Name != "mjx-container" {
-		n.Remove()
+	if e.isHoverBox(n) {
+		e.drop(n, "shown on hover")
+		return
+	}
+	if e.restoreTeX(n) {
 		return
 	}
 	if n.First != nil && n.First == n.Last && n.First.IsText() {
@@ -113,27 +128,6 @@ func restate(n *dom.Node) {
 			n.First.Remove()
 		}
 	}
-}
-
-// labelsContent reports whether a button's text belongs to the content: it
-// heads a section that it opens, or is itself a card.
-func (e *extractor) labelsContent(button *dom.Node) bool {
-	if button.Parent.HeadingLevel() > 0 || button.Parent.Tag == atom.Dt || button.Parent.Tag == atom.Th || button.Selected {
-		return true
-	}
-	if button.Find(func(n *dom.Node) bool { return n.HeadingLevel() > 0 || n.Tag == atom.P }) != nil {
-		return true
-	}
-	if e.hint(button).flags&collapsible != 0 {
-		return true
-	}
-	first := button.FirstText()
-	if first == nil {
-		return button.FindTag(atom.Img) != nil
-	}
-	target := e.controlled(button)
-	return strings.HasSuffix(strings.TrimSpace(first.Data), "?") || button.Has("aria-expanded") && len(first.Data) > label ||
-		target != nil && e.openable[target] && (target.Role == "region" || target.FindNear(func(n *dom.Node) bool { return n.Tag == atom.P }) != nil)
 }
 
 // isOpenable reports whether a hidden element is a panel that people open with a click.
@@ -168,26 +162,9 @@ func (e *extractor) isOpenable(n *dom.Node) bool {
 	return opener.PrevElement() == nil && n.NextElement() == nil && (asks && (folds || opener.Tag == atom.Button) || folds && opener.HeadingLevel() > 1)
 }
 
-// listOptions writes the choices of a select element ahead of it, as text.
-func (e *extractor) listOptions(menu *dom.Node) {
-	var names []string
-	for option := range menu.Descendants() {
-		if value, valued := option.Lookup("value"); option.Tag == atom.Option && (value != "" || !valued) && !option.Dropped && e.hiding(option) == "" {
-			name := option.Text()
-			if option.Has("disabled") {
-				name += " (unavailable)"
-			}
-			names = append(names, name)
-		}
-	}
-	if len(names) > 1 {
-		menu.Parent.Insert(dom.NewElement(atom.P, strings.Join(names, ", ")), menu)
-	}
-}
-
 // namesIcon reports whether n is the screen-reader text of a cell that shows only an icon.
 func (e *extractor) namesIcon(n *dom.Node) bool {
-	if e.hint(n).flags&^known != forScreenReaders {
+	if e.hint(n).flags&(forScreenReaders|removed|veiled) != forScreenReaders {
 		return false
 	}
 	const reach = 4
@@ -230,4 +207,14 @@ func (e *extractor) judgeNoscript(n *dom.Node) {
 			e.drop(n, "asks for scripts")
 		}
 	}
+}
+
+// rating matches the whole of a rating in words.
+var rating = regexp.MustCompile(`^(?i:rated )?\d+([.,]\d+)? out of \d+( stars)?\.?$`)
+
+// statesRating reports whether n spells out for screen readers the stars that others see.
+func statesRating(n *dom.Node) bool {
+	only := n.First
+	return only != nil && only == n.Last && len(only.Data) < sentence && strings.Contains(only.Data, " out of ") && rating.MatchString(dom.OneLine(only.Data)) &&
+		!strings.Contains(n.Parent.Attr("aria-label"), " out of ")
 }

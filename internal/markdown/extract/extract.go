@@ -3,6 +3,8 @@
 package extract
 
 import (
+	"net/url"
+
 	"golang.org/x/net/html/atom"
 
 	"example.org/agentready/internal/markdown/dom"
@@ -14,6 +16,15 @@ type Page struct {
 	Title string
 	// Home, Product and Discussion say what kind of page it declares itself to be.
 	Home, Product, Discussion bool
+	// Front is set for a page that speaks for its whole site: the home page, or one that has no address.
+	Front bool
+	// Base is what links resolve against.
+	Base   *url.URL
+	Images Images
+	// Whole turns the guess off, for a page of which it left nothing.
+	Whole bool
+	// Next is the address of the next page, if the metadata has it.
+	Next string
 	// IsNextPage reports whether a link leads to the page that continues this one.
 	IsNextPage func(a *dom.Node) bool
 	// Note, if not nil, hears each decision while the element is still in the tree.
@@ -27,6 +38,10 @@ type Content struct {
 	State         State
 	// Selected is set when the operator's selector chose Root.
 	Selected bool
+	// Emptied is set when the page shows something, and the guess left nothing.
+	Emptied bool
+	Offer   Offer
+	Onward  Onward
 }
 
 // Prepend puts n ahead of all the content but its heading, which moves to the top.
@@ -48,13 +63,29 @@ type extractor struct {
 	openable map[*dom.Node]bool
 	// hiddenText is the size of the largest hidden element that is not chrome.
 	hiddenText int32
-	// cloak is that element if it wraps the whole site, and cloakParent is where it stood.
-	cloak, cloakParent *dom.Node
+	hidden     []hiddenBox
+	// styled has the elements that a style element applies to, and how it hides them.
+	styled map[*dom.Node]hintFlags
+	// resized has the answers of setsItsOwnFont.
+	resized map[*dom.Node]bool
+	// plain marks, by serial, the attributes that make no control.
+	plain []bool
 	// asksForScripts is set by a notice in noscript.
 	asksForScripts bool
 	drops          int
 	// sells is set by a control that puts something in a cart.
 	sells bool
+	// buyControls counts the buttons that do, and canBuy is set if one of them works.
+	buyControls int
+	canBuy      bool
+	// lists is set if the page has the prices of many things.
+	lists bool
+	// hasButtons is set once one with words has been dropped.
+	hasButtons bool
+	// judgedRow is the parent of the buttons that were last looked at as choices.
+	judgedRow      *dom.Node
+	labelledFormer map[*dom.Node]bool
+	overlays       []overlay
 	// operatorDropped is set when drop matched, which may be why the page is empty.
 	operatorDropped bool
 	// heading is the page's own, and holdsHeading has it and its ancestors.
@@ -64,13 +95,24 @@ type extractor struct {
 	subject map[string]bool
 	// budget is how much more text the weak rules may drop.
 	budget int32
-	// omitted names what visitors wrote, if that was dropped.
-	omitted string
+	// omitted names what a reader would miss of what was dropped.
+	omitted []string
+
+	onward Onward
+	// declaredNext is set once a relation, and not only a class, has given the next page.
+	declaredNext bool
+	// crumbs and contactForm are where those stand in the page, and menus are the home page's.
+	crumbs, contactForm *dom.Node
+	menus               []*dom.Node
+	forms               int
 }
 
 // From takes the content out of a page, whose tree it changes. An error means that the page is past a limit.
 func From(page Page) (Content, error) {
-	e := &extractor{Page: page, hints: make([]hint, page.Serials), classHints: make(map[string]hint, page.Serials/2), openable: map[*dom.Node]bool{}}
+	e := &extractor{
+		Page: page, hints: make([]hint, page.Serials), classHints: make(map[string]hint, page.Serials/2), plain: make([]bool, page.Serials),
+		openable: map[*dom.Node]bool{}, resized: map[*dom.Node]bool{}, styled: map[*dom.Node]hintFlags{}, labelledFormer: map[*dom.Node]bool{},
+	}
 	for n := range page.Root.Elements() {
 		if n.Tag == atom.Body {
 			e.body = n
@@ -82,20 +124,37 @@ func From(page Page) (Content, error) {
 	if err := e.placeStreamed(); err != nil {
 		return Content{}, err
 	}
-	e.pairControls()
+	e.applyStyles()
+	if page.Next != "" && e.staysOnSite(page.Next) {
+		e.onward.Next, e.declaredNext = page.Next, true
+	}
+	e.gather(e.body, unknown)
+	e.gatherSections()
+	e.pairControls(e.body)
 	e.clean(e.body)
 	measure(e.body)
-	e.uncloak()
+	e.reveal()
 
-	if root := e.selected(); root != nil {
-		return Content{Root: root, Heading: root.FindTag(atom.H1), Selected: true}, nil
+	content := Content{Root: e.selected()}
+	if content.Selected = content.Root != nil; content.Selected {
+		e.heading = content.Root.FindTag(atom.H1)
+	} else if content.State = e.state(); content.State != Visible {
+		return Content{Root: dom.NewElement(atom.Div, ""), State: content.State}, nil
+	} else if shown := e.body.Size.Text; page.Whole {
+		content.Root = e.body
+	} else {
+		content.Root = e.guess()
+		content.Emptied = (shown > 0 || e.hasButtons) && content.Root.Size.Text == 0 && !hasMedia(content.Root)
 	}
-	state := e.state()
-	if state != Visible {
-		return Content{Root: dom.NewElement(atom.Div, ""), State: state}, nil
-	}
-	root := e.guess()
-	return Content{Root: root, Heading: e.heading}, nil
+	root := content.Root
+	tags, headingAt := e.findTags(root)
+	e.markFormerPrices(tags)
+	content.Heading, content.Offer = e.heading, e.offer(root, tags, headingAt)
+	e.pickImages(root)
+	e.attachOverlays(root)
+	e.stateOmissions(root)
+	content.Onward = e.settleOnward(root)
+	return content, nil
 }
 
 // selected gathers the outermost matches of the operator's selector, or returns nil if they hold nothing.
@@ -145,6 +204,20 @@ func (e *extractor) drop(n *dom.Node, reason string) {
 		n.Parent.Insert(dom.NewText(" "), n)
 	}
 	n.Remove()
+}
+
+// dropPart drops n, but keeps what it says of a post and notes what a reader would miss.
+func (e *extractor) dropPart(n *dom.Node, reason string) {
+	if n.Parent == nil {
+		return
+	}
+	if e.Discussion {
+		if line := e.byline(n); line != nil {
+			n.Parent.Insert(line, n)
+		}
+	}
+	e.noteOmission(n)
+	e.drop(n, reason)
 }
 
 // byID returns the first element with an id, or nil.

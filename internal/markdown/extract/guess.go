@@ -12,8 +12,16 @@ import (
 func (e *extractor) guess() *dom.Node {
 	e.findHeading()
 	root := e.landmark()
+	e.classifyShop(root)
 	e.classify(root)
-	next := e.findNextPage(root)
+	// A pager, which is about to go, is surer than a class.
+	if next := root.Find(func(n *dom.Node) bool { return n.Tag == atom.A && e.IsNextPage(n) }); next != nil {
+		e.onward.Next = next.Attr("href")
+	}
+	if e.Discussion {
+		e.labelPosts(root, nil)
+		measure(root)
+	}
 	apply := func(rule func(*dom.Node)) {
 		before := e.drops
 		if rule(root); e.drops > before {
@@ -26,13 +34,16 @@ func (e *extractor) guess() *dom.Node {
 	e.budget = root.Size.Text / 2
 	apply(e.dropSurroundings)
 	apply(e.dropLinkLists)
+	before := e.drops
 	e.dropRepeats(root)
 	e.dropRepeatedButtons(root)
 	if e.Discussion {
 		e.dropQuotedPosts(root)
 	}
 	e.restoreHeading(root)
-	e.point(root, next)
+	if e.drops > before || e.heading != nil && e.heading.Parent == root {
+		measure(root)
+	}
 	return root
 }
 
@@ -43,15 +54,18 @@ func (e *extractor) findHeading() {
 		if n.Tag != atom.H1 || n.Size.Text == 0 || n.Size.Text > 2*paragraph {
 			continue
 		}
-		// A heading that links home is the site's name.
-		if a := n.FindTag(atom.A); !e.Home && (a != nil && a.Attr("href") == "/" || n.Parent.Attr("href") == "/") {
+		if e.namesSite(n) {
 			continue
 		}
 		if shared := e.sharedWithTitle(n); shared > most {
 			e.heading, most = n, shared
 		}
 	}
-	e.holdsHeading = map[*dom.Node]bool{}
+	e.setHeading(e.heading)
+}
+
+func (e *extractor) setHeading(heading *dom.Node) {
+	e.heading, e.holdsHeading = heading, map[*dom.Node]bool{}
 	for n := e.heading; n != nil; n = n.Parent {
 		e.holdsHeading[n] = true
 	}
@@ -61,6 +75,12 @@ func (e *extractor) findHeading() {
 			e.subject[strings.TrimSuffix(word, "s")] = true
 		}
 	}
+}
+
+// namesSite reports whether a heading links home, and so is the site's name.
+func (e *extractor) namesSite(heading *dom.Node) bool {
+	a := heading.FindTag(atom.A)
+	return !e.Home && (a != nil && a.Attr("href") == "/" || heading.Parent.Attr("href") == "/")
 }
 
 func (e *extractor) sharedWithTitle(heading *dom.Node) (shared int) {
@@ -81,7 +101,9 @@ func (e *extractor) restoreHeading(root *dom.Node) {
 	}
 	first := root.Find(isHeading)
 	if first != nil && (first.Tag == atom.H1 || e.sharedWithTitle(first) >= max(1, e.sharedWithTitle(e.heading))) {
-		e.heading = nil
+		if e.heading = nil; first.Tag == atom.H1 && first.Size.Text > 0 {
+			e.setHeading(first)
+		}
 		return
 	}
 	e.keep(e.heading, "the page's heading")
@@ -131,25 +153,35 @@ func (e *extractor) unframedWeight(n, main *dom.Node) int32 {
 
 // classify recognises a discussion that the page did not declare: a short text, and replies that outweigh it.
 func (e *extractor) classify(root *dom.Node) {
-	var all, replies int32
+	var all, replies, posts int32
 	answered, blog := false, false
 	var visit func(n *dom.Node)
 	visit = func(n *dom.Node) {
 		for child := range n.Elements() {
-			if e.hint(child).flags&comments != 0 && !e.holdsHeading[child] {
+			if e.hint(child).flags&comments != 0 && !e.holdsHeading[child] && !e.isSectionOfText(child) {
 				all += child.Size.Prose
 				replies += proseOutsideForms(child)
 				// WordPress names its list so.
 				blog = blog || e.hint(child).word == "commentlist" || child.FindNear(func(n *dom.Node) bool { return e.hint(n).word == "commentlist" }) != nil
 				answered = answered || child.Find(isRemark) != nil
 			} else if child.Size.Text > label {
+				if e.hint(child).flags&post != 0 && e.follows(child) && child.FindNear(func(d *dom.Node) bool { return d.Tag == atom.A && e.namesAuthor(d) }) != nil && !hasLinkedTitle(child) {
+					posts++
+				}
 				visit(child)
 			}
 		}
 	}
 	visit(root)
 	own := root.Size.Prose - all
-	e.Discussion = e.Discussion || !e.Product && (replies > 0 || answered) && (own < article || own < 4*article && replies > own && !blog)
+	e.Discussion = e.Discussion || !e.Product && posts > 0 || !e.Product && (replies > 0 || answered) && (own < article || own < 4*article && replies > own && !blog)
+}
+
+// hasLinkedTitle reports whether n has a heading that leads to a page other than a member's, as a teaser does.
+func hasLinkedTitle(n *dom.Node) bool {
+	return n.FindNear(func(d *dom.Node) bool {
+		return isLink(d) && (d.Above(2, isHeading) != nil || hasHeading(d)) && !leadsToMember(d)
+	}) != nil
 }
 
 // isRemark reports whether n is a paragraph, however short, that is no part of a form.
@@ -177,6 +209,7 @@ func (e *extractor) dropSurroundings(root *dom.Node) {
 		return
 	}
 	path, articleDepth := e.corePath(root)
+	listing := articleDepth == 0 && e.isListingPage(root)
 	var cuts []cut
 	for depth, core := range path {
 		inArticle, dominates := depth < articleDepth, share(weight(core.Size), weight(root.Size)) >= dominant
@@ -191,7 +224,7 @@ func (e *extractor) dropSurroundings(root *dom.Node) {
 				cuts = append(cuts, cut{n, "after the article"})
 			case !after && !titled && (e.holdsHeading[core] && (dominates || inArticle) || inArticle && n.Size.Prose == 0):
 				cuts = append(cuts, cut{n, "before the page's heading"})
-			case dominates && n.Size.Text > 0 && share(n.Size.Text, root.Size.Text) < quarter && isLinksOrLabels(n) && !e.isListing(n) && (e.Product || !after || !continuesText(n)):
+			case dominates && n.Size.Text > 0 && share(n.Size.Text, root.Size.Text) < quarter && isLinksOrLabels(n) && !e.isListing(n) && (!listing || !hasHeading(n)) && (e.Product || !after || !continuesText(n)):
 				cuts = append(cuts, cut{n, "beside the content, with little prose"})
 			}
 		}

@@ -18,21 +18,57 @@ const (
 
 // hiding returns how an element is hidden from people, or "".
 func (e *extractor) hiding(n *dom.Node) string {
-	switch h := e.hint(n); {
-	case h.flags&hiddenByAttribute != 0:
-		return "hidden attribute"
-	case h.flags&hiddenByStyle != 0:
-		return "hidden by inline style"
-	case h.flags&hiddenByClass != 0:
-		return "hidden by class"
-	case h.flags&forScreenReaders != 0:
-		return "for screen readers only"
-	case h.flags&price != 0 && isIdlePricePart(n):
-		return "hidden by class"
+	reason, _ := e.hidingOf(n)
+	return reason
+}
+
+// hidingOf is hiding that also returns the way: removed, veiled, misplaced or forScreenReaders.
+func (e *extractor) hidingOf(n *dom.Node) (reason string, how hintFlags) {
+	flags := e.hint(n).flags
+	switch {
+	case flags&hiddenByAttribute != 0:
+		return "hidden attribute", flags
+	case flags&hiddenByStyle != 0 && !e.setsItsOwnFont(n, flags):
+		return "hidden by inline style", flags
+	case flags&hiddenByClass != 0:
+		return "hidden by class", flags
+	case flags&forScreenReaders != 0:
+		return "for screen readers only", flags
+	case flags&price != 0 && isIdlePricePart(n):
+		return "hidden by class", misplaced
 	case n.Tag == atom.Dialog && !n.Has("open"):
-		return "closed dialog"
+		return "closed dialog", misplaced
 	}
-	return ""
+	if len(e.styled) > 0 && n.Serial != 0 {
+		// Another rule may give the elements inside a size again, and a class for wide screens may show it.
+		if how = e.styled[n]; how != 0 && flags&shownWide == 0 && (how != veiled || flags&animated == 0) && (how != unreadable || isPlainText(n)) {
+			return "hidden by a style element", how
+		}
+	}
+	return "", 0
+}
+
+// isPlainText reports whether n has words of its own or only paragraphs, and so is no row of boxes.
+func isPlainText(n *dom.Node) bool {
+	first := n.FirstText()
+	return first != nil && first.Parent == n || n.FindNear(func(d *dom.Node) bool {
+		return d.Class != "" || d.Style != "" || d.Tag == atom.Div || d.Tag == atom.Li || d.Tag == atom.A || d.Tag == atom.Span || d.Tag == atom.Img
+	}) == nil
+}
+
+// setsItsOwnFont reports whether n has no size of text only to close the gaps between boxes that have their own.
+func (e *extractor) setsItsOwnFont(n *dom.Node, flags hintFlags) bool {
+	if flags&(removed|veiled|misplaced) != 0 {
+		return false
+	}
+	if known, ok := e.resized[n]; ok {
+		return known
+	}
+	sized := func(d *dom.Node) bool { return d != n && strings.Contains(d.Style, "font-size") && n.Contains(d) }
+	first := n.FirstText()
+	const reach = 8
+	e.resized[n] = first != nil && n.Find(func(d *dom.Node) bool { return d.HasWords() && d.Above(reach, sized) == nil }) == nil
+	return e.resized[n]
 }
 
 // isShown reports whether people can get to see n, as far as is known of what they can open.
@@ -45,21 +81,35 @@ func (e *extractor) isShown(n *dom.Node) bool {
 	return true
 }
 
-// attributeFlags reads the attributes that hide an element.
+// attributeFlags reads the attributes other than names.
 func attributeFlags(a *dom.Attrs) (flags hintFlags) {
 	if value, ok := a.Lookup("hidden"); ok && !strings.EqualFold(value, "until-found") {
-		flags |= hiddenByAttribute
+		flags |= hiddenByAttribute | removed
 	}
 	if a.Has("popover") {
-		flags |= hiddenByAttribute
+		flags |= hiddenByAttribute | misplaced
+	}
+	if a.HasData() {
+		if a.Has("data-w-id") || a.Has("data-aos") || a.Has("data-sal") || a.Has("data-animate") || a.Has("data-animation") {
+			flags |= animated
+		}
+		if texOf(a) != "" {
+			flags |= formula
+		}
+	}
+	flags |= itemFlags(a.Attr("itemprop"))
+	if strings.Contains(a.Attr("aria-label"), "readcrumb") || strings.HasSuffix(a.Attr("itemtype"), "BreadcrumbList") {
+		flags |= crumbs
 	}
 	style := a.Style
 	if a.Has("alt") {
 		// Next.js gives every image this colour, which hides only its alt text while it loads.
 		style = strings.Replace(style, "color:transparent", "", 1)
 	}
-	if style != "" && styleHides(style, a.Has("data-w-id")) {
-		flags |= hiddenByStyle
+	if style != "" {
+		if how := styleHiding(style); how != 0 {
+			flags |= hiddenByStyle | how
+		}
 	}
 	return flags
 }
@@ -67,15 +117,20 @@ func attributeFlags(a *dom.Attrs) (flags hintFlags) {
 // classFlags reads a well-known class that hides or shows an element.
 func classFlags(class string) hintFlags {
 	switch class {
-	case "hidden", "hide", "d-none", "is-hidden", "u-hidden", "invisible", "display-none", "w-condition-invisible", "aok-hidden",
+	case "hidden", "hide", "d-none", "is-hidden", "u-hidden", "display-none", "w-condition-invisible", "aok-hidden",
 		"tw-hidden", "uk-hidden", "!hidden":
-		return hiddenByClass
-	case "sr-only", "visually-hidden", "visuallyhidden", "screen-reader-text", "screen-reader-only", "u-visually-hidden",
-		"element-invisible", "show-for-sr", "is-sr-only", "u-sr-only", "a-offscreen", "offscreen", "u-srOnly", "hidden-visually", "assistive-text",
-		"govuk-visually-hidden", "usa-sr-only", "tw-sr-only", "elementor-screen-only":
+		return hiddenByClass | removed
+	case "invisible":
+		return hiddenByClass | veiled
+	case "sr-only", "visually-hidden", "visuallyhidden", "screen-reader-text", "screen-reader-only",
+		"element-invisible", "show-for-sr", "a-offscreen", "offscreen", "u-srOnly", "hidden-visually", "assistive-text",
+		"elementor-screen-only":
 		return forScreenReaders
 	case "md:hidden", "lg:hidden", "d-md-none", "d-lg-none", "elementor-hidden-desktop":
 		return forPhones
+	}
+	if (strings.HasSuffix(class, "-sr-only") || strings.HasSuffix(class, "-visually-hidden")) && !strings.Contains(class, "not-") && !strings.Contains(class, ":") {
+		return forScreenReaders
 	}
 	if showsOnWideScreens(class) {
 		return shownWide
@@ -99,10 +154,10 @@ func showsOnWideScreens(class string) bool {
 	return false
 }
 
-// styleHides reports whether an inline style leaves nothing to see. An
+// styleHiding returns the ways in which a style leaves nothing to see. An
 // element that a script fades in as it scrolls into view is not hidden.
-func styleHides(style string, animated bool) bool {
-	var none, invisible, transparent, flat, padded, clipped, gone, insists bool
+func styleHiding(style string) (how hintFlags) {
+	var none, invisible, transparent, flat, padded, clipped, gone, insists, moves, small bool
 	for declaration := range strings.SplitSeq(withoutComments(strings.ToLower(style)), ";") {
 		property, value, _ := strings.Cut(declaration, ":")
 		value, _, important := strings.Cut(value, "!")
@@ -123,13 +178,13 @@ func styleHides(style string, animated bool) bool {
 			shift, _, _ = strings.Cut(shift, ",")
 			// Sliders move their track too, but by less.
 			gone = gone || value == "scale(0)" || strings.HasPrefix(value, "translate") && strings.HasSuffix(shift, "px") && pixels(shift) <= -farOffScreen
-			animated = true
+			moves = true
 		case "transition", "will-change", "animation":
-			animated = true
+			moves = true
 		case "font-size":
-			gone = gone || pixels(value) <= 1
+			small = pixels(value) <= 1
 		case "font":
-			gone = gone || strings.HasPrefix(value, "0/") || strings.HasPrefix(value, "0 ")
+			small = strings.HasPrefix(value, "0/") || strings.HasPrefix(value, "0 ")
 		case "color":
 			gone = gone || isTransparent(value) && !strings.Contains(style, "background")
 		case "left", "top", "right", "text-indent", "margin-left", "margin-top":
@@ -147,7 +202,19 @@ func styleHides(style string, animated bool) bool {
 			gone = gone || value == "inset(50%)" || value == "inset(100%)"
 		}
 	}
-	return none || invisible || gone || flat && clipped && !padded || transparent && !animated
+	if none {
+		how |= removed
+	}
+	if invisible || transparent && !moves {
+		how |= veiled
+	}
+	if gone || flat && clipped && !padded {
+		how |= misplaced
+	}
+	if small {
+		how |= unreadable
+	}
+	return how
 }
 
 func isTransparent(color string) bool {

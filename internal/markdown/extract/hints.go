@@ -1,6 +1,7 @@
 package extract
 
 import (
+	"iter"
 	"strings"
 
 	"example.org/agentready/internal/markdown/dom"
@@ -14,16 +15,24 @@ type hint struct {
 	fromID bool
 }
 
-type hintFlags uint32
+type hintFlags uint64
 
 const (
 	known hintFlags = 1 << iota
 	hiddenByAttribute
 	hiddenByStyle
 	hiddenByClass
+	// What is hidden is removed from the layout, veiled but in its place, or misplaced: shrunk or moved off the screen.
+	removed
+	veiled
+	misplaced
+	// unreadable text is hidden by its size or colour, which the elements inside may set again.
+	unreadable
+	// animated elements are veiled only until they scroll into view.
+	animated
 	forScreenReaders
 	forPhones
-	// shownWide undoes the three before it.
+	// shownWide undoes a class that hides.
 	shownWide
 	collapsible
 	panel
@@ -31,6 +40,25 @@ const (
 	button
 	buys
 	price
+	productPrice
+	// surelyFormer names the price before a sale, and former does if there is a lower one.
+	surelyFormer
+	former
+	variant
+	formula
+	crumbs
+	note
+	// hover names what belongs to a box that appears under the pointer, and hoverBox the box itself.
+	hover
+	hoverBox
+	// onHover elements say in a class that the pointer shows them.
+	onHover
+	// These are the parts of a discussion.
+	post
+	author
+	date
+	score
+	accepted
 	// quoted comments were chosen by the site itself.
 	quoted
 	// ambiguous names are those of controls, and also of things that sites write about.
@@ -59,30 +87,43 @@ const (
 var vocabulary = func() map[string]hintFlags {
 	words := map[string]hintFlags{}
 	for flag, list := range map[hintFlags]string{
-		furniture: `footer navfooter navheader colophon copyright cookie cookies consent gdpr modal popup popover offcanvas tooltip lightbox notices megamenu
+		furniture: `footer printfooter navfooter navheader colophon copyright cookie cookies consent gdpr modal popup popover offcanvas lightbox notices megamenu
 			newsletter advert advertisement adsbygoogle noprint minicart quickview
 			related upsell upsells crosssell crosssells recentlyviewed recommendations
 			authorbox authorbio aboutauthor authordetail authordetails authorcard authorprofile`,
-		controls: `nav navi navbar navigation menu submenu subnav breadcrumb breadcrumbs crumbs pagination pager pagenav prev next skip totop
+		controls: `nav navi navbar navigation menu submenu mainmenu topmenu subnav breadcrumb breadcrumbs crumbs pagination pager pagenav prev next skip jumplink jumpto totop
 			header masthead topbar sidebar announcement drawer dropdown toolbar toc ofcontents tableofcontents editsection editlink editthis
 			share sharing sharedaddy social socials subscribe subscription signup login signin feedback tags wishlist
 			ad ads sponsor sponsored promo filter filters facet facets sort sorting
+			currencyswitcher currencyselector languageswitcher languageselector langswitcher countryselector localeswitcher
 			recommended recommendation similar popular trending recent`,
-		comments:    `comments comment commentlist commentsbox disqus respond`,
-		reviews:     `reviews reviewlist`,
-		trimming:    `signature reactions likes reputation badges userextras usertitle userbanner userstats authorstats lastedit actionbar actions postcontrols`,
-		profile:     `postprofile userinfo`,
-		leadsOff:    `related recommendations recommendation footer tags toc`,
-		navigation:  `nav navi navbar navigation menu toc dropdown pagination`,
-		consent:     `cookie cookies consent gdpr`,
-		button:      `btn button cta more readmore`,
-		buys:        `tocart tobag tobasket buybox`,
-		quoted:      `testimonial testimonials`,
-		price:       `price prices`,
-		ambiguous:   `menu next prev social subscription ad ads promo sponsor feedback filter filters facet facets pagination announcement popular recommended recent trending`,
-		collapsible: `accordion faq faqs collapse collapsible toggle spoiler`,
-		panel:       `content body panel answer collapse`,
-		articleBody: `entrycontent postcontent articlecontent articlebody postbody blogcontent`,
+		comments:     `comments comment commentlist commentsbox disqus respond`,
+		reviews:      `reviews reviewlist`,
+		trimming:     `signature avatar reactions likes reputation badges userextras usertitle userbanner userstats authorstats authorstatistics threadtools postbuttons lastedit actionbar actions postcontrols`,
+		profile:      `postprofile userinfo`,
+		leadsOff:     `related recommendations recommendation footer tags toc`,
+		navigation:   `nav navi navbar navigation menu mainmenu topmenu toc dropdown pagination`,
+		consent:      `cookie cookies consent gdpr`,
+		button:       `btn button cta more readmore`,
+		buys:         `tocart tobag tobasket buybox`,
+		quoted:       `testimonial testimonials`,
+		productPrice: `productprice pdpprice`,
+		surelyFormer: `oldprice wasprice priceold pricewas compareprice pricecompare compareat`,
+		variant:      `swatch swatches variant variants variation variations sizes sizeselector sizepicker sizeoption sizeoptions colorpicker coloroption coloroptions productoption productoptions`,
+		crumbs:       `breadcrumb breadcrumbs crumbs`,
+		note:         `footnote sidenote marginnote`,
+		hover:        `tooltip tooltiptext popup popover hovercard twoslashhover`,
+		hoverBox:     `tooltiptext tooltipcontent tooltipbody tooltipbox tooltipinner tooltipbubble popupcontainer popupcontent popuptext popovercontent popoverbody hovercard`,
+		animated:     `wow fade fadein animate animated animation reveal aos`,
+		author:       `author username nickname fn hnuser creator`,
+		date:         `date time timestamp relativetime datetime age`,
+		score:        `votes votecount score upvotes points`,
+		accepted:     `acceptedanswer bestanswer acceptedsolution`,
+		price:        `price prices`,
+		ambiguous:    `menu next prev social subscription ad ads promo sponsor feedback filter filters facet facets pagination announcement popular recommended recent trending`,
+		collapsible:  `accordion faq faqs collapse collapsible toggle spoiler expander`,
+		panel:        `content body panel answer collapse`,
+		articleBody:  `entrycontent postcontent articlecontent articlebody postbody blogcontent`,
 	} {
 		for word := range strings.FieldsSeq(list) {
 			words[word] |= flag
@@ -97,6 +138,9 @@ func (e *extractor) hint(n *dom.Node) *hint {
 		*h = e.classHint(n.Class)
 		h.flags |= known | attributeFlags(n.Attrs)
 		h.read(n.Attr("data-testid"))
+		if h.flags&animated != 0 && h.flags&(removed|misplaced) == 0 {
+			h.flags &^= hiddenByStyle | hiddenByClass | veiled
+		}
 		if h.flags&chrome == 0 {
 			h.read(n.ID)
 			h.fromID = true
@@ -108,15 +152,21 @@ func (e *extractor) hint(n *dom.Node) *hint {
 
 // classHint reads a list of classes once, however many elements have it.
 func (e *extractor) classHint(classes string) hint {
+	if classes == "" {
+		return hint{}
+	}
 	h, ok := e.classHints[classes]
 	if !ok {
 		var visibility hintFlags
-		for class := range strings.FieldsSeq(classes) {
+		for class := range classesIn(classes) {
 			h.read(class)
+			h.flags |= kindFlags(class)
 			visibility |= classFlags(class)
 		}
 		if visibility&shownWide == 0 {
 			h.flags |= visibility
+		} else {
+			h.flags |= shownWide
 		}
 		e.classHints[classes] = h
 	}
@@ -191,3 +241,18 @@ func (h *hint) add(word []byte) {
 func isLetter(c byte) bool { return c|0x20 >= 'a' && c|0x20 <= 'z' }
 
 func isDigit(c byte) bool { return c >= '0' && c <= '9' }
+
+// classesIn is strings.FieldsSeq for HTML's white space, and several times faster.
+func classesIn(list string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for start, i := 0, 0; i <= len(list); i++ {
+			if i < len(list) && list[i] > ' ' {
+				continue
+			}
+			if i > start && !yield(list[start:i]) {
+				return
+			}
+			start = i + 1
+		}
+	}
+}

@@ -85,3 +85,7 @@ func weight(s dom.Size) int32 { return s.Prose + (s.Text-s.Link-s.Prose)/2 + s.L
 func sum(a, b dom.Size) dom.Size {
 	return dom.Size{Text: a.Text + b.Text, Link: a.Link + b.Link, Prose: a.Prose + b.Prose, Links: a.Links + b.Links, Hash: a.Hash + b.Hash}
 }
+
+func difference(a, b dom.Size) dom.Size {
+	return dom.Size{Text: a.Text - b.Text, Link: a.Link - b.Link, Prose: a.Prose - b.Prose, Links: a.Links - b.Links, Hash: a.Hash - b.Hash}
+}

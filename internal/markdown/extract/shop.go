@@ -1,8 +1,6 @@
 package extract
 
 import (
-	"strings"
-
 	"golang.org/x/net/html/atom"
 
 	"example.org/agentready/internal/markdown/dom"
@@ -66,10 +64,6 @@ func isShelf(n *dom.Node) bool {
 	return cards >= fewestCards && share(text, n.Size.Text) >= most
 }
 
-func hasPrice(n *dom.Node) bool {
-	return n.IsText() && n.Size.Text < sentence && strings.ContainsAny(n.Data, "$€£¥₹")
-}
-
 // isIdlePricePart reports whether n is a part of a price in Shopify's own themes that their stylesheet hides.
 // Every price has all of them, "Sold out" included, and a class on the whole says which apply.
 func isIdlePricePart(n *dom.Node) bool {
@@ -88,4 +82,24 @@ func isIdlePricePart(n *dom.Node) bool {
 		return false
 	}
 	return whole.HasClass(state) == n.HasClass("price__regular") || n.HasClass("price__badge-sale") && whole.HasClass("price--sold-out")
+}
+
+// classifyShop recognises a listing by its many prices, and a product's page that does not declare itself by its one price and way to buy.
+func (e *extractor) classifyShop(root *dom.Node) {
+	const fewPrices = 10
+	if e.Product {
+		return
+	}
+	if e.buyControls > 0 && e.heading != nil {
+		tags, headingAt := e.findTags(root)
+		offer := e.offer(root, tags, headingAt)
+		e.Product = offer.Sells && offer.Price.Text != ""
+	}
+	prices := 0
+	e.lists = !e.Product && root.Find(func(n *dom.Node) bool {
+		if hasPrice(n) {
+			prices++
+		}
+		return prices > fewPrices
+	}) != nil
 }

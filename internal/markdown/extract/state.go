@@ -60,28 +60,6 @@ func (e *extractor) state() State {
 	return Visible
 }
 
-// wrapsSite reports whether n holds a heading and the site's frame too.
-func (e *extractor) wrapsSite(n *dom.Node) bool {
-	return n.Find(isHeading) != nil && n.Find(func(d *dom.Node) bool {
-		return d.Size.Links > 1 && (d.Tag == atom.Nav || d.Tag == atom.Footer || e.hint(d).word == "footer")
-	}) != nil
-}
-
-// uncloak brings back a whole site that is hidden until its scripts have
-// loaded. Like a hidden body, it is what every visitor goes on to see.
-func (e *extractor) uncloak() {
-	if e.cloak == nil || !e.body.Contains(e.cloakParent) || e.state() != Hidden {
-		return
-	}
-	site := e.cloak
-	e.keep(site, "the whole site, which scripts will show")
-	e.cloakParent.Insert(site, nil)
-	e.openable[site], e.hiddenText, e.ids = true, 0, nil
-	e.pairControls()
-	e.clean(site)
-	measure(e.body)
-}
-
 // isPlainChrome reports whether n is chrome by every sign, so that it cannot be all a page has to show.
 func (e *extractor) isPlainChrome(n *dom.Node) bool {
 	flags, links := e.hint(n).flags, 2*n.Size.Link > n.Size.Text

@@ -9,10 +9,10 @@ import (
 )
 
 // pairControls finds what people can open with a click, and moves the label of each tab to its panel.
-func (e *extractor) pairControls() {
+func (e *extractor) pairControls(root *dom.Node) {
 	var tabs, panels, strips []*dom.Node
-	plain := make([]bool, e.Serials)
-	for n := range e.body.Descendants() {
+	plain := e.plain
+	for n := range root.Descendants() {
 		if plain[n.Serial] {
 			continue
 		}

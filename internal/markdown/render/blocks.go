@@ -2,7 +2,6 @@ package render
 
 import (
 	"bytes"
-	"strconv"
 	"strings"
 
 	"golang.org/x/net/html"
@@ -43,6 +42,9 @@ type writer struct {
 	notes     footnotes
 	headings  []Heading
 	lastImage string
+	typesets  bool
+	// shapes numbers the icons without a name that tables have.
+	shapes map[string]int
 	// room is how many more bytes may be written.
 	room int
 }
@@ -55,8 +57,18 @@ func (w *writer) children(n *dom.Node) {
 		switch {
 		case child.IsText() && n.Serial != 0 && strings.Contains(child.Data, "\n") && keepsNewlines(n):
 			w.brokenText(child.Data)
+		case child.IsText() && w.typesets:
+			w.textWithTeX(child.Data)
 		case child.IsText():
 			w.text(child.Data)
+		case child.Tag == atom.Div && w.flat == "":
+			if rows, last := boxRows(child); rows != nil {
+				w.flush()
+				w.paragraph(w.joinGrid(w.grid(rows)))
+				child = last
+			} else {
+				w.element(child)
+			}
 		case child.IsElement():
 			w.element(child)
 		}
@@ -66,6 +78,10 @@ func (w *writer) children(n *dom.Node) {
 func (w *writer) element(n *dom.Node) {
 	if label, ok := w.notes.labels[n]; ok {
 		w.footnote(n, label)
+		return
+	}
+	if n.Part == dom.Footnote && !w.notes.writing {
+		w.deferNote(n)
 		return
 	}
 	if tex, display, ok := formula(n); ok {
@@ -145,7 +161,18 @@ func (w *writer) add(tag string) *html.Node {
 }
 
 // paragraph adds a block whose Markdown is ready.
-func (w *writer) paragraph(markdown string) { w.leaf(w.parent, []byte(markdown)) }
+func (w *writer) paragraph(markdown string) {
+	w.placeLabel()
+	w.leaf(w.parent, []byte(markdown))
+}
+
+// placeLabel writes an item's letter on a line of its own, if the item does not start with text.
+func (w *writer) placeLabel() {
+	if label := w.line.prefix; w.flat == "" && strings.HasPrefix(label, "(") {
+		w.line.prefix = ""
+		w.leaf(w.parent, []byte(strings.TrimSpace(label)))
+	}
+}
 
 // leaf keeps a block's lines and puts their stand-ins in parent, as bare text: see joinParagraphs.
 func (w *writer) leaf(parent *html.Node, markdown []byte) {
@@ -166,6 +193,7 @@ func (w *writer) leaf(parent *html.Node, markdown []byte) {
 // within puts what write produces in a new container, and returns that unless it is empty.
 func (w *writer) within(tag string, write func()) *html.Node {
 	w.flush()
+	w.placeLabel()
 	if w.flat != "" || w.nesting >= maxNesting && tag != "li" {
 		write()
 		w.flush()
@@ -209,205 +237,4 @@ func (w *writer) oneLine(separator string, write func()) (markdown, plain string
 		w.room = -1
 	}
 	return markdown, plain
-}
-
-var headingTags = [...]string{"h1", "h2", "h3", "h4", "h5", "h6"}
-
-func headingLevel(n *dom.Node) int {
-	if n.Role != "heading" {
-		return n.HeadingLevel()
-	}
-	if level, err := strconv.Atoi(n.Attr("aria-level")); err == nil {
-		return max(1, min(level, 6))
-	}
-	return max(2, n.HeadingLevel())
-}
-
-func (w *writer) heading(n *dom.Node, level int) {
-	if w.link.title == n {
-		w.link.target, w.link.once = w.link.pending, true
-	}
-	if w.flat != "" {
-		w.label(n)
-		return
-	}
-	outer := w.style
-	w.style = inHeading
-	markdown, plain := w.oneLine(" ", func() { w.children(n) })
-	w.style = outer
-	w.flush()
-	if plain = dom.OneLine(plain); plain == "" {
-		w.paragraph(markdown)
-		return
-	}
-	// A last word of number signs would be read as the heading's closing sequence.
-	if open := strings.TrimRight(markdown, "#"); open != markdown && (open == "" || strings.HasSuffix(open, " ")) {
-		markdown = open + `\` + markdown[len(open):]
-	}
-	w.leaf(w.add(headingTags[level-1]), []byte(markdown))
-	w.headings = append(w.headings, Heading{Level: level, Text: plain, Anchor: anchor(n)})
-}
-
-// anchor returns the fragment that scrolls to a heading.
-func anchor(heading *dom.Node) string {
-	name := func(n *dom.Node) string {
-		if n.ID == "" && n.Tag == atom.A {
-			return n.Attr("name")
-		}
-		return n.ID
-	}
-	if heading.ID != "" {
-		return heading.ID
-	}
-	if inner := heading.Find(func(n *dom.Node) bool { return name(n) != "" && (n.Tag == atom.A || n.Tag == atom.Span) }); inner != nil {
-		return name(inner)
-	}
-	// Otherwise it is that of the section the heading opens, or of an empty element just before it.
-	marker := ""
-	for before := heading.Prev; before != nil; before = before.Prev {
-		if before.First != nil || strings.TrimSpace(before.Data) != "" {
-			return marker
-		}
-		if marker == "" {
-			marker = name(before)
-		}
-	}
-	if section := heading.Parent; section.ID != "" && section.Tag != atom.Body && section.Tag != atom.Main {
-		return section.ID
-	}
-	return marker
-}
-
-func (w *writer) list(n *dom.Node) {
-	if w.notes.lists[n] {
-		w.block(n)
-		return
-	}
-	tag, number := "ul", 1
-	// Markdown cannot count down, and no numbers are better than wrong ones.
-	if n.Tag == atom.Ol && !n.Has("reversed") {
-		tag = "ol"
-		// CommonMark numbers have at most nine digits.
-		if start, err := strconv.Atoi(n.Attr("start")); err == nil && start >= 0 && start < 1e8 {
-			number = start
-		}
-	}
-	first := number
-	list := w.within(tag, func() {
-		if tag == "ol" && w.parent.Data == tag {
-			defer func(indent int) { w.indent = indent }(w.indent)
-			w.indent += len(strconv.Itoa(first))
-		}
-		for child := n.First; child != nil && !w.isFull(); child = child.Next {
-			switch {
-			case child.IsText() && strings.TrimSpace(child.Data) != "":
-				w.item(func() { w.text(child.Data) })
-			case (child.Tag == atom.Ul || child.Tag == atom.Ol) && w.flat == "" && w.parent.LastChild != nil && w.parent.LastChild.Data == "li":
-				// A list written directly in a list belongs to the item before it.
-				outer := w.parent
-				w.parent = outer.LastChild
-				w.list(child)
-				w.parent = outer
-			case child.IsElement():
-				w.item(func() {
-					if w.flat == cellBreak && tag == "ol" {
-						w.line.prefix = strconv.Itoa(number) + ". "
-					} else if w.flat == cellBreak {
-						w.line.prefix = "- "
-					}
-					w.element(child)
-					w.line.prefix = ""
-				})
-				number++
-			}
-		}
-	})
-	if list != nil && first != 1 {
-		list.Attr = []html.Attribute{{Key: "start", Val: strconv.Itoa(first)}}
-	}
-}
-
-// definitions writes a definition list as a list whose items start with their terms.
-func (w *writer) definitions(n *dom.Node) {
-	var parts []*dom.Node
-	for child := n.First; child != nil; child = child.Next {
-		if child.Tag == atom.Div && child.FindTag(atom.Dt) != nil {
-			for part := child.First; part != nil; part = part.Next {
-				parts = append(parts, part)
-			}
-		} else {
-			parts = append(parts, child)
-		}
-	}
-	isHeading := func(n *dom.Node) bool { return n.HeadingLevel() > 0 }
-	for len(parts) > 0 {
-		if isHeading(parts[0]) {
-			w.element(parts[0])
-			parts = parts[1:]
-			continue
-		}
-		w.within("ul", func() {
-			for len(parts) > 0 && !isHeading(parts[0]) {
-				end, defined := 0, false
-				for ; end < len(parts) && !isHeading(parts[end]) && (parts[end].Tag != atom.Dt || !defined); end++ {
-					defined = defined || parts[end].Tag == atom.Dd
-				}
-				w.item(func() { w.definition(parts[:end]) })
-				parts = parts[end:]
-			}
-		})
-	}
-}
-
-func (w *writer) definition(parts []*dom.Node) {
-	var term *dom.Node
-	for _, part := range parts {
-		switch {
-		case part.Tag == atom.Dt:
-			if term != nil {
-				w.lineBreak()
-			}
-			if term = part; isSignature(part) {
-				w.code(part.Text())
-			} else {
-				w.styled(part, strong)
-			}
-		case part.IsText():
-			w.text(part.Data)
-		case part.IsElement():
-			if phrase := onlyPhrase(part); term != nil && !isSignature(term) && phrase != nil && w.line.hasText() {
-				w.line.endTerm()
-				w.children(phrase)
-				w.flush()
-			} else if part.Tag == atom.Dd {
-				w.block(part)
-			} else {
-				w.element(part)
-			}
-			term = nil
-		}
-	}
-}
-
-// isSignature reports whether a term is a declaration in Sphinx's markup.
-func isSignature(term *dom.Node) bool { return term.HasClass("sig", "sig-object") }
-
-// onlyPhrase returns the element that holds all of a definition, if that is one paragraph.
-func onlyPhrase(definition *dom.Node) *dom.Node {
-	if definition.Tag != atom.Dd || definition.FirstText() == nil {
-		return nil
-	}
-	block := definition.Find((*dom.Node).IsBlock)
-	if block == nil {
-		return definition
-	}
-	for other := definition.First; other != nil; other = other.Next {
-		if other != block && (other.IsElement() || strings.TrimSpace(other.Data) != "") {
-			return nil
-		}
-	}
-	if block.Tag != atom.P {
-		return nil
-	}
-	return block
 }

@@ -17,6 +17,7 @@ func (w *writer) codeBlock(n *dom.Node) {
 	if isGutter(n) {
 		return
 	}
+	removeLineNumbers(n)
 	var text codeText
 	text.gather(n)
 	source := strings.TrimRight(text.String(), " \t\n")
@@ -48,9 +49,10 @@ func (w *writer) codeBlock(n *dom.Node) {
 	w.paragraph(fence + name + "\n" + source + "\n" + fence)
 }
 
-// isCodeBox reports whether n is code without a pre element: a diagram's source, or the lines of Doxygen or CodeMirror.
+// isCodeBox reports whether n is code without a pre element: a diagram's source, or the lines of Doxygen, CodeMirror, gitweb or cgit.
 func isCodeBox(n *dom.Node) bool {
-	return n.HasClass("mermaid") || n.HasClass("fragment", "cm-content") && n.First != nil && n.First.HasClass("line", "cm-line")
+	return n.HasClass("mermaid") || n.First != nil && (n.HasClass("fragment", "cm-content") && n.First.HasClass("line", "cm-line") ||
+		n.First.Tag == atom.Div && (n.First.HasClass("pre") && n.Last.HasClass("pre") || n.HasClass("patch") && n.First.HasClass("diff")))
 }
 
 // codeText collects code as a browser lays it out.
@@ -69,7 +71,7 @@ func (c *codeText) gather(n *dom.Node) {
 			c.write(child.Data)
 		case child.Tag == atom.Br:
 			c.write("\n")
-		case !child.IsElement() || child.Tag == atom.Button || child.Tag == atom.Svg || isGutter(child) || child.HasClass("ttc"):
+		case !child.IsElement() || child.Tag == atom.Button && child.Parent.Tag == atom.Pre && !child.IsInSentence() || child.Tag == atom.Svg || isGutter(child) || child.HasClass("ttc"):
 		case startsLine(child):
 			c.line(child)
 		default:
@@ -100,7 +102,7 @@ func (c *codeText) line(n *dom.Node) {
 // changeSign returns the sign that a stylesheet draws before a line of Shiki or Expressive Code that was added or removed.
 func changeSign(line *dom.Node) string {
 	switch {
-	case !line.HasClass("diff", "ec-line"):
+	case !line.HasClass("diff", "ec-line") || line.Tag == atom.Div && !line.HasClass("ec-line"):
 	case line.HasClass("add", "ins"):
 		return "+ "
 	case line.HasClass("remove", "del"):
@@ -134,33 +136,6 @@ func startsLine(n *dom.Node) bool {
 		n.Class != "" && n.HasClass("line", "code-line", "token-line", "cm-line", "giallo-l")
 }
 
-// isGutter reports whether an element holds line numbers.
-func isGutter(n *dom.Node) bool {
-	named := n.HasClass("lineno", "linenos", "linenodiv", "ln", "lnt", "gutter", "rouge-gutter", "line-number", "linenumber",
-		"line-numbers-rows", "line-numbers-wrapper", "line-num", "hljs-ln-numbers", "blob-num", "crayon-nums")
-	unselectable := n.First != nil && (n.HasClass("select-none") || strings.Contains(strings.ReplaceAll(n.Style, " ", ""), "user-select:none"))
-	return (named || unselectable) && isNumbers(n)
-}
-
-// isNumbers reports whether n holds no text but digits.
-func isNumbers(n *dom.Node) bool {
-	return n.Find(func(d *dom.Node) bool { return d.IsText() && strings.Trim(d.Data, "0123456789 \t\n\u00a0") != "" }) == nil
-}
-
-// isCodeTable reports whether a table only sets line numbers beside code.
-func isCodeTable(rows [][]*dom.Node) bool {
-	for _, row := range rows {
-		if len(row) != 2 {
-			return false
-		}
-		numbers := row[0]
-		if !isGutter(numbers) && (numbers.FindTag(atom.Pre) == nil || strings.Trim(numbers.Text(), "0123456789 ") != "" || len(rows) > 1) {
-			return false
-		}
-	}
-	return len(rows) > 0
-}
-
 func language(block *dom.Node) string {
 	if inner := block.FindTag(atom.Code); inner != nil {
 		if name := namedLanguage(inner); name != "" {
@@ -185,7 +160,7 @@ func namedLanguage(n *dom.Node) string {
 	}
 	previous := ""
 	for class := range strings.FieldsSeq(n.Class) {
-		for _, prefix := range []string{"language-", "lang-", "highlight-source-", "highlight-", "brush:"} {
+		for _, prefix := range []string{"language-", "lang-", "highlight-source-", "mw-highlight-lang-", "highlight-", "brush:"} {
 			if rest, ok := strings.CutPrefix(class, prefix); ok && name == "" {
 				name = rest
 			}

@@ -19,7 +19,7 @@ func (w *writer) generic(n *dom.Node) {
 	case n.Class != "" && isCodeBox(n):
 		w.codeBlock(n)
 	case n.Class != "" && n.HasClass("line-numbers-wrapper") && isGutter(n):
-	case isStruck(n):
+	case n.IsStruck():
 		w.flush()
 		w.styled(n, struck)
 		w.flush()

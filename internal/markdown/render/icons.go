@@ -2,6 +2,7 @@ package render
 
 import (
 	"path"
+	"strconv"
 	"strings"
 
 	"golang.org/x/net/html/atom"
@@ -40,6 +41,11 @@ func iconName(n *dom.Node) string {
 
 // iconSign returns the tick or cross that a class of the common icon sets draws, or "".
 func iconSign(n *dom.Node) string {
+	if symbol := n.Attr(dom.Shape); symbol != "" {
+		if sign := shapeSign(strings.TrimPrefix(symbol, "icon-")); sign != "" {
+			return sign
+		}
+	}
 	for class := range strings.FieldsSeq(n.Class) {
 		set, name, _ := strings.Cut(class, "-")
 		switch set {
@@ -78,4 +84,23 @@ func shapeSign(name string) string {
 // isLigature reports whether n's text only names the glyph that an icon font draws for it.
 func isLigature(n *dom.Node) bool {
 	return n.Class != "" && n.HasClass("material-icons", "material-icons-outlined", "material-symbols-outlined", "material-symbols-rounded")
+}
+
+// unnamedIcon gives the icon in a cell a number, which it shares with those that look the same.
+// To call it a tick or a cross would be a guess, but the cells can still be seen to differ.
+func (w *writer) unnamedIcon(cell *dom.Node) {
+	icon := cell.FindNear(func(d *dom.Node) bool {
+		return d.Tag == atom.Svg || d.Tag == atom.Img && d.Attr("width") != "1" && d.Attr("height") != "1" || d.First == nil && d.Class != "" && (d.Tag == atom.I || strings.Contains(d.Class, "icon"))
+	})
+	if icon == nil || icon.Above(2, func(up *dom.Node) bool { return up.Tag == atom.A }) != nil {
+		return
+	}
+	look := icon.Attr(dom.Shape) + " " + icon.Attr("src") + " " + icon.Class
+	if w.shapes == nil {
+		w.shapes = map[string]int{}
+	}
+	if w.shapes[look] == 0 {
+		w.shapes[look] = len(w.shapes) + 1
+	}
+	w.text("(icon " + strconv.Itoa(w.shapes[look]) + ")")
 }

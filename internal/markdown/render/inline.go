@@ -2,8 +2,6 @@ package render
 
 import (
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"golang.org/x/net/html/atom"
 
@@ -21,7 +19,7 @@ type link struct {
 }
 
 func (w *writer) text(text string) {
-	if first, _ := utf8.DecodeRuneInString(text); w.closed != nil && (unicode.IsDigit(first) || unicode.Is(unicode.Sc, first)) && isStruck(w.closed) {
+	if w.closed != nil && w.endsApart(text) {
 		w.line.separate(" ")
 	}
 	w.closed = nil
@@ -87,7 +85,7 @@ func (w *writer) inline(n *dom.Node) {
 		return
 	}
 	apart := standsApart(n)
-	if apart || w.closed != nil && w.wouldFuse(w.closed, n) {
+	if apart || w.closed != nil && w.wouldFuse(w.closed, n) || w.closed == nil && w.startsApart(n) {
 		w.line.separate(" ")
 	}
 	switch n.Tag {
@@ -121,7 +119,7 @@ func (w *writer) inline(n *dom.Node) {
 	case atom.Rt:
 		w.text("(" + n.Text() + ")")
 	default:
-		if isStruck(n) {
+		if n.IsStruck() {
 			w.styled(n, struck)
 		} else {
 			w.children(n)
@@ -138,58 +136,12 @@ func (w *writer) inline(n *dom.Node) {
 	}
 }
 
-// standsApart reports whether an inline element is laid out as a box of its own.
-func standsApart(n *dom.Node) bool {
-	switch n.Tag {
-	case atom.Button, atom.Label, atom.Option:
-		return true
-	case atom.Cite:
-		return n.Prev == nil && n.Parent.Parent != nil && n.Parent.Parent.Tag == atom.Blockquote && n.Parent.Tag == atom.Div
-	}
-	if n.Class != "" && n.HasClass("block", "d-block", "flex", "d-flex", "grid", "badge") {
-		return true
-	}
-	if n.Parent.Class != "" && n.Parent.HasClass("flex", "d-flex", "inline-flex", "grid") {
-		return true
-	}
-	return n.Style != "" && hasBoxDisplay(n) || n.Parent.Style != "" && hasBoxDisplay(n.Parent) && !strings.Contains(n.Parent.Style, "block")
-}
-
-func hasBoxDisplay(n *dom.Node) bool {
-	_, value, ok := strings.Cut(n.Style, "display:")
-	value = strings.TrimSpace(value)
-	return ok && (strings.HasPrefix(value, "block") || strings.HasPrefix(value, "flex") || strings.HasPrefix(value, "grid"))
-}
-
-// wouldFuse guesses whether a stylesheet sets two adjacent elements apart.
-// A word split across tags does not change from letters to digits, or to a capital.
-func (w *writer) wouldFuse(before, n *dom.Node) bool {
-	first := n.FirstText()
-	if first == nil || n.Tag == atom.Sup || n.Tag == atom.Sub {
-		return false
-	}
-	if before.Tag == atom.A && n.Tag == atom.A || isStruck(before) != isStruck(n) {
-		return true
-	}
-	last, _ := utf8.DecodeLastRune(w.line.text)
-	next, _ := utf8.DecodeRuneInString(first.Data)
-	if unicode.IsDigit(last) && (unicode.IsDigit(next) || unicode.Is(unicode.Sc, next) && len(first.Data) > utf8.RuneLen(next)) {
-		return true
-	}
-	if before.Class == "" && n.Class == "" {
-		return false
-	}
-	return (unicode.IsLower(last) || unicode.IsDigit(last) || last == ':') && unicode.IsUpper(next) ||
-		unicode.IsLetter(last) && (unicode.IsDigit(next) || unicode.Is(unicode.Sc, next)) ||
-		unicode.IsDigit(last) && unicode.IsLetter(next)
-}
-
 func (w *writer) anchor(n *dom.Node) {
 	if w.notes.isBacklink(n) {
 		return
 	}
 	href := n.Attr("href")
-	target := w.links.resolve(href)
+	target := withoutTracking(w.links.resolve(href))
 	// A heading that links to itself is only a heading.
 	if target == "" || w.style&inHeading != 0 && href[0] == '#' {
 		w.children(n)

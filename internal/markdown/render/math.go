@@ -21,6 +21,8 @@ func formula(n *dom.Node) (tex string, display, ok bool) {
 			tex = mathML(n, maxMathDepth)
 		}
 		return tex, n.Attr("display") == "block", true
+	case n.Tag == atom.Img && n.IsFormula():
+		return strings.Trim(n.Attr("alt"), "$"), false, true
 	case n.Tag == atom.Script:
 		return n.Text(), strings.Contains(n.Attr("type"), "display"), true
 	case n.Class != "" && n.HasClass("math", "arithmatex", "js-inline-math", "js-display-math"):
@@ -113,4 +115,34 @@ func mathML(n *dom.Node, depth int) string {
 		return strings.Join(parts, " & ")
 	}
 	return strings.Join(parts, "")
+}
+
+// texSigns are what MathJax and KaTeX look for in a page's text. Formulas after the first stand on their own line.
+var texSigns = [][2]string{{`\(`, `\)`}, {`\[`, `\]`}, {"$$", "$$"}}
+
+// textWithTeX writes text in which a script would typeset formulas.
+func (w *writer) textWithTeX(text string) {
+	for i := 0; i < len(text); i++ {
+		if text[i] != '\\' && text[i] != '$' {
+			continue
+		}
+		for kind, signs := range texSigns {
+			if !strings.HasPrefix(text[i:], signs[0]) {
+				continue
+			}
+			tex, rest, closed := strings.Cut(text[i+len(signs[0]):], signs[1])
+			if !closed {
+				w.text(text)
+				return
+			}
+			if w.room -= runSize; w.isFull() {
+				return
+			}
+			w.text(text[:i])
+			w.math(tex, kind > 0)
+			text, i = rest, -1
+			break
+		}
+	}
+	w.text(text)
 }

@@ -70,6 +70,9 @@ type footnotes struct {
 	lists   map[*dom.Node]bool
 	returns map[string]bool
 	writing bool
+	// count is how many have a label, and inline has those that stood in the text, the last to get one.
+	count  int
+	inline []*dom.Node
 }
 
 func findFootnotes(root *dom.Node) (f footnotes) {
@@ -92,17 +95,20 @@ func findFootnotes(root *dom.Node) (f footnotes) {
 		}
 	}
 	f = footnotes{labels: map[*dom.Node]string{}, lists: map[*dom.Node]bool{}, returns: map[string]bool{}}
-	count := 0
 	for _, reference := range references {
 		note := notes[reference.Attr("href")]
 		if note == nil || note.Contains(reference) {
 			continue
 		}
 		if f.labels[note] == "" {
-			count++
-			f.labels[note] = "[^" + strconv.Itoa(count) + "]"
+			f.count++
+			f.labels[note] = "[^" + strconv.Itoa(f.count) + "]"
 		}
 		f.labels[reference] = f.labels[note]
+		// Asciidoctor puts brackets around the link.
+		if before, after := reference.Prev, reference.Next; before != nil && after != nil && before.Data == "[" && after.Data == "]" {
+			before.Data, after.Data = "", ""
+		}
 		f.lists[note.Parent] = true
 		f.returns["#"+reference.ID], f.returns["#"+reference.Parent.ID] = true, true
 	}
@@ -133,6 +139,9 @@ func (w *writer) footnote(n *dom.Node, label string) {
 	text, _ := w.oneLine(" ", func() {
 		// Sphinx starts a note with its number and its links back.
 		for child := range n.Elements() {
+			if child.Tag == atom.A && w.notes.isBacklink(child) && child.Next != nil && child.Prev == nil {
+				child.Next.Data = strings.TrimPrefix(child.Next.Data, ".")
+			}
 			if child.HasClass("label", "backrefs", "mw-cite-backlink", "footnote-definition-label") {
 				child.Remove()
 			}
@@ -141,4 +150,19 @@ func (w *writer) footnote(n *dom.Node, label string) {
 	})
 	w.notes.writing = false
 	w.paragraph(label + ": " + escapeLineStart(text))
+}
+
+// deferNote writes a reference in place of a note that stands in its sentence.
+func (w *writer) deferNote(note *dom.Node) {
+	w.notes.inline = append(w.notes.inline, note)
+	w.line.add(run{kind: markup}, w.notes.inlineLabel(len(w.notes.inline)-1))
+}
+
+func (f *footnotes) inlineLabel(i int) string { return "[^" + strconv.Itoa(f.count+i+1) + "]" }
+
+// inlineNotes writes the notes that deferNote took out of the text.
+func (w *writer) inlineNotes() {
+	for i, note := range w.notes.inline {
+		w.footnote(note, w.notes.inlineLabel(i))
+	}
 }

@@ -49,12 +49,21 @@ const maxPooled = 1 << 20
 
 var buffers = sync.Pool{New: func() any { return new([]byte) }}
 
-// Markdown renders what is below root, with links resolved against base, in about limit bytes at most.
-// It appends that to what head returns for the headings.
-func Markdown(root *dom.Node, base *url.URL, limit int, head func([]Heading) []byte) ([]byte, error) {
+// Page is what the writing needs to know of a page besides its content.
+type Page struct {
+	// Base is what links resolve against.
+	Base *url.URL
+	// Limit is about the most bytes that may be written.
+	Limit int
+	// Typesets is set if TeX in the text is shown as formulas.
+	Typesets bool
+}
+
+// Markdown renders what is below root, and appends that to what head returns for the headings.
+func Markdown(root *dom.Node, page Page, head func([]Heading) []byte) ([]byte, error) {
 	tree := &html.Node{Type: html.DocumentNode}
-	w := &writer{parent: tree, links: newResolver(base, limit), room: limit, notes: findFootnotes(root)}
-	w.line.limit = limit
+	w := &writer{parent: tree, links: newResolver(page.Base, page.Limit), room: page.Limit, typesets: page.Typesets, notes: findFootnotes(root)}
+	w.line.limit = page.Limit
 	buffer := buffers.Get().(*[]byte)
 	w.lines = (*buffer)[:0]
 	defer func() {
@@ -64,6 +73,7 @@ func Markdown(root *dom.Node, base *url.URL, limit int, head func([]Heading) []b
 	}()
 	w.children(root)
 	w.flush()
+	w.inlineNotes()
 	if w.isFull() {
 		return nil, ErrTooLarge
 	}
@@ -163,4 +173,15 @@ func listNumber(line []byte) (number []byte, digits int) {
 		number = number[1:]
 	}
 	return number, digits
+}
+
+// Lines renders each of the elements, which hold only text and links, as a line after prefix.
+func Lines(prefix string, elements []*dom.Node, page Page) (out []byte) {
+	w := &writer{flat: " ", links: newResolver(page.Base, page.Limit), room: page.Limit}
+	w.line.limit = page.Limit
+	for _, n := range elements {
+		w.children(n)
+		out = append(append(append(out, prefix...), w.line.finish(true)...), '\n')
+	}
+	return out
 }

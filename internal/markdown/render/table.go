@@ -32,6 +32,11 @@ func (w *writer) table(n *dom.Node) {
 			w.codeBlock(pre)
 			return
 		}
+		for _, row := range rows {
+			row[0].Remove()
+		}
+		w.codeBlock(n)
+	case n.HasClass("diff") && len(rows) == 1 && len(rows[0]) == 1:
 		w.codeBlock(n)
 	case w.flat == "" && isLayout(n, rows):
 		w.block(n)
@@ -47,39 +52,6 @@ func (w *writer) table(n *dom.Node) {
 			w.paragraph(w.joinGrid(w.grid(rows)))
 		}
 	}
-}
-
-// ariaRows returns the cells of a table that is made of other elements with
-// roles. It returns nil if n is none, or if some of its text is in no cell.
-func ariaRows(n *dom.Node) (rows [][]*dom.Node) {
-	if n.Role != "table" && n.Role != "grid" {
-		return nil
-	}
-	var covered int32
-	var visit func(n *dom.Node, inRow bool)
-	visit = func(n *dom.Node, inRow bool) {
-		for child := range n.Elements() {
-			switch child.Role {
-			case "table", "grid":
-			case "row":
-				rows = append(rows, nil)
-				visit(child, true)
-			case "cell", "gridcell", "columnheader", "rowheader":
-				if inRow {
-					rows[len(rows)-1] = append(rows[len(rows)-1], child)
-					covered += child.Size.Text
-				}
-			default:
-				visit(child, inRow)
-			}
-		}
-	}
-	visit(n, false)
-	rows = slices.DeleteFunc(rows, func(row []*dom.Node) bool { return row == nil })
-	if covered < n.Size.Text || len(rows) < 2 || len(rows[0]) < 2 || n.Role == "grid" && rows[0][0].Role != "columnheader" {
-		return nil
-	}
-	return rows
 }
 
 func tableRows(n *dom.Node) (rows [][]*dom.Node) {
@@ -253,6 +225,9 @@ func (w *writer) cell(n *dom.Node) string {
 		}
 		if drawn := n.Find(func(d *dom.Node) bool { return iconSign(d) != "" }); drawn != nil && !w.line.hasText() {
 			w.text(iconSign(drawn))
+		}
+		if !w.line.hasText() && n.Tag != atom.Th && n.Role != "columnheader" {
+			w.unnamedIcon(n)
 		}
 	})
 	w.style = outer
