@@ -26,7 +26,7 @@ npm install --silent --prefix "$work" $mdream
 cp "$scripts/conversion-mdream.mjs" "$work"
 
 # The rounds alternate, so that a busy machine slows all alike.
-for round in 1 2 3 4 5; do
+for round in 1 2 3 4 5 6 7; do
 	echo "Speed, round $round"
 	"$work/corpus.test" -test.run '^$' -test.bench BenchmarkCorpus -test.cpu 1 -test.benchtime 1x | grep '^Benchmark'
 	node "$work/conversion-mdream.mjs" "$AGENTREADY_CORPUS" "$work"

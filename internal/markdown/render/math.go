@@ -135,7 +135,7 @@ func (w *writer) textWithTeX(text string) {
 				w.text(text)
 				return
 			}
-			if w.room -= runSize; w.isFull() {
+			if w.room -= 2 * runSize; w.isFull() {
 				return
 			}
 			w.text(text[:i])
