@@ -79,6 +79,8 @@ type Document struct {
 	Shell bool
 	// Selected reports that Options.Select chose the content.
 	Selected bool
+	// Terms are those of Body, in order.
+	Terms []Term
 }
 
 // Heading is a heading of a Document.
@@ -204,7 +206,7 @@ func (c *Converter) attempt(page Page, note func(*dom.Node, bool, string), skim 
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrTooComplex, err)
 	}
-	doc.Body = doc.Markdown[len(head):]
+	doc.Body, doc.Terms = doc.Markdown[len(head):], findTerms(content.Root)
 	return doc, nil
 }
 
