@@ -23,22 +23,23 @@ type Term struct {
 func findTerms(root *dom.Node) (terms []Term) {
 	// These are what has been met since the last text.
 	var anchor string
-	var term *dom.Node
-	var opens bool
+	var block, term *dom.Node
 	for n := range root.Descendants() {
 		switch n.Tag {
 		case 0:
 			if !n.IsText() || strings.TrimSpace(n.Data) == "" {
 				continue
 			}
-			if term != nil && (term.Tag == atom.Dt || anchor != "") && len(terms) < maxTerms {
+			// A paragraph that stands alone in its box is a caption.
+			defines := term != nil && (term.Tag == atom.Dt || anchor != "" && block != nil && (block.Tag == atom.Li || block.Parent.Tag == atom.Li || block.NextElement() != nil))
+			if defines && len(terms) < maxTerms {
 				terms = append(terms, Term{Text: startOf(term), Anchor: anchor})
 			}
-			anchor, term, opens = "", nil, false
+			anchor, block, term = "", nil, nil
 		case atom.H1, atom.H2, atom.H3, atom.H4, atom.H5, atom.H6:
-			opens = false
+			block = nil
 		case atom.Dt, atom.P, atom.Li:
-			if opens = true; n.Tag == atom.Dt {
+			if block = n; n.Tag == atom.Dt {
 				term = n
 			}
 			if n.ID != "" {
@@ -51,7 +52,7 @@ func findTerms(root *dom.Node) (terms []Term) {
 			if anchor == "" && n.Tag == atom.A {
 				anchor = n.Attr("name")
 			}
-			if opens && term == nil && n.Tag != atom.A && n.Tag != atom.Span {
+			if block != nil && term == nil && n.Tag != atom.A && n.Tag != atom.Span {
 				term = n.Parent
 			}
 		}
