@@ -44,7 +44,8 @@ func (s *Server) read(ctx context.Context, call readCall) (readAnswer, error) {
 	last, start, where := first, parts[first].start, ""
 	if call.Part == 0 && reading.Fragment != "" {
 		where = " (the page has no such section)"
-		if offset, ok := search.HeadingOffset(doc, reading.Fragment); ok {
+		if section, ok := search.FindSection(doc, reading.Fragment); ok {
+			offset := section.Start
 			first = slices.IndexFunc(parts, func(p part) bool { return offset < p.end })
 			last, start, where = first, offset, ", from the section asked for"
 			if first+1 < len(parts) && parts[first].end-offset < partBytes/4 { // too little to be worth a call

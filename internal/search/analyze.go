@@ -27,6 +27,8 @@ const (
 	compound
 	// character is one ideograph or syllable of a longer word.
 	character
+	// operator is a short run of signs, such as ?. or ->>.
+	operator
 )
 
 type term struct {
@@ -73,9 +75,33 @@ func scan(text string, visit func(terms []term, offset int)) {
 			if terms := a.terms(text[i : i+size]); len(terms) > 0 {
 				visit(terms, i)
 			}
+		case strings.ContainsRune(signs, r):
+			size = len(text[i:]) - len(strings.TrimLeft(text[i:], signs))
+			if sign := operatorIn(text[i:i+size], text[i+size:]); sign != "" {
+				visit([]term{{sign, operator}}, i)
+			}
 		}
 		i += size
 	}
+}
+
+// signs are what operators are made of.
+const signs = "!#$%&*+-./:<=>?@^|~"
+
+// operatorIn returns the operator that a run of signs is, without the end of a sentence, or "".
+func operatorIn(run, after string) string {
+	const shortest, longest = 2, 4
+	next, _ := utf8.DecodeRuneInString(after)
+	if isWordRune(next) && (run == "--" || run == "://") { // an option or an address
+		return ""
+	}
+	if last := len(run) - 1; last >= shortest && (after == "" || next == ' ') && strings.IndexByte(".?:", run[last]) >= 0 && run != "..." {
+		run = run[:last]
+	}
+	if len(run) < shortest || len(run) > longest {
+		return ""
+	}
+	return run
 }
 
 func isWordRune(r rune) bool {

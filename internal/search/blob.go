@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"errors"
+	"fmt"
 	"hash/crc32"
 	"os"
 	"strings"
@@ -13,8 +14,10 @@ import (
 )
 
 // A page's text lies outside bleve, which would map it into memory. Its blob is
-// a run of frames: the links, then each passage. A frame is a CRC-32 and an S2
+// a run of frames: the links, the references, then each passage. A frame is a CRC-32 and an S2
 // block, so one passage can be read and checked alone.
+
+const linksFrame, referencesFrame, firstPassageFrame = 0, 1, 2
 
 var errDamaged = errors.New("a page's stored text is damaged")
 
@@ -27,9 +30,14 @@ func encodeBlob(c Content) (blob []byte, ends []uint32) {
 	}
 	if len(c.Links) > 0 || len(c.passages) > 0 {
 		add(strings.Join(c.Links, "\n"))
+		var lines strings.Builder
+		for _, r := range c.references {
+			fmt.Fprintf(&lines, "%s\t%s\t%t\t%s\n", r.path, r.text, r.entry, r.group)
+		}
+		add(lines.String())
 	}
 	for _, p := range c.passages {
-		add(p.anchor + "\n" + p.heading + "\n" + strings.Join(p.names, "\t") + "\n" + p.text)
+		add(strings.Join([]string{p.anchor, p.heading, p.above, strings.Join(p.names, "\t"), p.text, p.markdown}, "\n"))
 	}
 	return blob, ends
 }
@@ -77,17 +85,31 @@ func (e *engine) readLinks(page *entry) ([]string, error) {
 	if len(page.Ends) == 0 {
 		return nil, nil
 	}
-	links, err := e.readFrame(page, 0)
+	links, err := e.readFrame(page, linksFrame)
 	return strings.Fields(links), err
 }
 
+func (e *engine) readReferences(page *entry) (references []reference, err error) {
+	if len(page.Ends) == 0 {
+		return nil, nil
+	}
+	frame, err := e.readFrame(page, referencesFrame)
+	for line := range strings.SplitSeq(frame, "\n") {
+		if f := strings.SplitN(line, "\t", 4); len(f) == 4 {
+			references = append(references, reference{path: f[0], text: f[1], entry: f[2] == "true", group: f[3]})
+		}
+	}
+	return references, err
+}
+
 func (e *engine) readPassage(page *entry, number int) (passage, error) {
-	frame, err := e.readFrame(page, number+1)
+	frame, err := e.readFrame(page, firstPassageFrame+number)
 	var p passage
-	p.anchor, frame, _ = strings.Cut(frame, "\n")
-	p.heading, frame, _ = strings.Cut(frame, "\n")
-	names, text, _ := strings.Cut(frame, "\n")
-	if p.text = text; names != "" {
+	var names string
+	for _, field := range []*string{&p.anchor, &p.heading, &p.above, &names, &p.text} {
+		*field, frame, _ = strings.Cut(frame, "\n")
+	}
+	if p.markdown = frame; names != "" {
 		p.names = strings.Split(names, "\t")
 	}
 	return p, err

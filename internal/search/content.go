@@ -1,17 +1,14 @@
 package search
 
 import (
-	"bytes"
-	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"slices"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/util"
 
 	"example.org/agentready/internal/markdown"
 )
@@ -24,10 +21,10 @@ const (
 	// passageBytes is a few paragraphs. Words that share so little text are
 	// about one thing, and a snippet is cheap to find in it.
 	passageBytes = 1200
-	// maxHeadingBytes cuts headings that are really paragraphs.
-	maxHeadingBytes = 200
-	// maxAnchorBytes is room for a long heading in percent escapes.
-	maxAnchorBytes = 1000
+	// maxPieceBytes of Markdown hold most examples of code whole.
+	maxPieceBytes = 3000
+	// leadBytes is a sentence or two.
+	leadBytes = 240
 )
 
 // Content is a page's text, cut up for the index, and its links.
@@ -37,16 +34,23 @@ type Content struct {
 
 	digest   string
 	passages []passage
+	// lead is the first prose that says what the page is about.
+	lead string
+	// language is the one that the text seems to be in, or empty.
+	language   string
+	references []reference
 	// teasers are the paths of the pages that passages introduce, by passage.
 	teasers map[int]string
 }
 
-// A passage is a section, or a stretch of a long one, as plain text.
+// A passage is a section or a definition, or a stretch of a long one.
 type passage struct {
-	anchor, heading, text string
-	// names are what the passage is the place for: the heading, if it opens the
-	// section, and the terms that it defines.
-	names []string
+	anchor, heading string
+	// above has the headings of the sections that it lies in.
+	above string
+	// names are what the passage is the place for: the heading or the terms that open it.
+	names          []string
+	text, markdown string
 	// linked is how many bytes of text are the text of links.
 	linked int
 	// under is where the heading leads, or one above it, if it is wholly a link.
@@ -59,28 +63,29 @@ func (p passage) navigation() bool { return p.linked*2 > len(p.text) }
 
 // NewContent cuts a document into passages.
 func NewContent(doc *markdown.Document) Content {
-	source := doc.Body[:min(len(doc.Body), maxIndexedBytes)]
-	headings := headingMatcher{rest: doc.Headings}
 	var c cutter
-	eachBlock(source, func(block ast.Node, plain string, linked int) {
-		if heading, ok := block.(*ast.Heading); ok {
-			c.startSection(plain, headings.anchor(plain))
-			c.followHeading(heading, linked >= len(plain))
-			return
-		}
-		if isTerm(block) {
-			c.startDefinition(plain)
-		}
-		c.add(plain, linked)
+	var lead leadFinder
+	references := newReferenceFinder(doc.Canonical)
+	sections := readSections(doc, func(b *block, in *section, opens bool) {
+		c.add(b, in, opens)
+		lead.add(b, in, opens)
+		references.add(b, in)
 	})
-	c.startSection("", "")
+	c.cut()
+	anchors := fragments(sections, len(doc.Body))
+	for i, in := range c.sections {
+		c.passages[i].anchor = anchors[in]
+	}
 
 	hash := sha256.New()
 	fmt.Fprintln(hash, doc.Title)
 	for _, p := range c.passages {
 		fmt.Fprintln(hash, p.anchor, p.heading, p.names, p.navigation(), p.text)
 	}
-	return Content{digest: hex.EncodeToString(hash.Sum(nil)[:16]), passages: c.passages}
+	return Content{
+		digest: hex.EncodeToString(hash.Sum(nil)[:16]), passages: c.passages,
+		lead: lead.text, language: languageOf(c.passages), references: references.found,
+	}
 }
 
 // Digest is equal for pages with the same title and text, wherever their links lead.
@@ -104,113 +109,138 @@ func (c *Content) MarkTeasers(pathOf func(link string) string) {
 	}
 }
 
-// HeadingOffset returns where in doc.Body the line of the heading with that
-// anchor starts or, failing one, the definition of that name, such as os.walk.
-func HeadingOffset(doc *markdown.Document, anchor string) (offset int, found bool) {
-	source := doc.Body[:min(len(doc.Body), maxIndexedBytes)]
-	headings := headingMatcher{rest: doc.Headings}
-	var heading, term ast.Node
-	eachBlock(source, func(block ast.Node, plain string, _ int) {
-		if block.Kind() == ast.KindHeading {
-			if heading == nil && headings.anchor(plain) == anchor {
-				heading = block
-			}
-		} else if name, _, _ := strings.Cut(plain, "("); term == nil && isTerm(block) && strings.HasSuffix(" "+name, " "+anchor) {
-			term = block
-		}
-	})
-	block := cmp.Or(heading, term)
-	if block == nil {
-		return 0, false
-	}
-	return bytes.LastIndexByte(source[:block.Lines().At(0).Start], '\n') + 1, true
-}
-
 type cutter struct {
 	passages []passage
+	sections []*section // by passage
 	current  passage
-	// bare is set while the section's heading is in no passage yet.
+	// section is the one that current is of.
+	section *section
+	// bare is set while current has only terms, which the next definition may be of too.
 	bare bool
-	// link is that of the open heading that is one, and linkLevel its level.
-	link      string
-	linkLevel int
+	// indents are those of the lists that have been opened in current, below the depth that it starts at.
+	indents []string
+	depth   int
 }
 
-func (c *cutter) startSection(heading, anchor string) {
-	if c.bare || c.current.text != "" {
-		c.cut()
+func (c *cutter) add(b *block, in *section, opens bool) {
+	// The parameters of a function belong to it. Anything else that is defined stands alone.
+	for in.isDefinition() && in.rank == plainDefinition && in.parent.isDefinition() && in.parent.rank == anchoredDefinition {
+		in, opens = in.parent, false
 	}
-	if len(anchor) > maxAnchorBytes {
-		anchor = ""
-	}
-	c.current, c.bare = passage{anchor: anchor, heading: heading[:cutPoint(heading, maxHeadingBytes)]}, true
-	if heading != "" {
-		c.current.names = []string{c.current.heading}
-	}
-}
-
-// followHeading keeps track of whether the section just started lies under a linked heading.
-func (c *cutter) followHeading(heading *ast.Heading, isLink bool) {
-	if heading.Level <= c.linkLevel {
-		c.link, c.linkLevel = "", 0
-	}
-	if isLink && heading.Level > 1 { // the top heading is the page's own, or the site's
-		c.link, c.linkLevel = firstLink(heading), heading.Level
-	}
-	c.current.under = c.link
-}
-
-// firstLink looks through any emphasis.
-func firstLink(n ast.Node) string {
-	for ; n != nil; n = n.FirstChild() {
-		if link, ok := n.(*ast.Link); ok {
-			return string(util.UnescapePunctuations(link.Destination))
+	if in != c.section {
+		if c.bare && opens && in.isDefinition() && in.anchor() == "" && c.section.anchor() == "" && len(c.current.text) < passageBytes/4 {
+			c.section = in
+		} else {
+			c.start(in)
 		}
 	}
-	return ""
-}
-
-// isTerm reports whether a block's first line is all code or all bold, as is
-// the term of a definition, a signature, or the question of a collapsed answer.
-func isTerm(block ast.Node) bool {
-	first := block.FirstChild()
-	if emphasis, ok := first.(*ast.Emphasis); first == nil || first.Kind() != ast.KindCodeSpan && (!ok || emphasis.Level != 2) {
-		return false
+	if opens {
+		c.current.names = append(c.current.names, in.names...)
 	}
-	next, isText := first.NextSibling().(*ast.Text)
-	return first.NextSibling() == nil || isText && next.Segment.IsEmpty() && next.HardLineBreak()
-}
-
-func (c *cutter) startDefinition(term string) {
-	if len(c.current.text) > passageBytes/8 {
-		c.cut()
-	}
-	if name, _, _ := strings.Cut(term, "("); name != "" {
-		c.current.names = append(c.current.names, name[:cutPoint(name, maxHeadingBytes)])
-	}
-}
-
-func (c *cutter) add(block string, linked int) {
-	for rest := block; rest != ""; {
-		piece := rest[:cutPoint(rest, passageBytes)]
-		rest = strings.TrimPrefix(rest[len(piece):], " ")
-		if len(c.current.text) > passageBytes/3 && len(c.current.text)+len(piece) > passageBytes {
-			c.cut()
+	for _, p := range b.pieces() {
+		if opens && !in.isDefinition() { // the heading is searched by itself
+			c.write(b, p.markdown)
+			break
 		}
-		if c.current.text != "" {
-			c.current.text += " "
+		room := passageBytes
+		if b.isCode() { // it stays with the words that introduce it
+			room = maxPieceBytes
 		}
-		c.current.text += piece
-		c.current.linked += int(int64(linked) * int64(len(piece)) / int64(len(block)))
+		if have := len(c.current.text); have > passageBytes/3 && have+len(p.plain) > room || len(c.current.markdown)+len(p.markdown) > maxPieceBytes+passageBytes {
+			// Nothing marks the end of what a line in bold introduces, so it names one passage only.
+			if c.start(in); in != nil && in.rank == plainDefinition && in.parent != nil && in.container == in.parent.container {
+				c.current.heading = in.parent.names[0]
+			}
+		}
+		c.write(b, p.markdown)
+		c.current.text = strings.TrimPrefix(c.current.text+" "+p.plain, " ")
+		c.current.linked += p.linked
 	}
+	c.bare = opens && in.isDefinition() && len(b.plain) <= len(strings.Join(in.names, " "))
+}
+
+// start begins a passage of a section.
+func (c *cutter) start(in *section) {
+	c.cut()
+	c.section, c.current, c.indents, c.depth = in, passage{}, nil, -1
+	var above []string
+	for s := in; s != nil; s = s.parent {
+		if c.current.under == "" {
+			c.current.under = s.link
+		}
+		if s == in {
+			c.current.heading = s.names[0]
+		} else if s.rank > 1 {
+			above = append(above, s.names[0])
+		}
+	}
+	slices.Reverse(above)
+	c.current.above = strings.Join(above, " › ")
+}
+
+// write adds Markdown to the passage, in as much of its lists as the passage holds.
+func (c *cutter) write(b *block, markdown string) {
+	depth, opener := b.depth(), ""
+	if item := b.item(); item != nil {
+		depth, opener = depth-1, marker(item)
+	}
+	if c.depth < 0 || depth < c.depth {
+		c.depth = depth
+	}
+	c.indents = c.indents[:min(len(c.indents), depth-c.depth)]
+	indent := strings.Join(c.indents, "")
+	if c.current.markdown != "" {
+		c.current.markdown += "\n\n"
+	}
+	c.current.markdown += indent + opener
+	if opener != "" {
+		c.indents = append(c.indents, strings.Repeat(" ", len(opener)))
+		indent = strings.Join(c.indents, "")
+	}
+	c.current.markdown += strings.ReplaceAll(markdown, "\n", "\n"+indent)
 }
 
 func (c *cutter) cut() {
-	if len(c.passages) < maxPassages {
-		c.passages = append(c.passages, c.current)
+	if c.current.markdown != "" && len(c.passages) < maxPassages {
+		c.passages, c.sections = append(c.passages, c.current), append(c.sections, c.section)
 	}
-	c.current, c.bare = passage{anchor: c.current.anchor, heading: c.current.heading, under: c.link}, false
 }
+
+// A leadFinder looks for a page's first prose, past its dates, bylines and lists of contents.
+type leadFinder struct {
+	text   string
+	blocks int
+	titled bool
+}
+
+func (f *leadFinder) add(b *block, in *section, opens bool) {
+	const shortest, shortestSentence, beforeTitle, farthest = 30, 15, 3, 12
+	if heading, ok := b.node.(*ast.Heading); ok && heading.Level == 1 && !f.titled && f.blocks <= beforeTitle {
+		f.text, f.titled = "", true // what came before is the site's
+	}
+	if f.blocks > farthest || b.linked*2 > len(b.plain) {
+		return
+	}
+	if f.blocks++; f.text != "" || opens || !b.isProse() || b.isTable() || b.node.Parent().Kind() != ast.KindDocument || in != nil && in.link != "" {
+		return
+	}
+	// "Source code: Lib/os.py" and "Posted on 3 May 2026 by Ed" are labels, not sentences.
+	last, _ := utf8.DecodeLastRuneInString(b.plain)
+	isSentence := strings.ContainsRune(".!?。", last) && len(b.plain) >= shortestSentence
+	isSummary := len(b.plain) >= shortest && b.linked == 0 && !strings.ContainsAny(b.plain, "0123456789|·") || strings.Contains(b.plain, " - ")
+	if !isSentence && !isSummary && len(b.plain) < leadBytes/2 {
+		return
+	}
+	if f.text = strings.Clone(shorten(b.plain, leadBytes)); len(f.text) < len(b.plain) {
+		if end := strings.LastIndex(f.text, ". "); end > shortest {
+			f.text = f.text[:end+1]
+		} else {
+			f.text += "…"
+		}
+	}
+}
+
+func shorten(s string, limit int) string { return s[:cutPoint(s, limit)] }
 
 // cutPoint returns where to end s to keep it within limit bytes: at a space if
 // one is near, else between characters.
@@ -221,33 +251,10 @@ func cutPoint(s string, limit int) int {
 	if space := strings.LastIndexByte(s[:limit+1], ' '); space > limit*3/4 {
 		return space
 	}
-	for limit > 0 && !utf8.RuneStart(s[limit]) {
-		limit--
+	for end := limit; end > limit-utf8.UTFMax; end-- {
+		if utf8.RuneStart(s[end]) {
+			return end
+		}
 	}
 	return limit
-}
-
-// A headingMatcher pairs the headings found in Markdown with the converter's,
-// which carry the anchors. Either list may have some that the other lacks.
-type headingMatcher struct{ rest []markdown.Heading }
-
-func (m *headingMatcher) anchor(heading string) string {
-	const lookahead = 64 // keeps the work linear when nothing matches
-	want := lettersOf(heading)
-	for i, h := range m.rest[:min(len(m.rest), lookahead)] {
-		if lettersOf(h.Text) == want {
-			m.rest = m.rest[i+1:]
-			return strings.ReplaceAll(h.Anchor, "\n", "")
-		}
-	}
-	return ""
-}
-
-func lettersOf(s string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsLetter(r) || unicode.IsDigit(r) {
-			return r
-		}
-		return -1
-	}, s)
 }

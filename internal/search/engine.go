@@ -7,10 +7,13 @@ import (
 	"os"
 	"runtime/debug"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/blevesearch/bleve/v2/index/scorch"
 	index "github.com/blevesearch/bleve_index_api"
+
+	"example.org/agentready/internal/edition"
 )
 
 const (
@@ -45,6 +48,8 @@ type record struct {
 	// Navigation has an element for each passage.
 	Navigation []bool `json:"navigation,omitempty"`
 	Words      int    `json:"words,omitempty"`
+	// Contents changes with the page's links and its lists of contents.
+	Contents string `json:"contents,omitempty"`
 	// Teasers are the paths of the pages that passages introduce, by passage.
 	Teasers map[int]string `json:"teasers,omitempty"`
 }
@@ -55,6 +60,11 @@ type entry struct {
 	record
 	slot int32  // the place in engine.slots, by which a search keeps its sums
 	blob []byte // for an index in memory
+
+	// These follow from the record.
+	address address
+	edition edition.Edition
+	side    bool
 }
 
 // An engine is one life of the index, from opening until it closes or fails.
@@ -67,8 +77,10 @@ type engine struct {
 	pages       map[string]*entry
 	slots       []*entry
 	freeSlots   []int32
-	totals      totals
 	memoryBytes int
+	// generation changes with the records.
+	generation uint64
+	lastScope  atomic.Pointer[scope]
 
 	pending      *index.Batch
 	pendingBytes int
@@ -78,19 +90,6 @@ type engine struct {
 	failed   chan struct{}
 
 	owners ownerCache
-}
-
-// totals are counted here because bleve's depend on how its segments happen to
-// be merged, and equal pages must rank equally on every node.
-type totals struct{ listed, passages, words, teasers int }
-
-func (t *totals) add(r *record, sign int) {
-	if r.Listed() {
-		t.listed += sign
-	}
-	t.passages += sign * r.passages()
-	t.words += sign * r.Words
-	t.teasers += sign * len(r.Teasers)
 }
 
 // openEngine opens the index in f, or an empty one in memory if f is nil.
@@ -228,11 +227,9 @@ func (e *engine) setRecord(r record) *entry {
 			e.slots = append(e.slots, page)
 		}
 		e.pages[r.Path] = page
-	} else {
-		e.totals.add(&page.record, -1)
 	}
-	page.record = r
-	e.totals.add(&r, +1)
+	page.record, page.address, page.edition, page.side = r, addressOf(r.Path), edition.Of(r.Path, r.Language), isSideMatter(&r)
+	e.generation++
 	return page
 }
 
@@ -273,11 +270,11 @@ func (e *engine) remove(path string) {
 	if page == nil {
 		return
 	}
-	for number := pageDocument; number < page.passages(); number++ {
+	for number := linksDocument; number < page.passages(); number++ {
 		e.pending.Delete(documentID(path, number))
 	}
 	e.dropBlob(page)
-	e.totals.add(&page.record, -1)
+	e.generation++
 	e.slots[page.slot], e.freeSlots = nil, append(e.freeSlots, page.slot)
 	delete(e.pages, path)
 }
@@ -341,6 +338,11 @@ func (e *engine) reindex(path string, number int) error {
 	page := e.pages[path]
 	if number == pageDocument {
 		return e.put(page.record, nil)
+	}
+	if number == linksDocument {
+		references, err := e.readReferences(page)
+		e.pending.Update(referencesDocument(path, references))
+		return err
 	}
 	p, err := e.readPassage(page, number)
 	if err != nil {

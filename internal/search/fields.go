@@ -13,18 +13,22 @@ import (
 	"example.org/agentready/internal/title"
 )
 
-// A page is one bleve document with the first three fields, and one for each
-// passage with the last two.
+// A page is one bleve document with the first three fields, one with the
+// fourth, and one for each passage with the last two.
 const (
 	fieldRecord  = "record" // stored, not searched
 	fieldTitle   = "title"
-	fieldAbout   = "about"   // description and path
+	fieldAbout   = "about"   // description, lead and path
+	fieldLinks   = "links"   // the words of its links to other pages
 	fieldHeading = "heading" // and defined terms
 	fieldText    = "text"
 )
 
-// pageDocument stands in for a passage's number in the page's own document.
-const pageDocument = -1
+// These stand in for a passage's number in a page's other documents.
+const linksDocument, pageDocument = -2, -1
+
+// maxLinkTerms bounds what an index of a whole site adds to ours.
+const maxLinkTerms = 2000
 
 func documentID(path string, passage int) string { return path + " " + strconv.Itoa(passage) }
 
@@ -64,7 +68,9 @@ func (f *termField) addTerm(text string) {
 func (f *termField) addText(text string) {
 	keepStopWords := f.Name() == fieldTitle || f.Name() == fieldHeading
 	scan(text, func(terms []term, _ int) {
-		f.length++
+		if terms[0].kind != operator {
+			f.length++
+		}
 		for _, t := range terms {
 			if t.kind != stopWord || keepStopWords {
 				f.addTerm(t.text)
@@ -113,6 +119,9 @@ func recordDocument(r record) (*document.Document, error) {
 		name, about := newTermField(fieldTitle), newTermField(fieldAbout)
 		name.addTitle(r.Title)
 		about.addText(r.Description)
+		if !strings.HasPrefix(r.Lead, shorten(r.Description, leadBytes/4)) || r.Description == "" {
+			about.addText(r.Lead)
+		}
 		if plain, err := url.PathUnescape(r.Path); err == nil {
 			about.addText(strings.TrimSuffix(plain, path.Ext(plain)))
 		}
@@ -121,10 +130,30 @@ func recordDocument(r record) (*document.Document, error) {
 	return doc, nil
 }
 
+// referencesDocument has a term for each word of each link.
+func referencesDocument(path string, references []reference) *document.Document {
+	links := newTermField(fieldLinks)
+	for _, r := range references {
+		if len(links.frequencies) >= maxLinkTerms {
+			break
+		}
+		to := addressOf(r.path)
+		scan(r.text, func(terms []term, _ int) {
+			for _, t := range terms {
+				if t.kind != stopWord && t.kind != character {
+					links.addTerm(linkTerm(t.text, to))
+				}
+			}
+		})
+	}
+	return document.NewDocument(documentID(path, linksDocument)).AddField(links)
+}
+
 // passageDocument also returns the passage's length in words.
 func passageDocument(path string, number int, p passage) (*document.Document, int) {
 	doc := document.NewDocument(documentID(path, number))
 	text := newTermField(fieldText)
+	text.addText(p.above)
 	text.addText(p.heading)
 	text.addText(p.text)
 	doc.AddField(text)

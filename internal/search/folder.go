@@ -20,7 +20,7 @@ import (
 
 // format changes whenever the files or the analysis do. An index in any other
 // format is built again.
-const format = "agentready index 3\n"
+const format = "agentready index 4\n"
 
 // lockTimeout lets a Caddy that is shutting down let go of the folder.
 const lockTimeout = 2 * time.Second

@@ -26,6 +26,7 @@ type ownerCache struct {
 
 // A view is the index as one search sees it.
 type view struct {
+	*scope
 	segments  []segmentView
 	documents int
 
@@ -48,10 +49,10 @@ type posting struct {
 	length   float32 // of the field, in words
 }
 
-func (e *engine) newView(segments []*scorch.SegmentSnapshot) (*view, error) {
+func (e *engine) newView(in *scope, segments []*scorch.SegmentSnapshot) (*view, error) {
 	e.owners.mu.Lock()
 	defer e.owners.mu.Unlock()
-	v := new(view)
+	v := &view{scope: in}
 	current := make(map[uint64][]owner, len(segments))
 	for _, s := range segments {
 		owners, ok := e.owners.bySegment[s.Id()]
@@ -82,39 +83,67 @@ func (e *engine) readOwners(s *scorch.SegmentSnapshot) ([]owner, error) {
 		if page == nil || passage >= page.passages() {
 			return nil, errDamaged
 		}
-		owners[number] = owner{page.slot, int16(passage), passage != pageDocument && page.Navigation[passage], page.Teasers[passage] != ""}
+		owners[number] = owner{page.slot, int16(passage), passage >= 0 && page.Navigation[passage], page.Teasers[passage] != ""}
 	}
 	return owners, nil
 }
 
-// completions returns the first few indexed words that start with prefix, in order.
-func (v *view) completions(prefix string) ([]string, error) {
-	const most, mostTried = 8, 200
-	var words []string
-	for _, s := range v.segments {
-		dictionary, err := s.dictionary(fieldText)
+// eachTerm visits each segment's terms that start with prefix, in order, until visit returns false for that segment.
+func (v *view) eachTerm(field, prefix string, visit func(segment int, term string, postings []posting) bool) error {
+	var postings []posting
+	end := []byte(prefix)
+	end[len(end)-1]++ // UTF-8 has no byte that would overflow
+	for number, s := range v.segments {
+		dictionary, err := s.dictionary(field)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		entries := dictionary.AutomatonIterator(nil, []byte(prefix), []byte(prefix+"\xff"))
-		for found, tried := 0, 0; found < most && tried < mostTried; tried++ {
+		for entries := dictionary.AutomatonIterator(nil, []byte(prefix), end); ; {
 			entry, err := entries.Next()
 			if err != nil {
-				return nil, err
+				return err
 			} else if entry == nil {
 				break
 			}
 			// A dictionary keeps the words of deleted documents.
-			if v.list, err = dictionary.PostingsList([]byte(entry.Term), s.Deleted(), v.list); err != nil {
-				return nil, err
-			} else if v.list.Count() > 0 {
-				words, found = append(words, entry.Term), found+1
+			if postings, err = v.appendFrom(s, postings[:0], field, entry.Term); err != nil {
+				return err
+			} else if len(postings) > 0 && !visit(number, entry.Term, postings) {
+				break
 			}
 		}
 	}
+	return nil
+}
+
+// completions returns the first few indexed words that start with prefix, in order.
+func (v *view) completions(prefix string) ([]string, error) {
+	const most = 8
+	var words []string
+	found := make([]int, len(v.segments))
+	err := v.eachTerm(fieldText, prefix, func(segment int, term string, _ []posting) bool {
+		words = append(words, term)
+		found[segment]++
+		return found[segment] < most
+	})
 	slices.Sort(words)
 	words = slices.Compact(words)
-	return words[:min(len(words), most)], nil
+	return words[:min(len(words), most)], err
+}
+
+// commonest returns the term that the most passages have, or "" if they have none of them.
+func (v *view) commonest(terms []string) (best string, err error) {
+	var postings []posting
+	most := 0
+	for _, term := range terms {
+		if postings, err = v.appendPostings(postings[:0], fieldText, term); err != nil {
+			return "", err
+		}
+		if len(postings) > most {
+			best, most = term, len(postings)
+		}
+	}
+	return best, nil
 }
 
 func (s segmentView) dictionary(field string) (dictionary segment.TermDictionary, err error) {
@@ -125,34 +154,35 @@ func (s segmentView) dictionary(field string) (dictionary segment.TermDictionary
 	return dictionary, err
 }
 
-// appendPostings appends a term's postings in a field.
-func (v *view) appendPostings(postings []posting, field, term string) ([]posting, error) {
-	key := []byte(term)
+// appendPostings appends a term's postings in a field, of the pages in scope.
+func (v *view) appendPostings(postings []posting, field, term string) (_ []posting, err error) {
 	for _, s := range v.segments {
-		dictionary, err := s.dictionary(field)
-		if err != nil {
+		if postings, err = v.appendFrom(s, postings, field, term); err != nil {
 			return nil, err
 		}
-		if v.list, err = dictionary.PostingsList(key, s.Deleted(), v.list); err != nil {
-			return nil, err
+	}
+	return postings, nil
+}
+
+func (v *view) appendFrom(s segmentView, postings []posting, field, term string) ([]posting, error) {
+	dictionary, err := s.dictionary(field)
+	if err != nil {
+		return nil, err
+	}
+	if v.list, err = dictionary.PostingsList([]byte(term), s.Deleted(), v.list); err != nil || v.list.Count() == 0 {
+		return postings, err
+	}
+	v.iterator = v.list.Iterator(true, true, false, v.iterator)
+	for {
+		p, err := v.iterator.Next()
+		if err != nil || p == nil {
+			return postings, err
 		}
-		if v.list.Count() == 0 {
-			continue
-		}
-		v.iterator = v.list.Iterator(true, true, false, v.iterator)
-		for {
-			p, err := v.iterator.Next()
-			if err != nil {
-				return nil, err
-			}
-			if p == nil {
-				break
-			}
+		if number := p.Number(); v.kept[s.owners[number].slot] {
 			// The norm is one over the root of the field's length. Rounding undoes its loss of precision.
-			number, norm := p.Number(), p.Norm()
+			norm := p.Norm()
 			length := math.Round(1 / (norm * norm))
 			postings = append(postings, posting{s.owners[number], s.first + int32(number), int32(p.Frequency()), float32(length)})
 		}
 	}
-	return postings, nil
 }

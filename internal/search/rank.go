@@ -1,71 +1,87 @@
 package search
 
 import (
-	"cmp"
+	"encoding/binary"
 	"math"
 	"slices"
-	"strings"
 	"sync"
-
-	"github.com/blevesearch/bleve/v2/index/scorch"
 )
-
-// maxHits is how many of the best pages have their text read, to order them by
-// how close together the query's words stand.
-const maxHits = 25
 
 // A page's score is BM25 over its best passage, plus these shares of BM25 over
 // other fields.
 const (
-	headingShare    = 0.5
-	titleShare      = 1.0
-	aboutShare      = 0.3
-	wholePageShare  = 1.0
-	proximityShare  = 0.6
-	navigationShare = 0.25 // what a word counts in a list of links
+	headingShare   = 0.5
+	titleShare     = 1.0
+	aboutShare     = 1.0
+	linkShare      = 0.4
+	wholePageShare = 1.0
+	proximityShare = 0.6
+)
+
+// What counts for less.
+const (
+	navigationShare = 0.25 // a word in a list of links
+	sideShare       = 0.6  // release notes, indexes and front matter
+	foreignShare    = 0.7  // a page in another language than the query
+	partialShare    = 0.75 // a page with next to none of the query's words
 )
 
 // BM25's customary constants, and the usual lengths in words of the short fields.
 const (
 	saturation      = 1.2
 	lengthInfluence = 0.75
+	// pageSaturation is higher, since a page that is about a word repeats it many times.
+	pageSaturation = 4.0
 
 	usualTitle, usualHeading, usualAbout = 8, 4, 20
 )
 
-// Hit is a page that matches a query.
-type Hit struct {
-	Page Page
-	// Heading and Anchor name the best section, and are empty above the first heading.
-	Heading, Anchor string
-	// Snippet is plain text from that section.
-	Snippet string
-
-	score float64
-}
-
 type pageSums struct {
-	score     float64 // from the page as a whole
-	best      float32 // the best passage's score
-	passage   int16
-	admitted  bool
-	titled    bool    // the query is the page's title
-	covered   float64 // the weight of the asked terms that it has
-	lastTerm  int     // one more than the last term it was seen to have
-	textCount float64 // of that term
-	ownTerm   int     // one more than the last term it was seen to have outside its teasers
+	score    float64 // from the page as a whole
+	best     float32 // the best passage's score
+	passage  int16
+	admitted bool
+	titled   bool    // the query is the page's title
+	covered  float64 // the weight of the asked terms that it has
+	inTitle  float64 // and of those in its title
+
+	// These are of the last term that it was seen to have.
+	lastTerm  int32 // the term's turn
+	ownTerm   int32 // the same, if it was seen outside its teasers
+	textCount float64
+
+	// These are of the page's work, if the page has the work's slot.
+	workTerm    int32
+	chosen      int32 // one more than the place of its edition among the results
+	workCovered float64
 }
 
 // A ranking is the working memory of one search.
 type ranking struct {
+	engine *engine
+	view   *view
+	query  *query
+
 	pages    []pageSums // by slot
 	passages []float32  // by document
 	asked    float64    // the weight of all asked terms
+	turn     int32      // counts the terms read
 	touched  []int32
 	postings [4][]posting
+	linked   map[address]int
 }
 
-var rankings = sync.Pool{New: func() any { return new(ranking) }}
+var rankings = sync.Pool{New: func() any { return &ranking{linked: make(map[address]int)} }}
+
+func (r *ranking) reset(e *engine, v *view, q *query) {
+	r.engine, r.view, r.query, r.asked, r.turn = e, v, q, 0, 0
+	r.pages, r.passages = zeroed(r.pages, len(e.slots)), zeroed(r.passages, v.documents)
+}
+
+func (r *ranking) release() {
+	r.engine, r.view, r.query = nil, nil, nil
+	rankings.Put(r)
+}
 
 func zeroed[T any](s []T, n int) []T {
 	s = slices.Grow(s[:0], n)[:n]
@@ -73,83 +89,26 @@ func zeroed[T any](s []T, n int) []T {
 	return s
 }
 
-func (e *engine) search(q *query, keep func(path string) bool) ([]Hit, error) {
-	r := rankings.Get().(*ranking)
-	defer rankings.Put(r)
-	err := e.withSegments(func(segments []*scorch.SegmentSnapshot) error {
-		v, err := e.newView(segments)
-		if err != nil {
-			return err
-		}
-		r.pages, r.passages, r.asked = zeroed(r.pages, len(e.slots)), zeroed(r.passages, v.documents), 0
-		for number := 0; number != len(q.terms); number++ { // not a range: completions add terms
-			for i, field := range [...]string{fieldText, fieldHeading, fieldTitle, fieldAbout} {
-				if r.postings[i], err = v.appendPostings(r.postings[i][:0], field, q.terms[number].text); err != nil {
-					return err
-				}
-			}
-			if e.totals.teasers > 0 {
-				r.dropEchoes(e, number, keep)
-			}
-			if r.addTerm(e, q, number); len(r.touched) == 0 && q.terms[number].mayBeIncomplete() {
-				words, err := v.completions(q.terms[number].text)
-				if err != nil {
-					return err
-				}
-				q.addCompletions(words)
-			}
-		}
-		return nil
-	})
-	if err != nil {
-		return nil, err
-	}
-
-	hits := r.best(e, keep)
-	for i := range hits {
-		hit := &hits[i]
-		page := e.pages[hit.Page.Path]
-		if sums := r.pages[page.slot]; page.passages() > 0 {
-			if sums.titled {
-				sums.passage = 0
-			}
-			p, err := e.readPassage(page, int(sums.passage))
-			if err != nil {
-				return nil, err
-			}
-			matches := q.matches(p.text)
-			hit.Heading, hit.Anchor, hit.Snippet = p.heading, p.anchor, q.snippet(p.text, matches)
-			closeness := max(q.proximity(matches), q.proximity(q.matches(p.heading)), q.proximity(q.matches(page.Title)))
-			hit.score += proximityShare * closeness
-		}
-		hit.Snippet = cmp.Or(hit.Snippet, page.Description)
-	}
-	slices.SortFunc(hits, func(a, b Hit) int { return compare(a.score, a.Page.Path, b.score, b.Page.Path) })
-	return hits, nil
-}
-
-// compare puts the better page first. Paths break ties, as they are the same on every node.
-func compare(scoreA float64, pathA string, scoreB float64, pathB string) int {
-	if scoreA != scoreB {
-		return cmp.Compare(scoreB, scoreA)
-	}
-	return cmp.Or(cmp.Compare(len(pathA), len(pathB)), strings.Compare(pathA, pathB))
-}
-
 func bm25(count, length, usualLength float64) float64 {
-	return count * (saturation + 1) / (count + saturation*(1-lengthInfluence+lengthInfluence*length/usualLength))
+	return saturated(count, length/usualLength, saturation)
 }
+
+func saturated(count, relativeLength, k float64) float64 {
+	return count * (k + 1) / (count + k*(1-lengthInfluence+lengthInfluence*relativeLength))
+}
+
+func idf(having, all float64) float64 { return math.Log(1 + (all-having+0.5)/(having+0.5)) }
 
 // dropEchoes removes the postings, just read, of teasers whose page has the term
 // itself. A teaser is thus found only by words that would otherwise be lost.
-func (r *ranking) dropEchoes(e *engine, number int, keep func(path string) bool) {
+func (r *ranking) dropEchoes() {
 	var teased [len(r.postings)]bool
 	for i, postings := range r.postings {
 		for _, p := range postings {
 			if p.teaser {
 				teased[i] = true
 			} else {
-				r.pages[p.slot].ownTerm = number + 1
+				r.pages[p.slot].ownTerm = r.turn
 			}
 		}
 	}
@@ -161,36 +120,74 @@ func (r *ranking) dropEchoes(e *engine, number int, keep func(path string) bool)
 			if !p.teaser {
 				return false
 			}
-			page := e.pages[e.slots[p.slot].Teasers[int(p.passage)]]
-			return page != nil && r.pages[page.slot].ownTerm == number+1 && keep(page.Path)
+			page := r.engine.pages[r.engine.slots[p.slot].Teasers[int(p.passage)]]
+			return page != nil && r.pages[page.slot].ownTerm == r.turn
 		})
 	}
 }
 
-// addTerm adds the term whose postings were just read to every sum. No sum
-// depends on the order of the postings, which differs from node to node.
-func (r *ranking) addTerm(e *engine, q *query, number int) {
-	t := &q.terms[number]
-	text, headings, titles, abouts := r.postings[0], r.postings[1], r.postings[2], r.postings[3]
-
+// read reads a term's postings, and returns how many works have it.
+func (r *ranking) read(term string) (works int, err error) {
+	for i, field := range [...]string{fieldText, fieldHeading, fieldTitle, fieldAbout} {
+		if r.postings[i], err = r.view.appendPostings(r.postings[i][:0], field, term); err != nil {
+			return 0, err
+		}
+	}
+	if r.turn++; r.view.teasers > 0 {
+		r.dropEchoes()
+	}
 	r.touched = r.touched[:0]
 	for _, postings := range r.postings {
 		for _, p := range postings {
-			if page := &r.pages[p.slot]; page.lastTerm != number+1 {
-				page.lastTerm, page.textCount = number+1, 0
+			if page := &r.pages[p.slot]; page.lastTerm != r.turn {
+				page.lastTerm, page.textCount = r.turn, 0
 				r.touched = append(r.touched, p.slot)
+				if work := &r.pages[r.view.work[p.slot]]; work.workTerm != r.turn {
+					work.workTerm = r.turn
+					works++
+				}
 			}
 		}
 	}
-	if len(r.touched) == 0 {
-		return
+	return works, nil
+}
+
+// addTerm adds a term to every sum, and reports whether any page has it. No sum
+// depends on the order of the postings, which differs from node to node.
+func (r *ranking) addTerm(number int) (found bool, err error) {
+	v, t := r.view, &r.query.terms[number]
+	works, err := r.read(t.text)
+	if works == 0 {
+		return false, err
 	}
-	having := float64(len(r.touched))
-	t.idf = math.Log(1 + (float64(e.totals.listed)-having+0.5)/(having+0.5))
+	text, headings, titles, abouts := r.postings[0], r.postings[1], r.postings[2], r.postings[3]
+
+	words, passages, pages := float64(max(v.words, 1)), float64(max(v.passages, 1)), float64(v.pages)
+	// Rarity is among passages, since a manual's long pages all have its main words. Translations
+	// count as one work, or "eine" would be rare on a site in twenty languages.
+	if len(text) > 0 {
+		all := passages * float64(v.works) / pages
+		t.idf = idf(min(all, float64(len(text))*float64(works)/float64(len(r.touched))), all)
+	} else {
+		t.idf = idf(float64(works), float64(v.works))
+	}
+	if t.like > 0 && r.query.terms[t.like-1].idf > 0 { // a rare synonym of a common word says no more than that word
+		t.idf = min(t.idf, r.query.terms[t.like-1].idf)
+	}
 	weight := t.weight * t.idf
 
-	words := float64(max(e.totals.words, 1))
-	usualPassage, usualPage := words/float64(max(e.totals.passages, 1)), words/float64(e.totals.listed)
+	for _, p := range titles {
+		page := &r.pages[p.slot]
+		page.score += weight * titleShare * bm25(1, float64(p.length), usualTitle)
+		page.titled = page.titled || number == r.query.phrase
+		if t.asked {
+			page.inTitle += weight
+		}
+	}
+	for _, p := range abouts {
+		r.pages[p.slot].score += weight * aboutShare * bm25(float64(p.count), float64(p.length), usualAbout)
+	}
+	usualPassage, usualPage := words/passages, words/pages
 	for _, p := range text {
 		count := float64(p.count)
 		if p.navigation {
@@ -203,17 +200,9 @@ func (r *ranking) addTerm(e *engine, q *query, number int) {
 	for _, p := range headings {
 		r.addToPassage(p, weight*headingShare*bm25(1, float64(p.length), usualHeading))
 	}
-	for _, p := range titles {
-		page := &r.pages[p.slot]
-		page.score += weight * titleShare * bm25(1, float64(p.length), usualTitle)
-		page.titled = page.titled || number == q.phrase
-	}
-	for _, p := range abouts {
-		r.pages[p.slot].score += weight * aboutShare * bm25(float64(p.count), float64(p.length), usualAbout)
-	}
 	for _, slot := range r.touched {
 		page := &r.pages[slot]
-		page.score += weight * wholePageShare * bm25(page.textCount, float64(e.slots[slot].Words), usualPage)
+		page.score += weight * wholePageShare * saturated(page.textCount, float64(r.engine.slots[slot].Words)/usualPage, pageSaturation)
 		page.admitted = page.admitted || t.admits
 		if t.asked {
 			page.covered += weight
@@ -222,6 +211,29 @@ func (r *ranking) addTerm(e *engine, q *query, number int) {
 	if t.asked {
 		r.asked += weight
 	}
+	if t.admits && number != r.query.phrase {
+		err = r.addLinks(t, weight)
+	}
+	return true, err
+}
+
+// addLinks scores the pages that others link to with the term.
+func (r *ranking) addLinks(t *queryTerm, weight float64) error {
+	clear(r.linked)
+	err := r.view.eachTerm(fieldLinks, t.text+" ", func(_ int, term string, postings []posting) bool {
+		r.linked[address(binary.BigEndian.Uint64([]byte(term[len(term)-addressBytes:])))] += len(postings)
+		return true
+	})
+	for to, sources := range r.linked {
+		for _, slot := range r.view.byAddress[to] {
+			page := &r.pages[slot]
+			page.score += weight * linkShare * bm25(float64(sources), 1, 1)
+			if page.admitted = true; t.asked && page.lastTerm != r.turn {
+				page.covered += weight
+			}
+		}
+	}
+	return err
 }
 
 func (r *ranking) addToPassage(p posting, score float64) {
@@ -232,33 +244,19 @@ func (r *ranking) addToPassage(p posting, score float64) {
 	}
 }
 
-// best returns the maxHits best pages that pass keep.
-func (r *ranking) best(e *engine, keep func(path string) bool) []Hit {
-	type candidate struct {
-		page  *entry
-		score float64
-	}
-	order := func(a, b candidate) int { return compare(a.score, a.page.Path, b.score, b.page.Path) }
-	top := make([]candidate, 0, maxHits+1)
-	for slot := range r.pages {
-		sums := &r.pages[slot]
-		if !sums.admitted {
-			continue
+// weigh returns a page's score once all terms are in.
+func (r *ranking) weigh(page *entry) candidate {
+	sums := &r.pages[page.slot]
+	c := candidate{page: page, factor: 1}
+	if r.asked > 0 {
+		c.factor = partialShare + (1-partialShare)*sums.covered/r.asked
+		if page.side && !sums.titled { // unless it is what the query names
+			c.factor *= sideShare + (1-sideShare)*sums.inTitle/r.asked
 		}
-		c := candidate{e.slots[slot], sums.score + float64(sums.best)}
-		if r.asked > 0 {
-			c.score *= (1 + sums.covered/r.asked) / 2
-		}
-		if len(top) == maxHits && order(c, top[maxHits-1]) > 0 || !keep(c.page.Path) {
-			continue
-		}
-		at, _ := slices.BinarySearchFunc(top, c, order)
-		top = slices.Insert(top, at, c)
-		top = top[:min(len(top), maxHits)]
 	}
-	hits := make([]Hit, len(top))
-	for i, c := range top {
-		hits[i] = Hit{Page: c.page.Page, score: c.score}
+	if language := page.edition.Language; language != "" && len(r.query.languages) > 0 && !r.query.isIn(language) {
+		c.factor *= foreignShare
 	}
-	return hits
+	c.score = c.factor * (sums.score + float64(sums.best))
+	return c
 }

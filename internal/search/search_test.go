@@ -177,8 +177,8 @@ func TestAnchorsFollowTheirHeadings(t *testing.T) {
 	if want := []string{"", "ab", "one", "two"}; !slices.Equal(anchors, want) {
 		t.Errorf("anchors %q, want %q", anchors, want)
 	}
-	if offset, ok := HeadingOffset(doc, "two"); !ok || string(doc.Body[offset:]) != "> ## Example\n" {
-		t.Errorf("offset %d, %v", offset, ok)
+	if section, ok := FindSection(doc, "two"); !ok || section.Markdown(doc) != "> ## Example\n" {
+		t.Errorf("section %+v, %v", section, ok)
 	}
 }
 

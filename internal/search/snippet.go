@@ -25,7 +25,7 @@ func (q *query) matches(text string) []match {
 	var matches []match
 	position := 0
 	scan(text, func(terms []term, offset int) {
-		if terms[0].kind != stopWord {
+		if terms[0].kind != stopWord && terms[0].kind != operator {
 			position++
 		}
 		for _, t := range terms {

@@ -16,6 +16,8 @@ import (
 	"time"
 
 	index "github.com/blevesearch/bleve_index_api"
+
+	"example.org/agentready/internal/edition"
 )
 
 const (
@@ -24,6 +26,8 @@ const (
 	// maxMemoryText is the compressed text that an index in memory searches. Past
 	// it pages are found by title and description; past twice it they are refused.
 	maxMemoryText = 48 << 20
+	// maxLanguageBytes is the length of tag that RFC 5646, section 4.4.1, asks room for.
+	maxLanguageBytes = 35
 )
 
 var (
@@ -39,6 +43,10 @@ type Page struct {
 	Skip        string `json:"skip,omitempty"`
 	Title       string `json:"title,omitempty"`
 	Description string `json:"description,omitempty"`
+	// Lead is the text's first sentence or two, and is set by Put.
+	Lead string `json:"lead,omitempty"`
+	// Language is the tag that the page declares. Put corrects it by the page's folder, or guesses it from the text.
+	Language string `json:"language,omitempty"`
 	// Modified is zero unless the origin told it.
 	Modified time.Time `json:"modified,omitzero"`
 	// Digest is that of the Content, and is set by Put.
@@ -62,13 +70,22 @@ type Page struct {
 // Listed reports whether the page is in listings and results.
 func (p Page) Listed() bool { return p.Skip == "" }
 
-// listing is the part of a page whose change makes a new Version.
-func (p Page) listing() Page {
-	if !p.Listed() || p.Path == "" {
+// Summary returns the page's description or, if it has none and may be quoted, its lead.
+func (p Page) Summary() string {
+	if p.Description != "" || p.NoSnippet {
+		return p.Description
+	}
+	return p.Lead
+}
+
+// listing is the part of a record whose change makes a new Version.
+func (r record) listing() Page {
+	if !r.Listed() || r.Path == "" {
 		return Page{}
 	}
 	return Page{
-		Path: p.Path, Title: p.Title, Description: p.Description, Modified: p.Modified.UTC(), Home: p.Home, SiteName: p.SiteName,
+		Path: r.Path, Title: r.Title, Description: r.Summary(), Language: r.Language, Modified: r.Modified.UTC(), Home: r.Home, SiteName: r.SiteName,
+		Digest: r.Contents,
 	}
 }
 
@@ -195,7 +212,7 @@ func (s *Store) Close() error {
 	return err
 }
 
-// Version changes whenever a listed page comes, goes, or changes in more than its text.
+// Version changes whenever a listed page comes, goes, or changes in what lists show of it.
 func (s *Store) Version() uint64 { return s.version.Load() }
 
 // Lost returns a channel that is closed when the store next fails and starts empty.
@@ -237,20 +254,44 @@ func (s *Store) Pages() []Page {
 	return pages
 }
 
-// Links returns the links stored with a page.
-func (s *Store) Links(path string) (links []string, err error) {
+// read gives use a page, if that is stored.
+func (s *Store) read(path string, use func(*engine, *entry) error) (err error) {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	if s.engine == nil {
-		return nil, errClosed
+		return errClosed
 	}
 	if page := s.engine.pages[path]; page != nil {
-		links, err = s.engine.readLinks(page)
+		err = use(s.engine, page)
 	}
 	if errors.Is(err, errDamaged) {
 		s.fail(s.engine, err)
 	}
+	return err
+}
+
+// Links returns the links stored with a page.
+func (s *Store) Links(path string) (links []string, err error) {
+	err = s.read(path, func(e *engine, page *entry) (err error) {
+		links, err = e.readLinks(page)
+		return err
+	})
 	return links, err
+}
+
+// Contents returns the entries of a listed page's lists of links, in order.
+func (s *Store) Contents(path string) (entries []Entry, err error) {
+	err = s.read(path, func(e *engine, page *entry) error {
+		references, err := e.readReferences(page)
+		entries = entriesOf(references)
+		for i := range entries {
+			if page.NoSnippet {
+				entries[i].Group = ""
+			}
+		}
+		return err
+	})
+	return entries, err
 }
 
 // Put stores a page with its content; of a skipped page's content, only the
@@ -268,10 +309,15 @@ func (s *Store) Put(page Page, content Content) error {
 		return errors.Join(errFull, s.Remove(page.Path))
 	}
 	if !page.Listed() || used > s.memoryText && !searchable {
-		content.passages, content.teasers = nil, nil
+		content.passages, content.teasers, content.references = nil, nil, nil
 	}
+	if page.Lead = ""; page.Listed() {
+		page.Lead = content.lead
+	}
+	page.Language = edition.Of(page.Path, shorten(page.Language, maxLanguageBytes), content.language).Language
 
-	r := record{Page: page, Teasers: content.teasers}
+	r := record{Page: page, Teasers: content.teasers, Contents: contentsDigest(content)}
+	links := referencesDocument(page.Path, content.references)
 	docs := make([]index.Document, len(content.passages))
 	for number, p := range content.passages {
 		var words int
@@ -289,7 +335,8 @@ func (s *Store) Put(page Page, content Content) error {
 		if err := e.put(r, slices.Clone(blob)); err != nil {
 			return err
 		}
-		if old.Digest != r.Digest || old.passages() != r.passages() {
+		if old.Blob != r.Blob {
+			e.pending.Update(links)
 			for number, doc := range docs {
 				e.pending.Update(doc)
 				e.pendingBytes += len(content.passages[number].text)
@@ -377,28 +424,27 @@ func (s *Store) flush() {
 	}
 }
 
-// Search returns the pages that best match a query and pass keep, best first
-// and at most maxHits. It sees every change made before it began.
+// Search returns the hits for a query's text.
 func (s *Store) Search(query string, keep func(path string) bool) ([]Hit, error) {
-	q := parseQuery(query)
+	found, err := s.Find(Query{Text: query, Keep: keep})
+	return found.Hits, err
+}
+
+// Find searches. It sees every change made before it began.
+func (s *Store) Find(query Query) (Found, error) {
 	for s.mu.RLock(); s.engine != nil && s.engine.dirty(); s.mu.RLock() {
 		s.mu.RUnlock()
 		s.flush()
 	}
 	defer s.mu.RUnlock()
 	if s.engine == nil {
-		return nil, errClosed
+		return Found{}, errClosed
 	}
-	var hits []Hit
-	err := guard(func() (err error) { hits, err = s.engine.search(q, keep); return err })
-	for i := range hits {
-		if hit := &hits[i]; hit.Page.NoSnippet {
-			hit.Heading, hit.Anchor, hit.Snippet = "", "", ""
-		}
-	}
+	var found Found
+	err := guard(func() (err error) { found, err = s.engine.find(query); return err })
 	// Running out of file descriptors is no reason to lose the index.
 	if _, passing := errors.AsType[*fs.PathError](err); err != nil && !passing {
 		s.fail(s.engine, err)
 	}
-	return hits, err
+	return found, err
 }

@@ -1,0 +1,127 @@
+package search
+
+import (
+	"encoding/binary"
+	"fmt"
+	"hash/fnv"
+	"net/url"
+	"strconv"
+	"strings"
+
+	"github.com/yuin/goldmark/ast"
+)
+
+// maxReferences is a list of contents for as many pages as a crawl takes by default.
+const maxReferences = 10_000
+
+// A reference is a link in a page's text to another page of the site.
+type reference struct {
+	// path is escaped.
+	path, text string
+	// entry marks a link that is an entry in a list of contents, and group is what that stands under.
+	entry bool
+	group string
+}
+
+// Entry is a link in a list of contents.
+type Entry struct {
+	// Path is escaped, as the link has it. It may be of no page.
+	Path string
+	// Group is the heading or the outer item that the link stands under, as plain text, or empty.
+	Group string
+}
+
+func entriesOf(references []reference) (entries []Entry) {
+	for _, r := range references {
+		if r.entry {
+			entries = append(entries, Entry{r.path, r.group})
+		}
+	}
+	return entries
+}
+
+func contentsDigest(c Content) string {
+	hash := fnv.New64a()
+	fmt.Fprintln(hash, c.Links, entriesOf(c.references))
+	return strconv.FormatUint(hash.Sum64(), 36)
+}
+
+type referenceFinder struct {
+	origin, own string
+	found       []reference
+	seen        map[reference]bool
+	// chapter is the last item of an outermost list, which heads the items nested in it.
+	chapter      string
+	chapterEntry int
+}
+
+func newReferenceFinder(address string) *referenceFinder {
+	f := &referenceFinder{seen: make(map[reference]bool)}
+	if u, err := url.Parse(address); err == nil && u.Host != "" {
+		f.origin, f.own = u.Scheme+"://"+u.Host, u.EscapedPath()
+	}
+	return f
+}
+
+func (f *referenceFinder) add(b *block, in *section) {
+	depth, group := b.depth(), ""
+	for s := in; s != nil && group == ""; s = s.parent {
+		if s.rank > 1 && s.link == "" && s.container.Kind() == ast.KindDocument {
+			group = s.names[0]
+		}
+	}
+	switch {
+	case depth == 0:
+		f.chapter = ""
+	case depth == 1 && b.item() != nil:
+		if f.chapter, f.chapterEntry = "", len(f.found); len(b.plain) <= maxHeadingBytes/2 {
+			f.chapter = b.plain
+		}
+	}
+	for _, link := range b.links {
+		path, ok := strings.CutPrefix(link.address, f.origin)
+		path, _, _ = strings.Cut(path, "#")
+		if !ok || !strings.HasPrefix(path, "/") || path == f.own || strings.ContainsAny(path, "? \t\n") {
+			continue
+		}
+		r := reference{path: path, text: shorten(strings.Join(strings.Fields(link.text), " "), maxHeadingBytes/2)}
+		if r.entry = link.opens && (b.item() != nil || b.isTable() || b.linked*2 > len(b.plain)); r.entry {
+			r.group = group
+		}
+		if r.entry && depth > 1 && f.chapter != "" {
+			if f.chapterEntry < len(f.found) {
+				head := &f.found[f.chapterEntry]
+				if head.path == path { // a section of the chapter's own page
+					r.entry, r.group = false, ""
+				} else {
+					head.group = f.chapter
+				}
+			}
+			if r.entry {
+				r.group = f.chapter
+			}
+		}
+		if !f.seen[r] && len(f.found) < maxReferences {
+			f.seen[r], f.found = true, append(f.found, r)
+		}
+	}
+}
+
+// An address stands for all the ways to write a link to one page.
+type address uint64
+
+const addressBytes = 8
+
+func addressOf(path string) address {
+	if plain, err := url.PathUnescape(path); err == nil {
+		path = plain
+	}
+	hash := fnv.New64a()
+	hash.Write([]byte(strings.TrimSuffix(strings.TrimSuffix(path, "index.html"), "/")))
+	return address(hash.Sum64())
+}
+
+// linkTerm is the term for a word in a link. Those of one word stand together in the index.
+func linkTerm(word string, to address) string {
+	return string(binary.BigEndian.AppendUint64([]byte(word+" "), uint64(to)))
+}
