@@ -24,10 +24,26 @@ type Page struct {
 	// Path is escaped, and may have a query.
 	Path               string
 	Title, Description string
+	// Language is a tag such as de or pt-BR, or empty.
+	Language string
+	// Links returns the entries of the page's lists of contents and then its other
+	// links, each in order. They give llms.txt its order and its sections. It
+	// may be nil, and is called for a few hundred pages of each language and version at most.
+	Links func() []Link
 	// LastMod is when the page last changed, or zero if that is not known.
 	LastMod time.Time
 	// NoTwin says that the page has no .md URL, though the site's others have.
 	NoTwin bool
+}
+
+// Link is a page's link to its own site.
+type Link struct {
+	// Path is escaped.
+	Path string
+	// InList marks an entry in a list of contents. Group is the heading or the
+	// outer item that it stands under, as plain text, or empty.
+	InList bool
+	Group  string
 }
 
 // listable returns the pages in order of path, each once, without any whose address is too long to list.
@@ -70,26 +86,68 @@ func (s Site) sitemapFile(root, element string, pages []Page) *Document {
 	return newDocument(format.XML, out.Bytes(), shortLife)
 }
 
-// LLMsText returns /llms.txt and, when one file cannot list every page in
-// 50,000 characters, the further files under /_agent/llms/ that it links, by path.
+// LLMsText returns /llms.txt and the further files under /_agent/llms/ that it
+// links, by path. Those hold other languages and versions, and what does not fit in 50,000 characters.
 func (s Site) LLMsText(pages []Page) map[string]*Document {
-	pages = s.listable(pages)
+	guide := fmt.Sprintf("Use this site when a task needs information from %s, or names one of its URLs.\n", s.host())
+	if how := s.howToRead() + s.howToFind() + s.howToAct(); how != "" {
+		guide += "\n" + how
+	}
+	summary := cmp.Or(prose.Line(s.Description, maxDescription), "The public pages of "+s.host()+".")
+	return s.llmsFiles(llms.Site{Folder: "/", Summary: summary, Guide: guide}, s.listable(pages))
+}
+
+// FolderLLMsText is LLMsText for the pages under a folder, which is an escaped
+// path with a slash at each end. It returns nothing if there are none.
+func (s Site) FolderLLMsText(folder string, pages []Page) map[string]*Document {
+	if folder == "/" {
+		return s.LLMsText(pages)
+	}
+	var within []Page
+	hasPages := false
+	for _, page := range pages {
+		under := strings.HasSuffix(folder, "/") && strings.HasPrefix(page.Path, folder)
+		if hasPages = hasPages || under; under || page.Path+"/" == folder {
+			within = append(within, page)
+		}
+	}
+	if within = s.listable(within); !hasPages || len(within) == 0 {
+		return nil
+	}
+	site := llms.Site{Folder: folder, Summary: "The pages under " + s.url(folder)}
+	if s.HasLLMsText {
+		site.Guide = "The whole site is listed at " + s.url(urlpath.LLMsText) + "\n"
+	}
+	return s.llmsFiles(site, within)
+}
+
+// LLMsFolderOf returns the folder whose FolderLLMsText would hold the file at an escaped path, if any would.
+func LLMsFolderOf(path string) (folder string, ok bool) {
+	if rest, ok := strings.CutPrefix(path, urlpath.LLMsFolder); ok {
+		return "/" + rest[:strings.LastIndexByte(rest, '/')+1], true
+	}
+	folder, ok = strings.CutSuffix(path, urlpath.LLMsText)
+	return folder + "/", ok
+}
+
+func (s Site) llmsFiles(site llms.Site, pages []Page) map[string]*Document {
 	listed := make([]llms.Page, len(pages))
 	for i, page := range pages {
 		target := page.Path
 		if path, _, _ := strings.Cut(page.Path, "?"); s.Twins && !page.NoTwin && twin.Of(path) != "" {
 			target = twin.Of(path) + page.Path[len(path):]
 		}
-		listed[i] = llms.Page{Path: page.Path, URL: s.url(target), Title: page.Title, Description: page.Description}
+		listed[i] = llms.Page{Path: page.Path, URL: s.url(target), Title: page.Title, Description: page.Description, Language: page.Language}
+		if page.Links != nil {
+			listed[i].Links = func() (links []llms.Link) {
+				for _, link := range page.Links() {
+					links = append(links, llms.Link(link))
+				}
+				return links
+			}
+		}
 	}
-	guide := fmt.Sprintf("Use this site when a task needs information from %s, or names one of its URLs.\n", s.host())
-	if how := s.howToRead() + s.howToFind() + s.howToAct(); how != "" {
-		guide += "\n" + how
-	}
-	site := llms.Site{
-		Origin: s.Origin, Name: s.name(), Guide: guide,
-		Summary: cmp.Or(prose.Line(s.Description, maxDescription), "The public pages of "+s.host()+"."),
-	}
+	site.Origin, site.Name = s.Origin, s.name()
 	documents := map[string]*Document{}
 	for path, text := range llms.Files(site, listed) {
 		documents[path] = newDocument(format.Text, []byte(text), shortLife)

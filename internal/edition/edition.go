@@ -85,18 +85,15 @@ func numbers(version string) (parts []int) {
 	return parts
 }
 
-// SiteLanguage returns a site's own language: its home page's, or else the one
-// with the most pages. English wins if it comes near, as the usual original.
+// SiteLanguage returns a site's own language: of those that agree with its home page's, the
+// one with the most pages. English wins if it comes near, as the usual original.
 func SiteLanguage(home string, pages map[string]int) string {
-	if home != "" {
-		return home
-	}
 	best, most := "", 0
 	for tag, n := range pages {
 		if Base(tag) == "en" {
 			n *= 2
 		}
-		if tag != "" && (n > most || n == most && tag < best) {
+		if tag != "" && (home == "" || Base(tag) == Base(home)) && (n > most || n == most && tag < best) {
 			best, most = tag, n
 		}
 	}

@@ -48,8 +48,8 @@ type record struct {
 	// Navigation has an element for each passage.
 	Navigation []bool `json:"navigation,omitempty"`
 	Words      int    `json:"words,omitempty"`
-	// Contents changes with the page's links and its lists of contents.
-	Contents string `json:"contents,omitempty"`
+	// LinksDigest changes with the page's links and its lists of contents.
+	LinksDigest string `json:"links_digest,omitempty"`
 	// Teasers are the paths of the pages that passages introduce, by passage.
 	Teasers map[int]string `json:"teasers,omitempty"`
 }

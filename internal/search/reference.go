@@ -2,13 +2,14 @@ package search
 
 import (
 	"encoding/binary"
-	"fmt"
 	"hash/fnv"
 	"net/url"
 	"strconv"
 	"strings"
 
 	"github.com/yuin/goldmark/ast"
+
+	"example.org/agentready/internal/urlpath"
 )
 
 // maxReferences is a list of contents for as many pages as a crawl takes by default.
@@ -23,26 +24,34 @@ type reference struct {
 	group string
 }
 
-// Entry is a link in a list of contents.
-type Entry struct {
+// Link is a page's link to this site.
+type Link struct {
 	// Path is escaped, as the link has it. It may be of no page.
 	Path string
-	// Group is the heading or the outer item that the link stands under, as plain text, or empty.
-	Group string
+	// InList marks an entry in a list of contents. Group is the heading or the
+	// outer item that it stands under, as plain text, or empty.
+	InList bool
+	Group  string
 }
 
-func entriesOf(references []reference) (entries []Entry) {
+// navigationOf returns the entries of a page's lists, and then all its links.
+func navigationOf(references []reference, paths []string) (links []Link) {
 	for _, r := range references {
 		if r.entry {
-			entries = append(entries, Entry{r.path, r.group})
+			links = append(links, Link{Path: r.path, InList: true, Group: r.group})
 		}
 	}
-	return entries
+	for _, path := range paths {
+		links = append(links, Link{Path: path})
+	}
+	return links
 }
 
-func contentsDigest(c Content) string {
+func navigationDigest(c Content) string {
 	hash := fnv.New64a()
-	fmt.Fprintln(hash, c.Links, entriesOf(c.references))
+	for _, link := range navigationOf(c.references, c.Links) {
+		hash.Write([]byte(link.Path + " " + link.Group + "\n"))
+	}
 	return strconv.FormatUint(hash.Sum64(), 36)
 }
 
@@ -113,11 +122,8 @@ type address uint64
 const addressBytes = 8
 
 func addressOf(path string) address {
-	if plain, err := url.PathUnescape(path); err == nil {
-		path = plain
-	}
 	hash := fnv.New64a()
-	hash.Write([]byte(strings.TrimSuffix(strings.TrimSuffix(path, "index.html"), "/")))
+	hash.Write([]byte(urlpath.Key(path)))
 	return address(hash.Sum64())
 }
 

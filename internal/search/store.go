@@ -85,7 +85,7 @@ func (r record) listing() Page {
 	}
 	return Page{
 		Path: r.Path, Title: r.Title, Description: r.Summary(), Language: r.Language, Modified: r.Modified.UTC(), Home: r.Home, SiteName: r.SiteName,
-		Digest: r.Contents,
+		Digest: r.LinksDigest,
 	}
 }
 
@@ -279,19 +279,27 @@ func (s *Store) Links(path string) (links []string, err error) {
 	return links, err
 }
 
-// Contents returns the entries of a listed page's lists of links, in order.
-func (s *Store) Contents(path string) (entries []Entry, err error) {
-	err = s.read(path, func(e *engine, page *entry) error {
+// Navigation returns the entries of a listed page's lists of contents and then
+// all its links, each in order. It returns none if they cannot be read.
+func (s *Store) Navigation(path string) (links []Link) {
+	_ = s.read(path, func(e *engine, page *entry) error { // damage is logged and repaired there
+		if !page.Listed() {
+			return nil
+		}
 		references, err := e.readReferences(page)
-		entries = entriesOf(references)
-		for i := range entries {
+		if err != nil {
+			return err
+		}
+		for i := range references {
 			if page.NoSnippet {
-				entries[i].Group = ""
+				references[i].group = ""
 			}
 		}
+		paths, err := e.readLinks(page)
+		links = navigationOf(references, paths)
 		return err
 	})
-	return entries, err
+	return links
 }
 
 // Put stores a page with its content; of a skipped page's content, only the
@@ -316,7 +324,7 @@ func (s *Store) Put(page Page, content Content) error {
 	}
 	page.Language = edition.Of(page.Path, shorten(page.Language, maxLanguageBytes), content.language).Language
 
-	r := record{Page: page, Teasers: content.teasers, Contents: contentsDigest(content)}
+	r := record{Page: page, Teasers: content.teasers, LinksDigest: navigationDigest(content)}
 	links := referencesDocument(page.Path, content.references)
 	docs := make([]index.Document, len(content.passages))
 	for number, p := range content.passages {

@@ -35,7 +35,7 @@ func TestPagesSurviveARestart(t *testing.T) {
 	s := open(t, dir)
 	content := NewContent(parse("Kettles", "## Care\n\nDescale monthly."))
 	content.Links = []string{"/a", "/b"}
-	page := Page{Path: "/kettles", Title: "Kettles", ETag: `"1"`, Checked: time.Unix(1e9, 0).UTC(), Digest: content.Digest()}
+	page := Page{Path: "/kettles", Title: "Kettles", ETag: `"1"`, Checked: time.Unix(1e9, 0).UTC(), Digest: content.Digest(), Lead: "Descale monthly."}
 	if err := s.Put(page, content); err != nil {
 		t.Fatal(err)
 	}

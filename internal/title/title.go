@@ -2,6 +2,7 @@
 package title
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -49,17 +50,31 @@ func CutFirst(title string) (own, affix string) {
 
 // Site returns the name and the tagline of a site, given its home page's title,
 // the name that page declares if any, and the titles of the other pages. Where
-// they show nothing better, the name is the home page's whole title.
+// they show nothing better, the name is the home page's title.
 func Site(home, declared string, others []string) (name, tagline string) {
 	if name = declared; name == "" {
 		name = sharedName(home, others)
 	}
+	name = tidy(name)
 	for _, cut := range []func(string) (string, string){CutFirst, CutLast} {
-		if rest, affix := cut(home); affix != "" && strings.EqualFold(affix, name) && !saysNothing(rest) {
+		if rest, affix := cut(home); affix != "" && strings.EqualFold(affix, name) && !saysNothing(rest) && !strings.EqualFold(rest, name) {
 			return name, rest
 		}
 	}
 	return name, ""
+}
+
+// greeting is what a home page's title has around the name: words for the page itself, or a manual page's section.
+var greeting = regexp.MustCompile(`(?i)^welcome to (?:the )?|(?:['’]s)? (?:home ?page|main page)$|\(\d\w?\)(?: manual page)?$`)
+
+// tidy leaves of a title the part that is a name.
+func tidy(name string) string {
+	if own, affix := CutLast(name); affix != "" && (strings.EqualFold(own, affix) || saysNothing(affix)) {
+		name = own
+	} else if affix != "" && saysNothing(own) {
+		name = affix
+	}
+	return cmp.Or(strings.TrimSpace(greeting.ReplaceAllString(name, "")), name)
 }
 
 // sharedName returns the affix of most titles, if the home page's bears it out.

@@ -19,6 +19,13 @@ func TestSite(t *testing.T) {
 		{home: "Hive - Bees", others: []string{"A - Hive - Bees", "B - Hive - Bees"}, name: "Hive - Bees"},
 		{home: "Hive", others: []string{"A | Blog", "B | Blog"}, name: "Hive"},
 		{home: "Hive", others: []string{"A | Hive Blog", "B | Hive Blog"}, name: "Hive"},
+		{home: "hive(1)", others: []string{"hive-add(1)"}, name: "hive"},
+		{home: "Hive Home Page", name: "Hive"},
+		{home: "Welcome to Hive", name: "Hive"},
+		{home: "Home | Hive", name: "Hive"},
+		{home: "Hive | Hive", others: []string{"A | Hive", "B | Hive"}, name: "Hive"},
+		{home: "Hive | Hive", name: "Hive"},
+		{home: "Home Page", name: "Home Page"},
 		{},
 	} {
 		if name, tagline := Site(test.home, test.declared, test.others); name != test.name || tagline != test.tagline {

@@ -18,33 +18,70 @@ const (
 	// The top file shows between these numbers of pages when it cannot show all.
 	minOverview, maxOverview = 10, 60
 	// A link to a further file names up to maxLabels of its headings, each in maxLabel characters.
-	maxLabels, maxLabel = 12, 40
+	maxLabels, maxLabel = 40, 40
 )
 
 // Site is what heads the files. Name and Summary are single lines of text; Guide is Markdown.
 type Site struct {
 	Origin, Name, Summary, Guide string
+	// Folder is the one to list, with a slash at each end. It is "/" for the whole site.
+	Folder string
 }
 
 // Page is a page to list. URL is the escaped address to link to.
 type Page struct {
-	Path, URL, Title, Description string
+	Path, URL, Title, Description, Language string
+	// Links may be nil. It is called for a few hundred pages at most.
+	Links func() []Link
+}
+
+// Link is a page's link. InList marks an entry in a list of contents, and Group is what that stands under.
+type Link struct {
+	Path   string
+	InList bool
+	Group  string
 }
 
 // Files returns the top file, and any further files that it leads to, by path.
 // Together they list every page.
 func Files(site Site, pages []Page) map[string]string {
 	head := fmt.Sprintf("# %s\n\n> %s\n\n%s", prose.Block(site.Name), prose.Block(site.Summary), site.Guide)
-	sections := sectionsOf(entriesOf(site, pages))
-	if len(head)+size(sections...) <= maxFile {
-		return map[string]string{urlpath.LLMsText: render(head, sections)}
+	w := writer{site: site, files: map[string]string{}}
+	own, editions := splitEditions(pages)
+	others := section{heading: "Other languages and versions"}
+	for _, e := range editions {
+		text := w.write(w.partHead(": "+e.name()), e.pages, section{})
+		others.entries = append(others.entries, entry{title: e.name(), url: w.add(text), notes: count(len(e.pages), "page")})
 	}
-	overview := overviewOf(sections)
-	w := writer{site: site, files: map[string]string{}, labels: maxLabels}
+	for size(others) > maxFile/4 {
+		w.labels = 2
+		others.entries = w.writeParts([]section{others}, "list").entries
+	}
+	top := w.write(head, own, others)
+	w.files[site.top()] = top
+	return w.files
+}
+
+func (s Site) top() string { return strings.TrimSuffix(s.Folder, "/") + urlpath.LLMsText }
+
+// write returns a file that lists pages, or leads to further files that do, and ends with last.
+func (w *writer) write(head string, pages []Page, last section) string {
+	sections, room := sectionsOf(entriesOf(w.site, pages)), maxFile-len(head)-size(last)
+	if size(sections...) <= room {
+		at := len(sections)
+		if at > 0 && sections[at-1].heading == optionalHeading {
+			at--
+		}
+		return render(head, slices.Insert(sections, at, last))
+	}
+	overview, before := overviewOf(sections), len(w.files)
+	w.labels = maxLabels
 	parts := w.writeParts(sections, "page")
-	if len(head)+size(parts) > maxFile {
+	if size(parts) > room {
 		// Readers follow one level of files, so descriptions go before a second level comes.
-		w.files, w.labels = map[string]string{}, 2
+		for w.labels = 2; len(w.files) > before; {
+			delete(w.files, w.path(len(w.files)))
+		}
 		for _, s := range sections {
 			for i := range s.entries {
 				s.entries[i].notes = ""
@@ -52,21 +89,33 @@ func Files(site Site, pages []Page) map[string]string {
 		}
 		parts = w.writeParts(sections, "page")
 	}
-	for len(parts.entries) > 1 && len(head)+size(parts) > maxFile {
+	for len(parts.entries) > 1 && size(parts) > room {
 		parts = w.writeParts([]section{parts}, "list")
 	}
-	for len(overview.entries) > 0 && len(head)+size(overview, parts) > maxFile {
+	for len(overview.entries) > 0 && size(overview, parts) > room {
 		overview.entries = overview.entries[:len(overview.entries)-1]
 	}
-	w.files[urlpath.LLMsText] = render(head, []section{overview, parts})
-	return w.files
+	return render(head, []section{overview, parts, last})
 }
 
-// overviewOf picks the pages nearest the top, those that open a section first.
+// overviewOf picks the first page and those that it links to or, where links are
+// not known, the pages nearest the top, those that open a section first.
 func overviewOf(sections []section) section {
-	var entries []entry
+	var entries, linked []entry
 	for _, s := range sections {
 		entries = append(entries, s.entries[:min(len(s.entries), maxOverview)]...)
+		for _, e := range s.entries {
+			if e.prominence > 0 {
+				linked = append(linked, e)
+			}
+		}
+	}
+	if len(linked) >= minSection {
+		if entries[0].prominence == 0 {
+			linked = append(linked, entries[0])
+		}
+		slices.SortFunc(linked, func(a, b entry) int { return cmp.Compare(a.prominence, b.prominence) })
+		return section{heading: "Main pages", entries: linked[:min(len(linked), maxOverview)]}
 	}
 	entries = slices.DeleteFunc(entries, func(e entry) bool { return e.optional })
 	rank := func(e entry) int {
@@ -90,37 +139,58 @@ type writer struct {
 	labels int
 }
 
+func (w *writer) path(number int) string {
+	return fmt.Sprintf("%s%s%d.txt", urlpath.LLMsFolder, strings.TrimPrefix(w.site.Folder, "/"), number)
+}
+
+// add keeps a further file and returns its address.
+func (w *writer) add(text string) string {
+	path := w.path(len(w.files) + 1)
+	w.files[path] = text
+	return prose.URL(w.site.Origin + path)
+}
+
+func (w *writer) partHead(subtitle string) string {
+	return fmt.Sprintf("# %s\n\n> Part of the table of contents that starts at %s\n", prose.Block(w.site.Name+subtitle), prose.URL(w.site.Origin+w.site.top()))
+}
+
 // writeParts spreads sections over further files and returns a section that links to them.
 func (w *writer) writeParts(sections []section, unit string) section {
-	head := fmt.Sprintf("# %s\n\n> Part of the table of contents that starts at %s%s\n", prose.Block(w.site.Name), w.site.Origin, urlpath.LLMsText)
-	links := section{heading: "All pages"}
-	for _, part := range pack(sections, maxFile-len(head)) {
-		number := len(w.files) + 1
-		path := fmt.Sprintf("%s%d.txt", urlpath.LLMsFolder, number)
-		w.files[path] = render(head, part)
-		links.entries = append(links.entries, entry{title: fmt.Sprint("Part ", number), url: w.site.Origin + path, notes: w.describe(part, unit)})
+	head, links := w.partHead(""), section{heading: "All pages"}
+	for i, part := range pack(sections, maxFile-len(head)) {
+		links.entries = append(links.entries, entry{title: fmt.Sprint("Part ", i+1), url: w.add(render(head, part)), notes: w.describe(part, unit)})
 	}
 	return links
 }
 
+func count(n int, unit string) string {
+	if n != 1 {
+		unit += "s"
+	}
+	return fmt.Sprint(n, " ", unit)
+}
+
 // describe says what a file holds by its headings or, within one section, its first and last title.
 func (w *writer) describe(part []section, unit string) string {
-	count := 0
-	labels := make([]string, len(part))
-	for i, s := range part {
-		count += len(s.entries)
-		labels[i] = prose.Line(s.heading, maxLabel)
+	total := 0
+	var labels []string
+	for _, s := range part {
+		total += len(s.entries)
+		// A folder's divisions are named after it only once.
+		label := s.heading
+		if s.division != "" && len(labels) > 0 {
+			label = s.division
+		}
+		labels = append(labels, prose.Line(label, maxLabel))
 	}
 	switch {
-	case count == 1:
-		return fmt.Sprintf("1 %s under %s", unit, labels[0])
-	case len(part) == 1:
-		first, last := part[0].entries[0], part[0].entries[count-1]
+	case len(part) == 1 && total > 1:
+		first, last := part[0].entries[0], part[0].entries[total-1]
 		labels[0] += fmt.Sprintf(", from %s to %s", prose.Line(first.title, maxLabel), prose.Line(last.title, maxLabel))
 	case len(labels) > w.labels:
 		labels = slices.Replace(labels, w.labels-1, len(labels)-1, "…")
 	}
-	return fmt.Sprintf("%d %ss under %s", count, unit, strings.Join(labels, "; "))
+	return count(total, unit) + " under " + strings.Join(labels, "; ")
 }
 
 // pack fills files in order. A top folder that does not fit in a file that is
@@ -150,7 +220,7 @@ func pack(sections []section, room int) [][]section {
 				continue
 			}
 			file := &files[len(files)-1]
-			*file = append(*file, section{heading: s.heading, entries: s.entries[:n]})
+			*file = append(*file, section{heading: s.heading, division: s.division, entries: s.entries[:n]})
 			s.entries, left = s.entries[n:], left-used
 		}
 	}

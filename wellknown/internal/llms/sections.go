@@ -21,9 +21,16 @@ const (
 	maxSectionDepth = 6
 )
 
+// optionalHeading has its meaning from llmstxt.org: what a reader short of room may skip.
+const optionalHeading = "Optional"
+
 // An entry is one line of a file: a page or a further file.
 type entry struct {
 	title, url, notes string
+	path              string
+	links             func() []Link
+	// prominence is the page's place among the top page's links, from 1, or 0.
+	prominence int
 	// segments is a page's path, without a final "index.html".
 	segments []string
 	// opensSection marks the page of a folder that has a heading.
@@ -36,6 +43,8 @@ type entry struct {
 
 type section struct {
 	heading string
+	// division is the end of the heading, if a list of contents divides a folder.
+	division string
 	// area is the top folder that the section lies in.
 	area    string
 	entries []entry
@@ -50,12 +59,11 @@ func segmentsOf(path string) []string {
 	return segments
 }
 
-// sectionsOf lays pages out as the tree of their URLs.
+// sectionsOf lays pages out as the tree of their URLs, in the site's own order.
 func sectionsOf(entries []entry) []section {
 	slices.SortStableFunc(entries, func(a, b entry) int { return slices.CompareFunc(a.segments, b.segments, compareNaturally) })
 	var main []entry
-	// llmstxt.org gives this heading its meaning: what a reader short of room may skip.
-	optional := section{heading: "Optional"}
+	optional := section{heading: optionalHeading}
 	for _, e := range entries {
 		if label, ok := archiveLabel(e.segments); ok {
 			e.title, e.optional = e.title+label, true
@@ -64,11 +72,24 @@ func sectionsOf(entries []entry) []section {
 			main = append(main, e)
 		}
 	}
-	sections := appendFolder(nil, main, 0)
+	top := sharedDepth(main)
+	sections := appendFolder(nil, main, top, top)
 	if len(optional.entries) > 0 {
 		sections = append(sections, optional)
 	}
-	return sections
+	return arrange(sections)
+}
+
+// sharedDepth returns how many folders deep all of some sorted pages lie together.
+func sharedDepth(entries []entry) (depth int) {
+	if len(entries) < minSection {
+		return 0
+	}
+	first, last := entries[0].segments, entries[len(entries)-1].segments
+	for depth < min(len(first), len(last)) && first[depth] == last[depth] {
+		depth++
+	}
+	return depth
 }
 
 var (
@@ -100,17 +121,17 @@ func compareNaturally(a, b string) int {
 	return cmp.Compare(a, b)
 }
 
-// appendFolder adds the sections of sorted pages that share their first depth segments.
-func appendFolder(sections []section, entries []entry, depth int) []section {
+// appendFolder adds the sections of sorted pages that share their first depth segments. All pages share the first top.
+func appendFolder(sections []section, entries []entry, top, depth int) []section {
 	if len(entries) == 0 {
 		return sections
 	}
 	own := section{heading: "Pages"}
-	if depth > 0 {
+	if depth > top {
 		entries[0].opensSection = len(entries[0].segments) == depth
-		own = section{heading: folderHeading(entries[0], depth), area: entries[0].segments[0]}
+		own = section{heading: folderHeading(entries[0], top, depth), area: entries[0].segments[top]}
 	}
-	divide := depth == 0 || depth < maxSectionDepth && len(entries) > maxUndivided
+	divide := depth == top || depth-top < maxSectionDepth && len(entries) > maxUndivided
 	var subfolders [][]entry
 	for len(entries) > 0 {
 		n := 1
@@ -130,7 +151,7 @@ func appendFolder(sections []section, entries []entry, depth int) []section {
 		sections = append(sections, own)
 	}
 	for _, subfolder := range subfolders {
-		sections = appendFolder(sections, subfolder, depth+1)
+		sections = appendFolder(sections, subfolder, top, depth+1)
 	}
 	return sections
 }
@@ -168,12 +189,12 @@ func putInReadingOrder(entries []entry, depth int) {
 }
 
 // folderHeading names a folder after its own page or, without one, after its path.
-func folderHeading(first entry, depth int) string {
+func folderHeading(first entry, top, depth int) string {
 	if first.opensSection {
 		return first.title
 	}
-	names := make([]string, depth)
-	for i, segment := range first.segments[:depth] {
+	names := make([]string, depth-top)
+	for i, segment := range first.segments[top:depth] {
 		name := strings.NewReplacer("-", " ", "_", " ").Replace(readable(segment))
 		initial, size := utf8.DecodeRuneInString(name)
 		names[i] = string(unicode.ToUpper(initial)) + name[size:]

@@ -30,7 +30,7 @@ func entriesOf(site Site, pages []Page) []entry {
 	for i, page := range pages {
 		entries[i] = entry{
 			title: prose.Line(page.Title, maxRawTitle), notes: prose.Line(page.Description, maxNotes),
-			url: page.URL, segments: segmentsOf(page.Path),
+			url: page.URL, path: page.Path, links: page.Links, segments: segmentsOf(page.Path),
 		}
 		uses[entries[i].notes]++
 	}
@@ -52,6 +52,10 @@ func entriesOf(site Site, pages []Page) []entry {
 		e.title = cmp.Or(prose.Line(e.title, maxTitle), "/")
 		if uses[e.notes] > maxSharedNotes || e.notes == summary || e.notes == e.title {
 			e.notes = ""
+		}
+		// A manual page's summary starts with its name.
+		if name, rest, ok := strings.Cut(e.notes, " - "); ok && strings.HasPrefix(e.title, name) {
+			e.notes = rest
 		}
 	}
 	tellNamesakesApart(entries)
