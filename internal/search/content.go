@@ -137,7 +137,7 @@ func (c *cutter) add(b *block, in *section, opens bool) {
 	if opens {
 		c.current.names = append(c.current.names, in.names...)
 	}
-	for _, p := range b.pieces() {
+	for i, p := range b.pieces() {
 		if opens && !in.isDefinition() { // the heading is searched by itself
 			c.write(b, p.markdown)
 			break
@@ -146,7 +146,7 @@ func (c *cutter) add(b *block, in *section, opens bool) {
 		if b.isCode() { // it stays with the words that introduce it
 			room = maxPieceBytes
 		}
-		if have := len(c.current.text); have > passageBytes/3 && have+len(p.plain) > room || len(c.current.markdown)+len(p.markdown) > maxPieceBytes+passageBytes {
+		if have := len(c.current.text); i > 0 || have > passageBytes/3 && have+len(p.plain) > room || len(c.current.markdown)+len(p.markdown) > maxPieceBytes+passageBytes {
 			// Nothing marks the end of what a line in bold introduces, so it names one passage only.
 			if c.start(in); in != nil && in.rank == plainDefinition && in.parent != nil && in.container == in.parent.container {
 				c.current.heading = in.parent.names[0]
@@ -189,15 +189,15 @@ func (c *cutter) write(b *block, markdown string) {
 	}
 	c.indents = c.indents[:min(len(c.indents), depth-c.depth)]
 	indent := strings.Join(c.indents, "")
+	before := indent + opener
 	if c.current.markdown != "" {
-		c.current.markdown += "\n\n"
+		before = "\n\n" + before
 	}
-	c.current.markdown += indent + opener
 	if opener != "" {
 		c.indents = append(c.indents, strings.Repeat(" ", len(opener)))
 		indent = strings.Join(c.indents, "")
 	}
-	c.current.markdown += strings.ReplaceAll(markdown, "\n", "\n"+indent)
+	c.current.markdown += before + strings.ReplaceAll(markdown, "\n", "\n"+indent)
 }
 
 func (c *cutter) cut() {

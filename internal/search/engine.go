@@ -20,6 +20,8 @@ const (
 	// batchBytes of text go to bleve at once. A segment for each page would cost
 	// more in merging than in indexing.
 	batchBytes = 512 << 10
+	// documentBytes of text take as much memory in a batch as a document without any.
+	documentBytes = 200
 	// saveTimeout is how long a batch may take to reach the disk.
 	saveTimeout = 30 * time.Second
 	// closeTimeout is ample for bleve to abandon a merge.

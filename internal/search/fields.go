@@ -27,8 +27,14 @@ const (
 // These stand in for a passage's number in a page's other documents.
 const linksDocument, pageDocument = -2, -1
 
-// maxLinkTerms bounds what an index of a whole site adds to ours.
-const maxLinkTerms = 2000
+// maxLinkTerms of a page count. Each takes ten times the room of a word of text.
+const maxLinkTerms = 32
+
+// leadWords is the length of a page that is little more than its lead, which then sums nothing up.
+const leadWords = 40
+
+// lengthUnit is how many words a passage's length is counted in. Each posting holds the length, which then fits one byte.
+const lengthUnit = 4
 
 func documentID(path string, passage int) string { return path + " " + strconv.Itoa(passage) }
 
@@ -119,7 +125,8 @@ func recordDocument(r record) (*document.Document, error) {
 		name, about := newTermField(fieldTitle), newTermField(fieldAbout)
 		name.addTitle(r.Title)
 		about.addText(r.Description)
-		if !strings.HasPrefix(r.Lead, shorten(r.Description, leadBytes/4)) || r.Description == "" {
+		repeated := r.Description != "" && strings.HasPrefix(r.Lead, shorten(r.Description, leadBytes/4))
+		if !repeated && r.Words > leadWords {
 			about.addText(r.Lead)
 		}
 		if plain, err := url.PathUnescape(r.Path); err == nil {
@@ -130,7 +137,8 @@ func recordDocument(r record) (*document.Document, error) {
 	return doc, nil
 }
 
-// referencesDocument has a term for each word of each link.
+// referencesDocument has a term for each plain word of the first links. A link
+// that is an identifier tells nothing that the page which defines it does not.
 func referencesDocument(path string, references []reference) *document.Document {
 	links := newTermField(fieldLinks)
 	for _, r := range references {
@@ -139,10 +147,8 @@ func referencesDocument(path string, references []reference) *document.Document 
 		}
 		to := addressOf(r.path)
 		scan(r.text, func(terms []term, _ int) {
-			for _, t := range terms {
-				if t.kind != stopWord && t.kind != character {
-					links.addTerm(linkTerm(t.text, to))
-				}
+			if terms[0].kind == word && terms[len(terms)-1].kind != compound {
+				links.addTerm(linkTerm(terms[0].text, to))
 			}
 		})
 	}
@@ -156,6 +162,8 @@ func passageDocument(path string, number int, p passage) (*document.Document, in
 	text.addText(p.above)
 	text.addText(p.heading)
 	text.addText(p.text)
+	words := text.length
+	text.length = (words + lengthUnit - 1) / lengthUnit
 	doc.AddField(text)
 	if len(p.names) > 0 {
 		heading := newTermField(fieldHeading)
@@ -165,5 +173,5 @@ func passageDocument(path string, number int, p passage) (*document.Document, in
 		}
 		doc.AddField(heading)
 	}
-	return doc, text.length
+	return doc, words
 }

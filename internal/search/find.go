@@ -133,20 +133,21 @@ type candidate struct {
 
 // best returns the maxHits best pages that the query allows, one for each work.
 func (r *ranking) best(query Query) []candidate {
-	var admitted []candidate
+	r.admitted = r.admitted[:0]
 	for slot := range r.pages {
 		if page := r.engine.slots[slot]; r.pages[slot].admitted && query.allows(page, r.view.language) {
-			admitted = append(admitted, r.weigh(page))
+			r.admitted = append(r.admitted, r.weigh(page))
 			work := &r.pages[r.view.work[slot]]
 			work.workCovered = max(work.workCovered, r.pages[slot].covered)
 		}
 	}
 	order := func(a, b candidate) int { return compare(a.score, a.page.Path, b.score, b.page.Path) }
-	var top []candidate
-	for _, c := range admitted {
+	foreign := !r.query.isIn(r.view.language)
+	top := r.admitted[:0] // never ahead of the reading
+	for _, c := range r.admitted {
 		// An edition that lacks much of what another has of the query is not what was asked for.
 		work, needed := &r.pages[r.view.work[c.page.slot]], editionCoverage
-		if r.query.isIn(c.page.edition.Language) && !r.query.isIn(r.view.language) {
+		if foreign && r.query.isIn(c.page.edition.Language) {
 			needed /= 2
 		}
 		if r.pages[c.page.slot].covered < needed*work.workCovered {

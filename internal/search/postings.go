@@ -46,7 +46,7 @@ type posting struct {
 	owner
 	document int32
 	count    int32
-	length   float32 // of the field, in words
+	length   float32 // of the field, in words or, for text, in lengthUnit
 }
 
 func (e *engine) newView(in *scope, segments []*scorch.SegmentSnapshot) (*view, error) {

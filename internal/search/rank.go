@@ -69,6 +69,7 @@ type ranking struct {
 	touched  []int32
 	postings [4][]posting
 	linked   map[address]int
+	admitted []candidate
 }
 
 var rankings = sync.Pool{New: func() any { return &ranking{linked: make(map[address]int)} }}
@@ -80,6 +81,7 @@ func (r *ranking) reset(e *engine, v *view, q *query) {
 
 func (r *ranking) release() {
 	r.engine, r.view, r.query = nil, nil, nil
+	clear(r.admitted)
 	rankings.Put(r)
 }
 
@@ -165,9 +167,9 @@ func (r *ranking) addTerm(number int) (found bool, err error) {
 	words, passages, pages := float64(max(v.words, 1)), float64(max(v.passages, 1)), float64(v.pages)
 	// Rarity is among passages, since a manual's long pages all have its main words. Translations
 	// count as one work, or "eine" would be rare on a site in twenty languages.
-	if len(text) > 0 {
-		all := passages * float64(v.works) / pages
-		t.idf = idf(min(all, float64(len(text))*float64(works)/float64(len(r.touched))), all)
+	if len(text) > 0 || number == r.query.phrase {
+		all := max(passages, pages) * float64(v.works) / pages
+		t.idf = idf(min(all, float64(max(len(text), len(r.touched)))*float64(works)/float64(len(r.touched))), all)
 	} else {
 		t.idf = idf(float64(works), float64(v.works))
 	}
@@ -185,7 +187,7 @@ func (r *ranking) addTerm(number int) (found bool, err error) {
 		}
 	}
 	for _, p := range abouts {
-		r.pages[p.slot].score += weight * aboutShare * bm25(float64(p.count), float64(p.length), usualAbout)
+		r.pages[p.slot].score += weight * aboutShare * bm25(1, float64(p.length), usualAbout)
 	}
 	usualPassage, usualPage := words/passages, words/pages
 	for _, p := range text {
@@ -195,14 +197,14 @@ func (r *ranking) addTerm(number int) (found bool, err error) {
 		}
 		r.pages[p.slot].textCount += count
 		// A stub of a few words is no better an answer than a paragraph.
-		r.addToPassage(p, weight*bm25(count, max(float64(p.length), usualPassage/2), usualPassage))
+		r.addToPassage(p, weight*bm25(count, max(float64(p.length)*lengthUnit, usualPassage/2), usualPassage))
 	}
 	for _, p := range headings {
 		r.addToPassage(p, weight*headingShare*bm25(1, float64(p.length), usualHeading))
 	}
 	for _, slot := range r.touched {
 		page := &r.pages[slot]
-		page.score += weight * wholePageShare * saturated(page.textCount, float64(r.engine.slots[slot].Words)/usualPage, pageSaturation)
+		page.score += weight * wholePageShare * saturated(page.textCount, float64(v.lengths[slot])/usualPage, pageSaturation)
 		page.admitted = page.admitted || t.admits
 		if t.asked {
 			page.covered += weight

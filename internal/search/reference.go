@@ -83,8 +83,10 @@ func (f *referenceFinder) add(b *block, in *section) {
 	case depth == 0:
 		f.chapter = ""
 	case depth == 1 && b.item() != nil:
-		if f.chapter, f.chapterEntry = "", len(f.found); len(b.plain) <= maxHeadingBytes/2 {
-			f.chapter = b.plain
+		// Of terms that share an item, the last is the one that the nested items belong to.
+		last := strings.Join(strings.Fields(b.lines[strings.LastIndexByte(b.lines, '\n')+1:]), " ")
+		if f.chapter, f.chapterEntry = "", len(f.found)+strings.Count(b.lines, "\n"); len(last) <= maxHeadingBytes/2 {
+			f.chapter = last
 		}
 	}
 	for _, link := range b.links {

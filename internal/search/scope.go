@@ -18,6 +18,7 @@ type scope struct {
 	kept       []bool // by slot
 	// work is the same slot for all the languages and versions of a page.
 	work                                   []int32
+	lengths                                []int32 // in words, by slot
 	pages, works, passages, words, teasers int
 	language                               string
 	byAddress                              map[address][]int32
@@ -32,7 +33,10 @@ func (e *engine) scope(keep func(path string) bool) *scope {
 	if last := e.lastScope.Load(); last != nil && last.generation == e.generation && slices.Equal(last.kept, kept) {
 		return last
 	}
-	s := &scope{generation: e.generation, kept: kept, work: make([]int32, len(kept)), byAddress: make(map[address][]int32)}
+	s := &scope{
+		generation: e.generation, kept: kept,
+		work: make([]int32, len(kept)), lengths: make([]int32, len(kept)), byAddress: make(map[address][]int32),
+	}
 	type key struct{ path, title string }
 	first, languages, home := make(map[key]int32), make(map[string]int), ""
 	for slot := range s.work {
@@ -42,7 +46,7 @@ func (e *engine) scope(keep func(path string) bool) *scope {
 		if !kept[slot] {
 			continue
 		}
-		s.pages, s.works = s.pages+1, s.works+1
+		s.pages, s.works, s.lengths[slot] = s.pages+1, s.works+1, int32(page.Words)
 		s.passages, s.words, s.teasers = s.passages+page.passages(), s.words+page.Words, s.teasers+len(page.Teasers)
 		s.byAddress[page.address] = append(s.byAddress[page.address], page.slot)
 		if languages[page.edition.Language]++; page.Home {

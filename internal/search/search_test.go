@@ -117,6 +117,15 @@ func TestQueryPrefersThePageThatMeansIt(t *testing.T) {
 		{"prose over links", "kettle", "A kettle boils water.", "- [Kettle](/a)\n- [Kettle lids](/b)"},
 		{"link addresses are not text", "kettle", "A kettle.", "[A pot](https://example.com/kettle)"},
 		{"code block", "reverse_proxy", "```\nreverse_proxy localhost\n```", "Reverse the proxy."},
+		{"letters swapped", "recieve", "We receive it.", "We send it."},
+		{"letter wrong before the stem's end", "enumaration", "An enumeration.", "A number."},
+		{"letter left out", "pasword reset", "Reset the password.", "Reset the clock."},
+		{"Russian slip", "кника", "Новая книга.", "Новая газета."},
+		{"operator", "what does ?. do?", "Write `a?.b` here.", "Write a ? b. What does it do?"},
+		{"longer operator", "->>", "Use `data->>'x'` here.", "Use `data->'x'` here."},
+		{"operator that ends a question", "what is @>?", "Test it with @>.", "Test it with <@."},
+		{"synonym", "delete folder", "Remove a folder.", "Rename a folder."},
+		{"heading above", "install windows", "## Windows\n\n### Steps\n\nInstall it.", "## Windows\n\n## Steps\n\nInstall it."},
 		{"table", "backups", "| Plan | Has |\n|---|---|\n| Pro |Backups|", "| Plan |\n|---|\n| Pro |"},
 	} {
 		t.Run(tt.name, func(t *testing.T) {
@@ -235,7 +244,16 @@ func FuzzSearch(f *testing.F) {
 	f.Fuzz(func(t *testing.T, body, query string) {
 		s := open(t, "")
 		put(t, s, "/", query, body)
+		doc := parse(query, body)
+		for _, section := range Outline(doc, 10) {
+			if found, ok := FindSection(doc, section.Fragment); ok {
+				found.Markdown(doc)
+			}
+		}
 		for _, hit := range find(t, s, query) {
+			if !utf8.ValidString(hit.Passage) {
+				t.Errorf("passage %q", hit.Passage)
+			}
 			if !utf8.ValidString(hit.Snippet) || len(hit.Snippet) > snippetBytes+2*len("…") || strings.Contains(hit.Snippet, "\n") {
 				t.Errorf("snippet %q", hit.Snippet)
 			}

@@ -347,7 +347,7 @@ func (s *Store) Put(page Page, content Content) error {
 			e.pending.Update(links)
 			for number, doc := range docs {
 				e.pending.Update(doc)
-				e.pendingBytes += len(content.passages[number].text)
+				e.pendingBytes += len(content.passages[number].text) + documentBytes
 			}
 		}
 		return nil

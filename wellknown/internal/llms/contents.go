@@ -118,7 +118,7 @@ func (n *navigation) readLinks(page *entry, clicks int, setsOrder bool) (linked 
 			}
 			n.contents[number] = append(n.contents[number], lists[number])
 		}
-		group := prose.Line(link.Group, maxTitle)
+		group := strings.TrimSuffix(prose.Line(link.Group, maxTitle), ":")
 		if utf8.RuneCountInString(group) < 2 || strings.EqualFold(group, optionalHeading) { // a letter of the alphabet
 			group = ""
 		}
