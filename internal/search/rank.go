@@ -21,7 +21,7 @@ const (
 // What counts for less.
 const (
 	navigationShare = 0.25 // a word in a list of links
-	sideShare       = 0.6  // release notes, indexes and front matter
+	sideShare       = 0.5  // release notes, indexes and front matter
 	foreignShare    = 0.7  // a page in another language than the query
 	partialShare    = 0.75 // a page with next to none of the query's words
 )
