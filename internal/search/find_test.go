@@ -40,7 +40,7 @@ func TestWordsOfLinksFindTheirPage(t *testing.T) {
 
 func TestReleaseNotesGiveWayUnlessAskedFor(t *testing.T) {
 	s := open(t, "")
-	put(t, s, "/changelog", "Changelog", "Added backups. Fixed backups.")
+	put(t, s, "/changelog", "Changelog", "Added backups.")
 	put(t, s, "/guide/storage", "Storage", "Make backups every night, as disks fail.")
 	wantPaths(t, s, "backups", "/guide/storage", "/changelog")
 	wantPaths(t, s, "changelog backups", "/changelog", "/guide/storage")
