@@ -162,12 +162,9 @@ func (c *cutter) add(b *block, in *section, opens bool) {
 // start begins a passage of a section.
 func (c *cutter) start(in *section) {
 	c.cut()
-	c.section, c.current, c.indents, c.depth = in, passage{}, nil, -1
+	c.section, c.current, c.indents, c.depth = in, passage{under: in.under()}, nil, -1
 	var above []string
 	for s := in; s != nil; s = s.parent {
-		if c.current.under == "" {
-			c.current.under = s.link
-		}
 		if s == in {
 			c.current.heading = s.names[0]
 		} else if s.rank > 1 {
@@ -221,7 +218,7 @@ func (f *leadFinder) add(b *block, in *section, opens bool) {
 	if f.blocks > farthest || b.linked*2 > len(b.plain) {
 		return
 	}
-	if f.blocks++; f.text != "" || opens || !b.isProse() || b.isTable() || b.node.Parent().Kind() != ast.KindDocument || in != nil && in.link != "" {
+	if f.blocks++; f.text != "" || opens || !b.isProse() || b.isTable() || b.node.Parent().Kind() != ast.KindDocument || in.under() != "" {
 		return
 	}
 	// "Source code: Lib/os.py" and "Posted on 3 May 2026 by Ed" are labels, not sentences.

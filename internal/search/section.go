@@ -58,6 +58,16 @@ func (s *section) anchored() *section {
 	return s
 }
 
+// under returns where the nearest heading leads that is wholly a link, from s outwards, or "".
+func (s *section) under() string {
+	for ; s != nil; s = s.parent {
+		if s.link != "" {
+			return s.link
+		}
+	}
+	return ""
+}
+
 // textDirective joins a fragment to the name of a place in its section that has no anchor.
 // A browser goes to that text, or else to the section (URL Fragment Text Directives, section 3.3).
 const textDirective = ":~:text="
