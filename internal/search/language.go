@@ -24,7 +24,7 @@ var framingWords = map[string]map[string]bool{
 	"de": wordSet(`aber als am an auf aus bei bin das dass dem den der des die ein eine einem einen einer eines es für gibt habe
 		hat ich ihr im in ist kann können man mein meine meinen meinem mich mir mit muss nach nicht oder sich sie sind soll über um und von
 		wann warum was welche welcher welches wenn wer werden wie wir wird wo zu zum zur zwischen`),
-	"es": wordSet(`a al cada como con cual cuál cuando cuánto de debo del donde el en entre es esta este hacer hago hay la las lo los
+	"es": wordSet(`a al cada como con cual cuál cuando de debo del donde el en entre es esta este hacer hago hay la las lo los
 		me mi mis o para por puede puedo que quién se si son su sus un una y`),
 	"fr": wordSet(`à au aux avec ce ces cette combien comment dans de des dois du elle en entre est est-ce et faire faut-il il je la le
 		les ma mes mon ne on ou où par pas peut peut-on peux pour pourquoi puis-je qu'est-ce quand que quel quelle quelles quels qui quoi se sont sur un une vous`),

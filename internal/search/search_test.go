@@ -117,7 +117,7 @@ func TestQueryPrefersThePageThatMeansIt(t *testing.T) {
 		{"prose over links", "kettle", "A kettle boils water.", "- [Kettle](/a)\n- [Kettle lids](/b)"},
 		{"link addresses are not text", "kettle", "A kettle.", "[A pot](https://example.com/kettle)"},
 		{"code block", "reverse_proxy", "```\nreverse_proxy localhost\n```", "Reverse the proxy."},
-		{"letters swapped", "recieve", "We receive it.", "We send it."},
+		{"letters swapped", "delievr", "We deliver it.", "We send it."},
 		{"letter wrong before the stem's end", "enumaration", "An enumeration.", "A number."},
 		{"letter left out", "pasword reset", "Reset the password.", "Reset the clock."},
 		{"Russian slip", "кника", "Новая книга.", "Новая газета."},

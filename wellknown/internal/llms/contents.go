@@ -118,7 +118,7 @@ func (n *navigation) readLinks(page *entry, clicks int, setsOrder bool) (linked 
 			}
 			n.contents[number] = append(n.contents[number], lists[number])
 		}
-		group := strings.Trim(prose.Line(link.Group, maxTitle), ": ▶►▸▼▾") // of a list that folds
+		group := strings.Trim(prose.Line(link.Group, maxTitle), ": ▶►▸▼▾")                  // of a list that folds
 		if utf8.RuneCountInString(group) < 2 || strings.EqualFold(group, optionalHeading) { // a letter of the alphabet
 			group = ""
 		}
