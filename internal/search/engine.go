@@ -7,16 +7,21 @@ import (
 	"os"
 	"runtime/debug"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/blevesearch/bleve/v2/index/scorch"
 	index "github.com/blevesearch/bleve_index_api"
+
+	"example.org/agentready/internal/edition"
 )
 
 const (
 	// batchBytes of text go to bleve at once. A segment for each page would cost
 	// more in merging than in indexing.
 	batchBytes = 512 << 10
+	// documentBytes of text take as much memory in a batch as a document without any.
+	documentBytes = 200
 	// saveTimeout is how long a batch may take to reach the disk.
 	saveTimeout = 30 * time.Second
 	// closeTimeout is ample for bleve to abandon a merge.
@@ -45,6 +50,8 @@ type record struct {
 	// Navigation has an element for each passage.
 	Navigation []bool `json:"navigation,omitempty"`
 	Words      int    `json:"words,omitempty"`
+	// LinksDigest changes with the page's links and its lists of contents.
+	LinksDigest string `json:"links_digest,omitempty"`
 	// Teasers are the paths of the pages that passages introduce, by passage.
 	Teasers map[int]string `json:"teasers,omitempty"`
 }
@@ -55,6 +62,11 @@ type entry struct {
 	record
 	slot int32  // the place in engine.slots, by which a search keeps its sums
 	blob []byte // for an index in memory
+
+	// These follow from the record.
+	address address
+	edition edition.Edition
+	side    bool
 }
 
 // An engine is one life of the index, from opening until it closes or fails.
@@ -67,8 +79,10 @@ type engine struct {
 	pages       map[string]*entry
 	slots       []*entry
 	freeSlots   []int32
-	totals      totals
 	memoryBytes int
+	// generation changes with the records.
+	generation uint64
+	lastScope  atomic.Pointer[scope]
 
 	pending      *index.Batch
 	pendingBytes int
@@ -78,19 +92,6 @@ type engine struct {
 	failed   chan struct{}
 
 	owners ownerCache
-}
-
-// totals are counted here because bleve's depend on how its segments happen to
-// be merged, and equal pages must rank equally on every node.
-type totals struct{ listed, passages, words, teasers int }
-
-func (t *totals) add(r *record, sign int) {
-	if r.Listed() {
-		t.listed += sign
-	}
-	t.passages += sign * r.passages()
-	t.words += sign * r.Words
-	t.teasers += sign * len(r.Teasers)
 }
 
 // openEngine opens the index in f, or an empty one in memory if f is nil.
@@ -228,11 +229,9 @@ func (e *engine) setRecord(r record) *entry {
 			e.slots = append(e.slots, page)
 		}
 		e.pages[r.Path] = page
-	} else {
-		e.totals.add(&page.record, -1)
 	}
-	page.record = r
-	e.totals.add(&r, +1)
+	page.record, page.address, page.edition, page.side = r, addressOf(r.Path), edition.Of(r.Path, r.Language), isSideMatter(&r)
+	e.generation++
 	return page
 }
 
@@ -273,11 +272,11 @@ func (e *engine) remove(path string) {
 	if page == nil {
 		return
 	}
-	for number := pageDocument; number < page.passages(); number++ {
+	for number := linksDocument; number < page.passages(); number++ {
 		e.pending.Delete(documentID(path, number))
 	}
 	e.dropBlob(page)
-	e.totals.add(&page.record, -1)
+	e.generation++
 	e.slots[page.slot], e.freeSlots = nil, append(e.freeSlots, page.slot)
 	delete(e.pages, path)
 }
@@ -341,6 +340,11 @@ func (e *engine) reindex(path string, number int) error {
 	page := e.pages[path]
 	if number == pageDocument {
 		return e.put(page.record, nil)
+	}
+	if number == linksDocument {
+		references, err := e.readReferences(page)
+		e.pending.Update(referencesDocument(path, references))
+		return err
 	}
 	p, err := e.readPassage(page, number)
 	if err != nil {

@@ -13,18 +13,28 @@ import (
 	"example.org/agentready/internal/title"
 )
 
-// A page is one bleve document with the first three fields, and one for each
-// passage with the last two.
+// A page is one bleve document with the first three fields, one with the
+// fourth, and one for each passage with the last two.
 const (
 	fieldRecord  = "record" // stored, not searched
 	fieldTitle   = "title"
-	fieldAbout   = "about"   // description and path
+	fieldAbout   = "about"   // description, lead and path
+	fieldLinks   = "links"   // the words of its links to other pages
 	fieldHeading = "heading" // and defined terms
 	fieldText    = "text"
 )
 
-// pageDocument stands in for a passage's number in the page's own document.
-const pageDocument = -1
+// These stand in for a passage's number in a page's other documents.
+const linksDocument, pageDocument = -2, -1
+
+// maxLinkTerms of a page count. Each takes ten times the room of a word of text.
+const maxLinkTerms = 32
+
+// leadWords is the length of a page that is little more than its lead, which then sums nothing up.
+const leadWords = 40
+
+// lengthUnit is how many words a passage's length is counted in. Each posting holds the length, which then fits one byte.
+const lengthUnit = 4
 
 func documentID(path string, passage int) string { return path + " " + strconv.Itoa(passage) }
 
@@ -64,7 +74,9 @@ func (f *termField) addTerm(text string) {
 func (f *termField) addText(text string) {
 	keepStopWords := f.Name() == fieldTitle || f.Name() == fieldHeading
 	scan(text, func(terms []term, _ int) {
-		f.length++
+		if terms[0].kind != operator {
+			f.length++
+		}
 		for _, t := range terms {
 			if t.kind != stopWord || keepStopWords {
 				f.addTerm(t.text)
@@ -113,6 +125,10 @@ func recordDocument(r record) (*document.Document, error) {
 		name, about := newTermField(fieldTitle), newTermField(fieldAbout)
 		name.addTitle(r.Title)
 		about.addText(r.Description)
+		repeated := r.Description != "" && strings.HasPrefix(r.Lead, shorten(r.Description, leadBytes/4))
+		if !repeated && r.Words > leadWords {
+			about.addText(r.Lead)
+		}
 		if plain, err := url.PathUnescape(r.Path); err == nil {
 			about.addText(strings.TrimSuffix(plain, path.Ext(plain)))
 		}
@@ -121,12 +137,33 @@ func recordDocument(r record) (*document.Document, error) {
 	return doc, nil
 }
 
+// referencesDocument has a term for each plain word of the first links. A link
+// that is an identifier tells nothing that the page which defines it does not.
+func referencesDocument(path string, references []reference) *document.Document {
+	links := newTermField(fieldLinks)
+	for _, r := range references {
+		if len(links.frequencies) >= maxLinkTerms {
+			break
+		}
+		to := addressOf(r.path)
+		scan(r.text, func(terms []term, _ int) {
+			if terms[0].kind == word && terms[len(terms)-1].kind != compound {
+				links.addTerm(linkTerm(terms[0].text, to))
+			}
+		})
+	}
+	return document.NewDocument(documentID(path, linksDocument)).AddField(links)
+}
+
 // passageDocument also returns the passage's length in words.
 func passageDocument(path string, number int, p passage) (*document.Document, int) {
 	doc := document.NewDocument(documentID(path, number))
 	text := newTermField(fieldText)
+	text.addText(p.above)
 	text.addText(p.heading)
 	text.addText(p.text)
+	words := text.length
+	text.length = (words + lengthUnit - 1) / lengthUnit
 	doc.AddField(text)
 	if len(p.names) > 0 {
 		heading := newTermField(fieldHeading)
@@ -136,5 +173,5 @@ func passageDocument(path string, number int, p passage) (*document.Document, in
 		}
 		doc.AddField(heading)
 	}
-	return doc, text.length
+	return doc, words
 }
