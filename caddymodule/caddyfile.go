@@ -9,6 +9,7 @@ import (
 	"github.com/caddyserver/caddy/v2/caddyconfig/httpcaddyfile"
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 
+	"example.org/agentready/internal/markdown"
 	"example.org/agentready/negotiate"
 	"example.org/agentready/wellknown"
 )
@@ -35,6 +36,7 @@ func init() {
 //		markdown [off] {
 //			select <css>
 //			drop <css>...
+//			images all | none
 //			source <dir>
 //			max_size <size>
 //			cache_size <size>
@@ -152,6 +154,10 @@ func markdownOptions(m *negotiate.Options) []option {
 				return fmt.Errorf(`%w; each word is one selector, so quote one that has spaces, as in "main > aside"`, err)
 			}
 			return nil
+		}},
+		{usage: "images <all|none>", set: func(args []string) (err error) {
+			m.Images, err = markdown.ParseImages(args[0])
+			return err
 		}},
 		{usage: "source <dir>", set: setText(&m.Source)},
 		{usage: "max_size <size>", set: checked(setSize(&m.MaxSize), m.Validate)},

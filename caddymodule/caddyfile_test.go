@@ -20,6 +20,7 @@ func TestCaddyfileToJSON(t *testing.T) {
 		{"url HTTPS://Example.com/\nname Riverside Cycles\ndescription \"Hire, repair\"", `{"url":"HTTPS://Example.com/","name":"Riverside Cycles","description":"Hire, repair"}`},
 		{"url {env.SITE}", `{"url":"{env.SITE}"}`},
 		{"exclude /a /b/*\nexclude *.php", `{"exclude":["/a","/b/*","*.php"]}`},
+		{"markdown {\nimages None\n}", `{"markdown":{"images":"none"}}`},
 		{"markdown off", `{"markdown":{"off":true}}`},
 		{
 			"markdown {\nselect main > article\ndrop .ad \"#promo\"\nsource md\nmax_size 2MiB\ncache_size 1MB\nshared_cache\nurls off\n}",

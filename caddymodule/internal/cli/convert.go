@@ -49,6 +49,7 @@ Exits with status 1 if the page cannot be read, or if the server would send its 
 	flags := cmd.Flags()
 	flags.BoolVar(&f.explain, "explain", false, "Say what was kept and dropped, and why")
 	flags.StringVar(&f.Select, "select", "", "CSS selector of the main content")
+	flags.StringVar((*string)(&f.Images), "images", "", "Images to keep: all or none (default: those that tell a reader something)")
 	flags.StringArrayVar(&f.Drop, "drop", nil, "CSS selector of what to leave out; may be repeated")
 	flags.StringVar(&f.url, "url", "", "The page's public address, against which links resolve")
 	flags.StringVar(&f.charset, "charset", "", "The page's encoding (default: UTF-8 for a file, the server's word for a URL)")
