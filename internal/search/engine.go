@@ -70,6 +70,9 @@ type engine struct {
 	totals      totals
 	memoryBytes int
 
+	// unsaved is how much later than on disk a page was checked, by path.
+	unsaved map[string]time.Duration
+
 	pending      *index.Batch
 	pendingBytes int
 	saved        chan struct{} // closed when the last batch is on disk
@@ -97,13 +100,25 @@ func (t *totals) add(r *record, sign int) {
 // It calls onFailure, from any goroutine, if bleve fails in the background.
 func openEngine(f *folder, onFailure func(*engine, error)) (*engine, error) {
 	e := &engine{
-		folder: f, queue: index.NewAnalysisQueue(1), pages: make(map[string]*entry),
+		folder: f, pages: make(map[string]*entry), unsaved: make(map[string]time.Duration),
 		pending: index.NewBatch(), saved: make(chan struct{}), failed: make(chan struct{}),
 	}
 	close(e.saved)
+	if err := e.open(onFailure); err != nil {
+		return nil, err
+	}
+	if err := guard(e.load); err != nil {
+		return nil, errors.Join(err, e.close())
+	}
+	return e, nil
+}
+
+// open starts bleve, for the first time or after close.
+func (e *engine) open(onFailure func(*engine, error)) error {
+	e.queue = index.NewAnalysisQueue(1)
 	path := ""
-	if f != nil {
-		path = f.termsDir()
+	if e.folder != nil {
+		path = e.folder.termsDir()
 		failureHandlers.Store(path, func(err error) { onFailure(e, err) })
 	}
 	err := guard(func() error {
@@ -125,12 +140,21 @@ func openEngine(f *folder, onFailure func(*engine, error)) (*engine, error) {
 			return err
 		}
 		e.bleve = bleve
-		return e.load()
+		return nil
 	})
 	if err != nil {
-		return nil, errors.Join(err, e.close())
+		return errors.Join(err, e.close())
 	}
-	return e, nil
+	return nil
+}
+
+func (e *engine) hasFailed() bool {
+	select {
+	case <-e.failed:
+		return true
+	default:
+		return false
+	}
 }
 
 // guard turns the panics and memory faults that damaged files cause into errors.
@@ -145,16 +169,21 @@ func guard(work func() error) (err error) {
 }
 
 func (e *engine) close() error {
+	if e.queue == nil {
+		return nil
+	}
+	bleve := e.bleve
 	defer e.queue.Close()
+	e.bleve, e.queue = nil, nil
 	if e.folder != nil {
 		failureHandlers.Delete(e.folder.termsDir())
 	}
-	if e.bleve == nil {
+	if bleve == nil {
 		return nil
 	}
 	// After a panic of its own, bleve may hold a lock that Close waits for.
 	closed := make(chan error, 1)
-	go func() { closed <- guard(e.bleve.Close) }()
+	go func() { closed <- guard(bleve.Close) }()
 	select {
 	case err := <-closed:
 		return err
@@ -248,10 +277,14 @@ func (e *engine) put(r record, blob []byte) error {
 		old = *page
 	}
 	if r.Blob != old.Blob && r.Blob != "" && e.folder != nil {
+		if err := e.folder.checkRoom(); err != nil {
+			return err
+		}
 		if err := os.WriteFile(e.folder.blobPath(r.Blob), blob, 0o600); err != nil {
 			return err
 		}
 	}
+	delete(e.unsaved, r.Path)
 	page := e.setRecord(r)
 	if r.Blob != old.Blob {
 		e.dropBlob(&old)
@@ -280,6 +313,7 @@ func (e *engine) remove(path string) {
 	e.totals.add(&page.record, -1)
 	e.slots[page.slot], e.freeSlots = nil, append(e.freeSlots, page.slot)
 	delete(e.pages, path)
+	delete(e.unsaved, path)
 }
 
 func (e *engine) dropBlob(page *entry) {

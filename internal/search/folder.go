@@ -25,6 +25,11 @@ const format = "agentready index 3\n"
 // lockTimeout lets a Caddy that is shutting down let go of the folder.
 const lockTimeout = 2 * time.Second
 
+// diskReserve is left free, or a tenth of a smaller disk. By default the index lies beside Caddy's certificates.
+const diskReserve = 64 << 20
+
+var errNoRoom = errors.New("the disk is nearly full")
+
 // Only files with these names are ever removed, and only from our own folders.
 var (
 	segmentName  = regexp.MustCompile(`^[0-9a-f]{12}\.zap$`)
@@ -37,32 +42,67 @@ type folder struct {
 	root string
 	// lock is an empty database, for the file lock that bbolt takes on every
 	// platform. Bleve's own would not cover removing a damaged index.
-	lock *bbolt.DB
+	lock  *bbolt.DB
+	space func(dir string) (free, size int64)
 }
 
 func openFolder(dir string) (*folder, error) {
-	f := &folder{root: filepath.Join(dir, "agentready-index")}
+	f := &folder{root: filepath.Join(dir, "agentready-index"), space: diskSpace}
+	return f, f.open()
+}
+
+// open takes the lock, unless it is held.
+func (f *folder) open() error {
+	if f.lock != nil {
+		return nil
+	}
 	if err := errors.Join(os.MkdirAll(f.termsDir(), 0o700), os.MkdirAll(f.blobsDir(), 0o700)); err != nil {
-		return nil, err
+		return err
 	}
 	lockPath := filepath.Join(f.root, "lock")
 	lock := func() (err error) {
-		f.lock, err = bbolt.Open(lockPath, 0o600, &bbolt.Options{Timeout: lockTimeout})
+		f.lock, err = bbolt.Open(lockPath, 0o600, &bbolt.Options{Timeout: lockTimeout, NoSync: true})
 		return err
 	}
 	err := guard(lock)
 	if errors.Is(err, bolterrors.ErrTimeout) {
-		return nil, errors.New("another process is using it")
+		return errors.New("another process is using it")
 	}
 	if _, unopened := errors.AsType[*fs.PathError](err); err != nil && !unopened && os.Remove(lockPath) == nil {
 		err = guard(lock) // the lock was free, and the file damaged
 	}
-	return f, err
+	return err
 }
 
-func (f *folder) close() error { return f.lock.Close() }
+func (f *folder) close() error {
+	lock := f.lock
+	if f.lock = nil; lock == nil {
+		return nil
+	}
+	return lock.Close()
+}
+
+// checkRoom returns errNoRoom if the disk is down to what is kept for others.
+func (f *folder) checkRoom() error {
+	if free, size := f.space(f.root); free < min(diskReserve, size/10) {
+		return errNoRoom
+	}
+	return nil
+}
+
+// stamp differs once bleve's files have been written to.
+func (f *folder) stamp() (stamp string) {
+	files, _ := os.ReadDir(f.termsDir()) // a failure changes the stamp too
+	for _, file := range files {
+		if info, err := file.Info(); err == nil {
+			stamp += fmt.Sprintln(file.Name(), info.Size(), info.ModTime().UnixNano())
+		}
+	}
+	return stamp
+}
 
 func (f *folder) termsDir() string            { return filepath.Join(f.root, "terms") }
+func (f *folder) backupDir() string           { return f.termsDir() + ".new" }
 func (f *folder) blobsDir() string            { return filepath.Join(f.root, "text") }
 func (f *folder) formatPath() string          { return filepath.Join(f.root, "format") }
 func (f *folder) blobPath(name string) string { return filepath.Join(f.blobsDir(), name) }
@@ -72,9 +112,18 @@ func (f *folder) hasCurrentFormat() bool {
 	return err == nil && string(found) == format
 }
 
+// clear removes the index.
+func (f *folder) clear() error {
+	return errors.Join(removeIf(f.termsDir(), termFileName.MatchString), removeIf(f.blobsDir(), blobFileName.MatchString),
+		removeIf(f.backupDir(), termFileName.MatchString))
+}
+
 // reset leaves an empty index of the current format.
 func (f *folder) reset() error {
-	if err := errors.Join(removeIf(f.termsDir(), termFileName.MatchString), removeIf(f.blobsDir(), blobFileName.MatchString)); err != nil {
+	if err := f.open(); err != nil {
+		return err
+	}
+	if err := errors.Join(f.clear(), f.checkRoom()); err != nil {
 		return err
 	}
 	return os.WriteFile(f.formatPath(), []byte(format), 0o600)
@@ -92,7 +141,7 @@ func (f *folder) removeDamagedSegments() error {
 // it works in the caller's goroutine, where damage is an error. Its writers, which
 // could end the process on it, then meet only a list of segments that is fresh.
 func (f *folder) renewTerms() error {
-	backup := backupFolder(f.termsDir() + ".new")
+	backup := backupFolder(f.backupDir())
 	if err := removeIf(string(backup), termFileName.MatchString); err != nil {
 		return err
 	}

@@ -5,6 +5,7 @@
 package search
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -79,19 +80,32 @@ type Store struct {
 	repairs    sync.WaitGroup
 	memoryText int
 
+	// open is held to use bleve, and exclusively to open or close it. It comes
+	// before mu, so that a look at the records never waits for that.
+	open    sync.RWMutex
+	asleep  bool
+	stamp   string      // the folder's, when the index fell asleep
+	sleeper *time.Timer // guarded by awake
+
+	// Changing engine or folder takes both locks.
 	mu      sync.RWMutex
 	engine  *engine // nil once closed
 	folder  *folder // nil in memory
 	rebuilt bool
-	lost    chan struct{}
+	life    context.Context
+	lose    context.CancelFunc
 	flusher *time.Timer // nil unless a flush is due
 }
 
 // Open opens the index under dir, in a folder of its own. It starts afresh if
 // the index is damaged or of another format, and in memory if dir is empty,
-// cannot be written, or stays locked by another process for two seconds.
+// cannot be written, is nearly full, or stays locked by another process for two seconds.
 func Open(dir string, log *slog.Logger) (*Store, error) {
-	s := &Store{log: log, lost: make(chan struct{}), memoryText: maxMemoryText}
+	s := &Store{log: log, memoryText: maxMemoryText}
+	s.life, s.lose = context.WithCancel(context.Background())
+	s.open.Lock()
+	defer s.open.Unlock()
+	defer s.noteUse()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if dir == "" {
@@ -135,6 +149,9 @@ func (s *Store) openInMemory(cause error) (err error) {
 		s.log.Warn("keeping the index in memory, so each start crawls again; set crawl's dir to a writable folder of its own", "error", cause)
 	}
 	if s.folder != nil {
+		if s.folder.lock != nil { // or the files are another process's
+			_ = s.folder.clear() // what cannot be removed stays
+		}
 		_ = s.folder.close() // nothing was written through the lock
 		s.folder = nil
 	}
@@ -142,45 +159,57 @@ func (s *Store) openInMemory(cause error) (err error) {
 	return err
 }
 
-// fail replaces a broken engine with an empty one: on disk the first time, then in memory.
+// fail has a broken engine replaced.
 func (s *Store) fail(broken *engine, cause error) {
 	broken.failOnce.Do(func() {
 		close(broken.failed)
 		s.repairs.Go(func() {
-			s.mu.Lock()
-			defer s.mu.Unlock()
-			if s.engine != broken {
-				return
-			}
-			s.log.Error("the index failed; building it again", "error", errors.Join(cause, broken.close()))
-			err := guard(func() error {
-				if s.folder == nil || s.rebuilt {
-					return s.openInMemory(cause)
-				}
-				s.rebuilt = true
-				return s.openEmpty()
-			})
-			if err != nil {
-				s.log.Error("cannot open an index", "error", err)
-				s.engine = nil
-			}
-			s.version.Add(1)
-			close(s.lost)
-			s.lost = make(chan struct{})
+			s.open.Lock()
+			defer s.open.Unlock()
+			s.replace(broken, cause)
 		})
 	})
+}
+
+// replace starts an empty engine: on disk the first time, if there is room, and then in memory. It needs s.open.
+func (s *Store) replace(broken *engine, cause error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.engine != broken {
+		return
+	}
+	s.log.Error("the index failed; building it again", "error", errors.Join(cause, broken.close()))
+	err := guard(func() error {
+		if s.folder == nil || s.rebuilt || errors.Is(cause, errNoRoom) {
+			return s.openInMemory(cause)
+		}
+		s.rebuilt = true
+		return s.openEmpty()
+	})
+	if err != nil {
+		s.log.Error("cannot open an index", "error", err)
+		s.engine = nil
+	}
+	s.asleep = false
+	s.noteUse()
+	s.version.Add(1)
+	s.lose()
+	s.life, s.lose = context.WithCancel(context.Background())
 }
 
 // Close saves the index and releases its folder.
 func (s *Store) Close() error {
 	defer s.repairs.Wait()
+	s.open.Lock()
+	defer s.open.Unlock()
+	s.noteClosed()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	e := s.engine
 	if e == nil {
 		return nil
 	}
-	s.engine = nil
+	s.engine, s.asleep = nil, false
 	if s.flusher != nil {
 		s.flusher.Stop()
 	}
@@ -198,11 +227,11 @@ func (s *Store) Close() error {
 // Version changes whenever a listed page comes, goes, or changes in more than its text.
 func (s *Store) Version() uint64 { return s.version.Load() }
 
-// Lost returns a channel that is closed when the store next fails and starts empty.
-func (s *Store) Lost() <-chan struct{} {
+// Life returns a context that ends when the store next fails and starts empty.
+func (s *Store) Life() context.Context {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	return s.lost
+	return s.life
 }
 
 // OnDisk reports whether the index will survive a restart.
@@ -282,6 +311,9 @@ func (s *Store) Put(page Page, content Content) error {
 	blob, ends := encodeBlob(content)
 	r.Blob, r.Ends = blobName(page.Path, blob), ends
 
+	if s.renew(page, &r.Blob) {
+		return nil
+	}
 	return s.write(page.Path, func(e *engine, old record) error {
 		if supersedes(old.Page, page) {
 			return nil
@@ -302,6 +334,9 @@ func (s *Store) Put(page Page, content Content) error {
 // Touch stores a page whose content is still what Put was given. It does
 // nothing if that has been replaced or removed since.
 func (s *Store) Touch(page Page) error {
+	if s.renew(page, nil) {
+		return nil
+	}
 	return s.write(page.Path, func(e *engine, r record) error {
 		if r.Path == "" || r.Digest != page.Digest || r.Skip != page.Skip || supersedes(r.Page, page) {
 			return nil
@@ -326,6 +361,11 @@ func (s *Store) Remove(path string) error {
 
 // write changes one page, which it passes to change as it is now, or as zero.
 func (s *Store) write(path string, change func(e *engine, old record) error) error {
+	done, err := s.use()
+	if err != nil {
+		return err
+	}
+	defer done()
 	s.mu.Lock()
 	e := s.engine
 	if e == nil {
@@ -339,7 +379,7 @@ func (s *Store) write(path string, change func(e *engine, old record) error) err
 		return record{}
 	}
 	old, previousBatch, full := current(), e.saved, e.pendingBytes >= batchBytes
-	err := guard(func() error {
+	err = guard(func() error {
 		if full {
 			if err := e.flush(); err != nil {
 				return err
@@ -381,6 +421,11 @@ func (s *Store) flush() {
 // and at most maxHits. It sees every change made before it began.
 func (s *Store) Search(query string, keep func(path string) bool) ([]Hit, error) {
 	q := parseQuery(query)
+	done, unopened := s.use()
+	if unopened != nil {
+		return nil, unopened
+	}
+	defer done()
 	for s.mu.RLock(); s.engine != nil && s.engine.dirty(); s.mu.RLock() {
 		s.mu.RUnlock()
 		s.flush()

@@ -131,7 +131,7 @@ func TestDamagedIndexIsRebuiltAndOtherFilesStay(t *testing.T) {
 				}
 
 				s = open(t, dir)
-				lost := s.Lost()
+				lost := s.Life().Done()
 				if _, err := s.Search("kettle", func(string) bool { return true }); err != nil {
 					<-lost
 				}
@@ -196,7 +196,7 @@ func TestDiskThatKeepsFailingGivesWayToMemory(t *testing.T) {
 	dir := t.TempDir()
 	s := open(t, dir)
 	for _, wantOnDisk := range []bool{true, false} {
-		lost := s.Lost()
+		lost := s.Life().Done()
 		if err := os.RemoveAll(filepath.Join(dir, "agentready-index", "terms")); err != nil {
 			t.Fatal(err)
 		}
