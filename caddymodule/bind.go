@@ -35,15 +35,18 @@ func (b *binder) bindAll() []*servedSite {
 		return nil // no handlers either
 	}
 	httpApp := value.(*caddyhttp.App)
+	handlers := map[*caddyhttp.Server][]*Handler{}
+	for _, h := range b.app.handlers {
+		handlers[h.server] = append(handlers[h.server], h)
+	}
 	// In a fixed order, so that each site finds its index again after a restart.
 	for _, name := range slices.Sorted(maps.Keys(httpApp.Servers)) {
 		server := httpApp.Servers[name]
 		var on *visitor.Listener
 		places := routes.Find(server, func(h caddyhttp.MiddlewareHandler) bool { _, ours := h.(*Handler); return ours })
-		for _, h := range b.app.handlers {
+		for _, h := range handlers[server] {
 			at, routed := places[h]
 			switch {
-			case h.server != server:
 			case !routed:
 				h.logger.Info("this agent_ready is in an error or response route, where it does nothing; the one in the site block covers those pages")
 			case at.Shadowed:
@@ -97,6 +100,7 @@ func (b *binder) add(served *servedSite) *servedSite {
 	config.Address, config.Logger = served.Address, served.Logger
 	config.Origin, config.Pages = served.anonymous(visitor.ViewOrigin), served.anonymous(visitor.ViewPages)
 	config.Scoped, config.Diverted, config.MadePublic, config.Front.Folder = served.Scoped, served.Diverted, served.MadePublic, served.Folder()
+	config.Background, config.Disconnect = turns, served.CloseIdleConnections
 	config.Keys, config.Badge = served.keyring(), served.badge()
 	config.Usage, config.Front.Memory = keep(leases, name, usage.New), keep(leases, name, func() *front.Memory { return new(front.Memory) })
 	size := config.Markdown.CacheSize

@@ -7,11 +7,15 @@ import (
 
 	"github.com/caddyserver/caddy/v2"
 
+	"example.org/agentready/internal/background"
 	"example.org/agentready/internal/search"
 )
 
 // pool carries conversions, counts and open indexes from one configuration to the next.
 var pool = caddy.NewUsagePool()
+
+// turns is the one budget for background work, of all sites under all configurations.
+var turns = new(background.Queue)
 
 // leases are one configuration's uses of the pool.
 type leases struct {

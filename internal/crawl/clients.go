@@ -33,7 +33,7 @@ type clientRequests struct {
 	hold            hold
 
 	mu sync.Mutex
-	// ctx is Run's, or nil. A client's own context must not reach the origin,
+	// ctx is Start's, or nil. A client's own context must not reach the origin,
 	// which could take its values for credentials.
 	ctx           context.Context
 	running       sync.WaitGroup

@@ -15,23 +15,13 @@ import (
 	"sync/atomic"
 	"time"
 
+	"example.org/agentready/internal/background"
 	"example.org/agentready/internal/markdown"
 	"example.org/agentready/internal/robots"
 	"example.org/agentready/internal/search"
 )
 
-const (
-	// firstRetry follows a crawl that met failures. The wait then doubles.
-	firstRetry = 2 * time.Second
-	// maxOutageRetry is the longest wait for an origin that is down. For single
-	// pages that fail, the longest wait is the interval.
-	maxOutageRetry = time.Minute
-	// secondLook is when pages that vanished are looked for again: a deploy or a
-	// maintenance page should not empty the index for a whole interval.
-	secondLook = 10 * time.Minute
-)
-
-// Config describes a site and how to crawl it. Only Options, Exclude and Fingerprint may be zero.
+// Config describes a site and how to crawl it. Only Options, Exclude, Fingerprint and Turns may be zero.
 type Config struct {
 	Options
 	// Origin is the site's public scheme and host.
@@ -52,6 +42,8 @@ type Config struct {
 	// Exclude is given clean, unescaped paths, like http.Request.URL.Path.
 	Exclude  func(path string) bool
 	Interval time.Duration
+	// Turns is the site's share of the background work. What clients ask for does not wait for it.
+	Turns *background.Site
 
 	Logger *slog.Logger
 }
@@ -65,11 +57,7 @@ type Crawler struct {
 	policy   watched[policy]
 	home     atomic.Pointer[search.Page]
 	identity atomic.Pointer[identity]
-	refresh  chan struct{}
-	// delisted says that a page has left the index since the last pass.
-	delisted chan struct{}
-	// published says that the sitemaps have gained a page.
-	published chan struct{}
+	schedule schedule
 	// nextReread is when a client may next have the sitemaps read, or nil for at once.
 	nextReread atomic.Pointer[time.Time]
 	hold       hold
@@ -84,22 +72,19 @@ type Crawler struct {
 	status   Status
 }
 
-// New returns a crawler, which does nothing until Run.
+// New returns a crawler, which does nothing until Start.
 func New(cfg Config) *Crawler {
 	if cfg.Exclude == nil {
 		cfg.Exclude = func(string) bool { return false }
 	}
 	cfg.MaxPages = cmp.Or(cfg.MaxPages, defaultMaxPages)
 	c := &Crawler{
-		cfg:       cfg,
-		basis:     digest([]byte(cfg.Fingerprint), []byte(cfg.Origin.String()), fmt.Append(nil, cfg.MaxSize)),
-		born:      time.Now(),
-		refresh:   make(chan struct{}, 1),
-		delisted:  make(chan struct{}, 1),
-		published: make(chan struct{}, 1),
-		ready:     make(chan struct{}),
-		status:    Status{State: stateStopped},
-		doubts:    doubts{pending: map[string]chan struct{}{}},
+		cfg:    cfg,
+		basis:  digest([]byte(cfg.Fingerprint), []byte(cfg.Origin.String()), fmt.Append(nil, cfg.MaxSize)),
+		born:   time.Now(),
+		ready:  make(chan struct{}),
+		status: Status{State: stateStopped},
+		doubts: doubts{pending: map[string]chan struct{}{}},
 	}
 	c.markReady = sync.OnceFunc(func() { close(c.ready) })
 	c.clients.init()
@@ -121,116 +106,7 @@ func (c *Crawler) Refresh() {
 	c.clients.forgetAll()
 	c.hold.release()
 	c.clients.hold.release()
-	signal(c.refresh)
-}
-
-func signal(pending chan<- struct{}) {
-	select {
-	case pending <- struct{}{}:
-	default:
-	}
-}
-
-// A round brings every page up to date. It takes several passes if some fail.
-type round struct {
-	// since is the age at which a stored page needs no request.
-	since time.Time
-	// forced distrusts validators.
-	forced bool
-	// ends is zero until the first pass is through.
-	ends  time.Time
-	retry time.Duration
-	// sitemapsRead spares later passes what may be hundreds of files, each costly to make.
-	sitemapsRead bool
-}
-
-// Run crawls until ctx ends, and returns once all its requests have. It may
-// then be called again. Pages are confirmed and read only while it runs.
-func (c *Crawler) Run(ctx context.Context) {
-	started := time.Now()
-	c.clients.start(ctx)
-	defer func() {
-		c.clients.stop()
-		c.policy.set(nil)
-		c.updateStatus(func(s *Status) { s.State, s.Queued, s.NextCrawl = stateStopped, 0, time.Time{} })
-	}()
-
-	r := round{since: started.Add(-c.cfg.Interval)}
-	for ctx.Err() == nil {
-		work, cancel := context.WithCancel(ctx)
-		done := make(chan struct{})
-		lost := c.cfg.Store.Lost()
-		go func() {
-			defer close(done)
-			c.cycle(work, &r, started)
-		}()
-		refreshed := false
-		select {
-		case <-done:
-		case <-lost:
-		case <-c.refresh:
-			refreshed = true
-		}
-		cancel()
-		<-done
-		if now := time.Now(); refreshed || !r.ends.IsZero() && !now.Before(r.ends) {
-			r = round{since: now, forced: refreshed}
-		}
-	}
-}
-
-// cycle makes one pass, and returns when the next is due.
-func (c *Crawler) cycle(ctx context.Context, r *round, started time.Time) {
-	select {
-	case <-c.delisted:
-	default:
-	}
-	p, before := newPass(c, r), len(c.Listing().Pages)
-	err := c.guard(func() error { return p.run(ctx) })
-	c.identify()
-	c.markReady()
-	if ctx.Err() != nil {
-		return
-	}
-	if err == nil && r.ends.IsZero() {
-		if r.ends = time.Now().Add(c.cfg.Interval); p.listed < before/2 {
-			r.ends = time.Now().Add(min(secondLook, c.cfg.Interval))
-		}
-	}
-	r.retry = min(max(2*r.retry, firstRetry), c.cfg.Interval)
-	wait := time.Until(r.ends)
-	switch {
-	case err != nil:
-		r.retry = min(r.retry, maxOutageRetry)
-		wait = r.retry
-	case p.lastFailure != nil:
-		wait = min(wait, r.retry)
-	case p.listed == 0 && !p.policy.sitemaps.found: // the site may not have been deployed yet
-		wait = min(wait, r.retry, secondLook)
-	}
-	c.reportPass(p, err, wait)
-
-	ctx, cancel := context.WithTimeout(ctx, wait)
-	defer cancel()
-	go func() {
-		select {
-		case <-c.published:
-			cancel()
-		case <-ctx.Done():
-		}
-	}()
-	if err == nil {
-		changed := false
-		_ = c.guard(func() error { changed = c.verify(ctx, &p.pace, started); return nil }) // guard has logged it
-		if changed {
-			return
-		}
-	}
-	select {
-	case <-ctx.Done():
-	case <-c.delisted:
-		sleep(ctx, secondLook)
-	}
+	c.restart(true)
 }
 
 // guard keeps a panic on one of our goroutines from taking the server down.

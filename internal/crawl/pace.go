@@ -68,9 +68,9 @@ type pacer struct {
 func (p *pacer) request(ctx context.Context, u *url.URL, header http.Header, read responseReader) error {
 	c := p.crawler
 	if !p.hurry {
-		sleep(ctx, time.Until(p.next))
+		c.cfg.Turns.Rest(ctx, time.Until(p.next))
 	}
-	sleep(ctx, c.hold.remaining())
+	c.cfg.Turns.Rest(ctx, c.hold.remaining())
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
@@ -93,16 +93,4 @@ func (p *pacer) request(ctx context.Context, u *url.URL, header http.Header, rea
 	}
 	p.next = time.Now().Add(max(rest, p.backoff, p.throttle))
 	return err
-}
-
-func sleep(ctx context.Context, d time.Duration) {
-	if d <= 0 {
-		return
-	}
-	timer := time.NewTimer(d)
-	defer timer.Stop()
-	select {
-	case <-timer.C:
-	case <-ctx.Done():
-	}
 }

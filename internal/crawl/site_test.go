@@ -211,10 +211,7 @@ type running struct {
 
 func (s *site) start(options ...func(*Config)) running {
 	c := New(s.config(options...))
-	ctx, cancel := context.WithCancel(context.Background())
-	var done sync.WaitGroup
-	done.Go(func() { c.Run(ctx) })
-	stop := func() { cancel(); done.Wait() }
+	stop := c.Start(context.Background())
 	s.t.Cleanup(stop)
 	return running{c, s.t, stop}
 }

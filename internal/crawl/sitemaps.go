@@ -130,7 +130,7 @@ func (c *Crawler) extendSitemaps(ctx context.Context, pol *policy) (files int) {
 				now.sitemaps = r.sitemaps
 			}
 		})
-		signal(c.published)
+		c.wake(0)
 	}
 	return len(r.asked)
 }

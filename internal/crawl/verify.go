@@ -31,7 +31,7 @@ func (c *Crawler) verify(ctx context.Context, pace *pacer, since time.Time) (cha
 			next, scouts = scouts[0], scouts[1:]
 		} else {
 			next, rest = rest[0], rest[1:]
-			sleep(ctx, verifyGap)
+			c.cfg.Turns.Rest(ctx, verifyGap)
 		}
 		stored, ok := c.cfg.Store.Page(next)
 		if !ok || !stored.Checked.Before(since) {
@@ -111,7 +111,7 @@ func (c *Crawler) recheck(ctx context.Context, request requester, pol *policy, v
 		}
 		if !found.page.Listed() { // perhaps only for the length of a deploy
 			found.page.Basis = ""
-			signal(c.delisted)
+			c.wake(secondLook)
 		}
 		err = c.save(found)
 	case !contends(page):

@@ -41,13 +41,19 @@ type Placement struct {
 	Edited bool
 	// madePublicAt are the places of those that let shared caches store a response, after it has said otherwise.
 	madePublicAt []Placement
+	// upstreams are the transports of the proxies for its first host.
+	upstreams []*http.Transport
 }
 
 // Find returns the place of every instance in a server's routes. Those in error routes
 // are left out: by then the request has been answered or refused.
 func Find(server *caddyhttp.Server, isOurs func(caddyhttp.MiddlewareHandler) bool) map[caddyhttp.MiddlewareHandler]Placement {
-	w := routeWalker{server: server, isOurs: isOurs, found: map[caddyhttp.MiddlewareHandler]Placement{}}
+	w := routeWalker{server: server, isOurs: isOurs, found: map[caddyhttp.MiddlewareHandler]Placement{}, upstreams: map[string][]*http.Transport{}}
 	w.walk(server.Routes, Placement{Hosts: []string{AnyHost}})
+	for handler, at := range w.found {
+		at.upstreams = w.upstreams[at.Hosts[0]]
+		w.found[handler] = at
+	}
 	return w.found
 }
 
@@ -56,6 +62,8 @@ type routeWalker struct {
 	found    map[caddyhttp.MiddlewareHandler]Placement
 	isOurs   func(caddyhttp.MiddlewareHandler) bool
 	invoking []string
+	// upstreams are the proxies' transports, by host pattern.
+	upstreams map[string][]*http.Transport
 }
 
 // walk returns what holds for the routes that follow these.
@@ -99,6 +107,11 @@ func (w *routeWalker) enter(handler caddyhttp.MiddlewareHandler, at Placement) P
 		}
 	case *reverseproxy.Handler:
 		at.Edited = at.Edited || len(handler.HandleResponse) > 0 // forward_auth
+		if transport, ok := handler.Transport.(*reverseproxy.HTTPTransport); ok && transport.Transport != nil {
+			for _, host := range at.Hosts {
+				w.upstreams[host] = append(w.upstreams[host], transport.Transport)
+			}
+		}
 	case caddy.Module:
 		at.Edited = at.Edited || !slices.Contains(leaveRequests, handler.CaddyModule().ID.Name())
 	default:
@@ -188,6 +201,13 @@ func (p Placement) MadePublic(path string) bool {
 		return !slices.ContainsFunc(at.paths, func(matcher caddyhttp.MatchPath) bool { return !MatchesPath(matcher, path) }) &&
 			!slices.ContainsFunc(at.patterns, func(pattern *regexp.Regexp) bool { return !pattern.MatchString(path) })
 	})
+}
+
+// CloseIdleConnections has the site's proxies close the connections that no request is using.
+func (p Placement) CloseIdleConnections() {
+	for _, transport := range p.upstreams {
+		transport.CloseIdleConnections()
+	}
 }
 
 // Folder returns one whose paths reach the handler, as far as its path matchers tell.

@@ -46,6 +46,7 @@ func newCached[T any](tasks *tasks, learn func(context.Context) (T, error)) *cac
 
 // get returns a fresh value. With an error it returns the last value learnt, or the zero value.
 func (c *cached[T]) get(ctx context.Context) (T, error) {
+	c.tasks.hurryFor(ctx)
 	if c.stale() {
 		select {
 		case <-c.refresh():
@@ -61,6 +62,7 @@ func (c *cached[T]) get(ctx context.Context) (T, error) {
 func (c *cached[T]) peek() T {
 	if c.stale() {
 		c.refresh()
+		c.tasks.turns.Favour()
 	}
 	return c.state.Load().value
 }
@@ -115,7 +117,7 @@ func (c *cached[T]) refresh() <-chan struct{} {
 		return done
 	}
 	c.learning = done
-	c.tasks.run(func(ctx context.Context) {
+	c.tasks.inTurn(func(ctx context.Context) {
 		next := *c.state.Load()
 		next.err = context.Canceled
 		defer c.settle(&next)

@@ -8,11 +8,13 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"example.org/agentready/internal/background"
 )
 
 func TestCached(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		owner := newTasks(slog.New(slog.DiscardHandler))
+		owner := newTasks(slog.New(slog.DiscardHandler), new(background.Queue).Join(func() {}))
 		defer owner.stop()
 		var asked atomic.Int64
 		var down atomic.Bool

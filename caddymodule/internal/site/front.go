@@ -20,6 +20,7 @@ func (s *Site) newFront() *front.Front {
 	config.Address, config.MaxSize, config.Go, config.Logger = s.config.Address, s.config.Markdown.MaxSize, s.tasks.run, s.config.Logger
 	config.IsPage, config.Pages = s.isPage, s.pagesToTry
 	config.Lists = func(path string) bool { return path == s.homePath() || s.listedPage(path).Path != "" }
+	config.Turns = s.tasks.turns
 	config.Reaches = func(ctx context.Context, path string) bool {
 		status, err := s.config.Diverted(ctx, http.MethodGet, path)
 		return status == 0 && err == nil

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -26,9 +27,9 @@ type index struct {
 	site   *Site
 	opened atomic.Pointer[openIndex]
 
-	// Only learnPublished uses these.
-	stop    context.CancelFunc
-	stopped chan struct{}
+	// mu orders starts and stops.
+	mu   sync.Mutex
+	stop func() // nil unless the crawl runs
 }
 
 type openIndex struct {
@@ -48,49 +49,57 @@ func (x *index) crawler() *crawl.Crawler {
 // follow starts or stops the crawl, and reports whether it has pages or may soon.
 func (x *index) follow(ctx context.Context, wanted bool) (indexed, filling bool) {
 	if !wanted {
-		if x.stop != nil {
-			x.stop()
-			<-x.stopped
-			x.stop = nil
+		x.halt()
+		return false, false
+	}
+	started, err := x.start()
+	if err != nil {
+		if x.site.tasks.ctx.Err() == nil {
+			x.site.config.Logger.Error("the index cannot be opened, so there is no sitemap, llms.txt or search", "error", err)
 		}
 		return false, false
 	}
-	if x.stop == nil {
-		if err := x.start(ctx); err != nil {
-			if ctx.Err() == nil {
-				x.site.config.Logger.Error("the index cannot be opened, so there is no sitemap, llms.txt or search", "error", err)
-			}
-			return false, false
+	if started {
+		select {
+		case <-x.crawler().Ready():
+		case <-time.After(firstPagePatience):
+		case <-ctx.Done():
 		}
 	}
 	indexed = x.crawler().Status().Pages > 0
 	return indexed, !indexed
 }
 
-func (x *index) start(ctx context.Context) error {
-	if err := ctx.Err(); err != nil {
-		return err
+// start starts the crawl, unless it runs.
+func (x *index) start() (started bool, err error) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	ctx := x.site.tasks.ctx
+	if x.stop != nil || ctx.Err() != nil {
+		return false, ctx.Err()
 	}
 	if x.opened.Load() == nil {
 		opened, err := x.open()
 		if err != nil {
-			return err
+			return false, err
 		}
 		x.opened.Store(opened)
 	}
-	running, stop := context.WithCancel(x.site.tasks.ctx)
-	stopped := make(chan struct{})
-	x.stop, x.stopped = stop, stopped
-	x.site.tasks.run(func(context.Context) {
-		defer close(stopped)
-		x.crawler().Run(running)
-	})
-	select {
-	case <-x.crawler().Ready():
-	case <-time.After(firstPagePatience):
-	case <-ctx.Done():
+	x.stop = x.crawler().Start(ctx)
+	return true, nil
+}
+
+// halt stops the crawl, if there is one, and waits for it.
+func (x *index) halt() {
+	if x == nil {
+		return
 	}
-	return nil
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if x.stop != nil {
+		x.stop()
+		x.stop = nil
+	}
 }
 
 func (x *index) open() (*openIndex, error) {
@@ -102,6 +111,7 @@ func (x *index) open() (*openIndex, error) {
 	config.Origin, config.Transport, config.Logger = s.config.Address, crawlTransport{s}, s.config.Logger
 	config.Convert, config.Fingerprint = s.convert, fmt.Sprintf("%s %q", product.Version(), s.config.Markdown.Conversion)
 	config.MaxSize, config.Exclude = s.config.Markdown.MaxSize, s.config.Markdown.Exclude
+	config.Turns = s.tasks.turns
 	config.Robots = func(ctx context.Context) (*robots.File, error) {
 		known, err := s.own.robots.get(ctx)
 		return known.rules, err

@@ -41,7 +41,7 @@ func (s *Site) learnPublished(ctx context.Context) (now published, err error) {
 		}
 	}
 	if s.index != nil {
-		if now.routed.agent && s.published.state.Load().value.access != accessOpen {
+		if now.routed.agent && s.published.state.Load().value.access != accessOpen && s.tasks.turns.MayBurst() {
 			for _, path := range append([]string{urlpath.LLMsText}, catalogPaths...) {
 				s.own.has(path).peek() // all at once, and while the first page is crawled
 			}

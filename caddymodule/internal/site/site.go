@@ -17,6 +17,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"example.org/agentready/caddymodule/internal/usage"
+	"example.org/agentready/internal/background"
 	"example.org/agentready/internal/botauth"
 	"example.org/agentready/internal/crawl"
 	"example.org/agentready/internal/front"
@@ -66,6 +67,10 @@ type Config struct {
 	Diverted func(ctx context.Context, method, path string) (status int, err error)
 	// MadePublic reports whether a handler further out lets shared caches store the answer at a decoded path.
 	MadePublic func(path string) bool
+	// Background is the queue in which the process's sites take turns.
+	Background *background.Queue
+	// Disconnect closes the server's idle connections to the origin.
+	Disconnect func()
 	// Front must have its Folder and Memory set, and may have Open.
 	Front  front.Config
 	Usage  *usage.Counter
@@ -98,6 +103,8 @@ type Site struct {
 	pageCheckSlots *semaphore.Weighted
 
 	starting sync.Once
+	// visited is set by the first client.
+	visited atomic.Bool
 	// editWarning keeps a page that cannot be edited from filling the log.
 	editWarning rate.Sometimes
 	keysWarning sync.Once
@@ -105,7 +112,8 @@ type Site struct {
 
 // New returns a site, which sends no request and opens no file until it is started or used.
 func New(config Config) *Site {
-	s := &Site{config: config, tasks: newTasks(config.Logger), editWarning: rate.Sometimes{Interval: time.Hour}}
+	s := &Site{config: config, editWarning: rate.Sometimes{Interval: time.Hour}}
+	s.tasks = newTasks(config.Logger, config.Background.Join(s.disconnect))
 	var err error
 	if s.pages, err = negotiate.New(config.Markdown); err != nil {
 		panic("site: the Markdown options were not checked: " + err.Error())
@@ -134,15 +142,23 @@ func New(config Config) *Site {
 
 // Start begins the background work, once the server is listening.
 func (s *Site) Start() {
-	s.starting.Do(func() { s.tasks.run(s.awaitOrigin) })
+	s.starting.Do(func() { s.tasks.run(s.awaitOrigin(failureLife)) })
+}
+
+// disconnect closes the connections that only our own requests have used. A proxy would keep each for minutes.
+func (s *Site) disconnect() {
+	if !s.visited.Load() {
+		s.config.Disconnect()
+	}
 }
 
 // maxStartDelay is the longest pause between tries at an origin that is down at the start.
 const maxStartDelay = 30 * time.Second
 
-// awaitOrigin learns what the site publishes, which starts the crawl, even if no client comes.
-func (s *Site) awaitOrigin(ctx context.Context) {
-	for delay := failureLife; ; delay = min(delay+delay/4, maxStartDelay) {
+// awaitOrigin returns a task that learns what the site publishes, which starts the
+// crawl even if no client comes. If that fails, it tries again after the delay.
+func (s *Site) awaitOrigin(delay time.Duration) func(context.Context) {
+	return func(ctx context.Context) {
 		_, err := s.published.get(ctx)
 		if err == nil || ctx.Err() != nil {
 			return
@@ -150,16 +166,15 @@ func (s *Site) awaitOrigin(ctx context.Context) {
 		if delay == failureLife {
 			s.config.Logger.Warn("the home page cannot be read yet; trying again", "error", err)
 		}
-		select {
-		case <-time.After(delay):
-		case <-ctx.Done():
-			return
-		}
+		s.tasks.after(delay, s.awaitOrigin(min(delay+delay/4, maxStartDelay)))
 	}
 }
 
 // Stop ends the background work and waits for it. It may be called more than once.
-func (s *Site) Stop() { s.tasks.stop() }
+func (s *Site) Stop() {
+	s.tasks.stop()
+	s.index.halt()
+}
 
 // Settle waits until the site publishes what it is going to, so that a scan
 // right after a deploy sees what one an hour later would.
@@ -201,6 +216,7 @@ func (s *Site) forget() {
 
 // Refresh forgets conversions and crawls again.
 func (s *Site) Refresh() {
+	s.tasks.turns.Hurry()
 	s.config.Markdown.Cache.Purge()
 	s.front.Refresh()
 	s.forget()

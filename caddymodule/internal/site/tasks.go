@@ -5,6 +5,9 @@ import (
 	"log/slog"
 	"runtime/debug"
 	"sync"
+	"time"
+
+	"example.org/agentready/internal/background"
 )
 
 // tasks owns a site's goroutines.
@@ -12,15 +15,40 @@ type tasks struct {
 	ctx    context.Context
 	cancel context.CancelFunc
 	logger *slog.Logger
+	turns  *background.Site
 
 	// mu orders each new task before stop's wait, or after its cancellation.
 	mu      sync.Mutex
 	running sync.WaitGroup
 }
 
-func newTasks(logger *slog.Logger) *tasks {
-	ctx, cancel := context.WithCancel(context.Background())
-	return &tasks{ctx: ctx, cancel: cancel, logger: logger}
+// taskKey marks a task's context, to tell it from a client's.
+type taskKey struct{}
+
+func newTasks(logger *slog.Logger, turns *background.Site) *tasks {
+	ctx, cancel := context.WithCancel(context.WithValue(context.Background(), taskKey{}, true))
+	return &tasks{ctx: ctx, cancel: cancel, logger: logger, turns: turns}
+}
+
+// inTurn is run, for a task that waits for the site's turn among the process's.
+func (t *tasks) inTurn(task func(context.Context)) {
+	t.run(func(ctx context.Context) { t.turns.Work(ctx, func() { task(ctx) }) })
+}
+
+// hurryFor puts the site first if ctx is a client's.
+func (t *tasks) hurryFor(ctx context.Context) {
+	if ctx.Value(taskKey{}) == nil {
+		t.turns.Hurry()
+	}
+}
+
+// after is run after a delay, unless the tasks have stopped by then.
+func (t *tasks) after(delay time.Duration, task func(context.Context)) {
+	time.AfterFunc(delay, func() {
+		if t.ctx.Err() == nil {
+			t.run(task)
+		}
+	})
 }
 
 // run calls task in a goroutine. Requests may outlive their configuration, so a
