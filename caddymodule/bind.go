@@ -105,9 +105,8 @@ func (b *binder) add(served *servedSite) *servedSite {
 	config.Usage, config.Front.Memory = keep(leases, name, usage.New), keep(leases, name, func() *front.Memory { return new(front.Memory) })
 	size := config.Markdown.CacheSize
 	config.Markdown.Cache = keep(leases, fmt.Sprint(name, " ", size), func() *negotiate.Cache { return negotiate.NewCache(size) })
-	config.OpenStore = func() (*search.Store, error) {
-		return leases.store(filepath.Join(served.handler.indexDir, name), served.Logger)
-	}
+	store := leases.store(filepath.Join(served.handler.indexDir, name))
+	config.OpenStore = func() (*search.Store, error) { return store.open(served.Logger) }
 	served.fit(&config)
 	served.site = site.New(config)
 	b.sites = append(b.sites, served)

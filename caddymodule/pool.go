@@ -68,10 +68,40 @@ func keep[T any](l *leases, name string, create func() T) T {
 	return value
 }
 
-// store opens a folder once, since a second open would wait for the first to close.
-func (l *leases) store(dir string, logger *slog.Logger) (*search.Store, error) {
-	return lease(l, dir, func() (pooled[*search.Store], error) {
-		store, err := search.Open(dir, logger)
-		return pooled[*search.Store]{store, store.Close}, err
+// store is leased before it is opened, since a site's turn may come after the last configuration has ended.
+func (l *leases) store(dir string) *lazyStore {
+	store, _ := lease(l, dir, func() (pooled[*lazyStore], error) {
+		store := &lazyStore{dir: dir}
+		return pooled[*lazyStore]{store, store.close}, nil
 	})
+	return store
+}
+
+// lazyStore opens a folder once, since a second open would wait for the first to close.
+type lazyStore struct {
+	dir   string
+	mu    sync.Mutex
+	store *search.Store // nil until a site has needed it
+}
+
+func (s *lazyStore) open(logger *slog.Logger) (*search.Store, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.store == nil {
+		store, err := search.Open(s.dir, logger)
+		if err != nil {
+			return nil, err
+		}
+		s.store = store
+	}
+	return s.store, nil
+}
+
+func (s *lazyStore) close() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.store == nil {
+		return nil
+	}
+	return s.store.Close()
 }

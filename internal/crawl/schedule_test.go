@@ -16,7 +16,10 @@ import (
 
 func slow(d time.Duration, next http.HandlerFunc) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		sleep(r.Context(), d)
+		select {
+		case <-time.After(d):
+		case <-r.Context().Done():
+		}
 		next(w, r)
 	}
 }

@@ -20,6 +20,7 @@ import (
 	"golang.org/x/sync/singleflight"
 	"golang.org/x/time/rate"
 
+	"example.org/agentready/internal/background"
 	"example.org/agentready/internal/pagekind"
 )
 
@@ -59,6 +60,8 @@ type Config struct {
 	Interval time.Duration
 	Rate     float64
 
+	// Turns is the site's share of the background work, for the rounds. It may be nil.
+	Turns *background.Site
 	// Go runs a task in the background, until the configuration ends.
 	Go     func(task func(context.Context))
 	Logger *slog.Logger

@@ -71,7 +71,7 @@ func (f *Front) startRound(age, gap time.Duration) *round {
 	f.round = r
 	f.Go(func(ctx context.Context) {
 		defer close(r.done)
-		f.runRound(ctx, age)
+		f.Turns.Work(ctx, func() { f.runRound(ctx, age) })
 	})
 	return r
 }
@@ -107,20 +107,14 @@ func (f *Front) runRound(ctx context.Context, age time.Duration) {
 			f.logStatus()
 			return
 		}
-		sleep(ctx, crawlPoll+time.Duration(len(paths))*time.Millisecond)
+		f.Turns.Rest(ctx, crawlPoll+time.Duration(len(paths))*time.Millisecond)
 	}
 }
 
 func (f *Front) rest(ctx context.Context, took time.Duration) {
 	if f.Rate > 0 {
-		sleep(ctx, time.Duration(float64(time.Second)/f.Rate)-took)
+		f.Turns.Rest(ctx, time.Duration(float64(time.Second)/f.Rate)-took)
 	} else {
-		sleep(ctx, restFactor*took)
+		f.Turns.Rest(ctx, restFactor*took)
 	}
-}
-
-func sleep(ctx context.Context, d time.Duration) {
-	ctx, cancel := context.WithTimeout(ctx, d)
-	defer cancel()
-	<-ctx.Done()
 }
