@@ -38,6 +38,7 @@ type Queue struct {
 	working []*Site
 	// Each is sorted by place.
 	hurried, ordinary []*Site
+	lastPlace         time.Time
 	// recount fires when a site at work becomes slow.
 	recount *time.Timer
 }
@@ -138,7 +139,7 @@ func (s *Site) enter(ctx context.Context, newJobs int) {
 	s.jobs += newJobs
 	if s.unrested++; s.unrested == 1 {
 		if s.turnEnds.IsZero() || s.turnIsOver() {
-			s.place, s.turnEnds = time.Now(), time.Time{}
+			s.place, s.turnEnds = q.nextPlace(), time.Time{}
 		}
 		s.admitted = make(chan struct{})
 		if s.isHurried() {
@@ -186,6 +187,16 @@ func (s *Site) moveTo(line *[]*Site) {
 		})
 		*line = slices.Insert(*line, i, s)
 	}
+}
+
+// nextPlace is the time, made later than the last place if the clock is coarse.
+func (q *Queue) nextPlace() time.Time {
+	if now := time.Now(); now.After(q.lastPlace) {
+		q.lastPlace = now
+	} else {
+		q.lastPlace = q.lastPlace.Add(time.Nanosecond)
+	}
+	return q.lastPlace
 }
 
 // admit sets to work the sites that there is room for.
