@@ -158,6 +158,7 @@ func (c *Crawler) readResponse(r *http.Response) (response, error) {
 // save stores a finding, and confirms the page's text or withdraws its confirmation.
 func (c *Crawler) save(f *finding) error {
 	page, store := f.page, c.cfg.Store
+	page.WasPage = wasPage(page) // now, or the next check would find a change and open the index to store it
 	if page.Home && page.Digest != "" {
 		c.noteHome(page)
 	}
