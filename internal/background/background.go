@@ -64,17 +64,22 @@ type Site struct {
 // Join adds a site. onIdle is called whenever its last job has ended.
 func (q *Queue) Join(onIdle func()) *Site { return &Site{queue: q, onIdle: onIdle} }
 
+// jobKey holds the *Site in a job's context.
+type jobKey struct{}
+
 // Work calls job when it is the site's turn, or at once when ctx ends.
-func (s *Site) Work(ctx context.Context, job func()) {
+func (s *Site) Work(ctx context.Context, job func(context.Context)) {
 	if s != nil {
 		s.enter(ctx, 1)
 		defer s.leave(1)
 	}
-	job()
+	job(context.WithValue(ctx, jobKey{}, s))
 }
 
-// Rest lets other sites work for at least d, or until ctx ends. Only a job may call it.
-func (s *Site) Rest(ctx context.Context, d time.Duration) {
+// Rest waits for at least d, or until ctx ends. If ctx is a job's, other sites work
+// meanwhile, and it waits for the site's turn too. A job rests on one goroutine only.
+func Rest(ctx context.Context, d time.Duration) {
+	s, _ := ctx.Value(jobKey{}).(*Site)
 	if s != nil && (d > 0 || !s.goOn()) {
 		s.leave(0)
 		defer s.enter(ctx, 0)

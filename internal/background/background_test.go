@@ -37,17 +37,17 @@ func inProcess(t *testing.T, test func(*process)) {
 func (p *process) crawl(number, requests int, took, rest time.Duration) *Site {
 	s := p.Join(func() {})
 	p.jobs.Go(func() {
-		s.Work(p.ctx, func() {
+		s.Work(p.ctx, func(ctx context.Context) {
 			for ; requests > 0 && p.ctx.Err() == nil; requests-- {
 				p.mu.Lock()
 				p.now++
 				p.most, p.begun = max(p.most, p.now), append(p.begun, number)
 				p.mu.Unlock()
-				(*Site)(nil).Rest(p.ctx, took)
+				Rest(p.ctx, took)
 				p.mu.Lock()
 				p.now--
 				p.mu.Unlock()
-				s.Rest(p.ctx, rest)
+				Rest(ctx, rest)
 			}
 		})
 	})
@@ -162,7 +162,7 @@ func TestJobsOfOneSiteShareItsSlot(t *testing.T) {
 		}
 		idle, began := 0, time.Now()
 		s := p.Join(func() { idle++ })
-		s.Work(p.ctx, func() { s.Work(p.ctx, func() {}) })
+		s.Work(p.ctx, func(context.Context) { s.Work(p.ctx, func(context.Context) {}) })
 		if time.Since(began) > 0 || idle != 1 {
 			t.Errorf("waited %v, and was idle %d times", time.Since(began), idle)
 		}

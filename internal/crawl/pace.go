@@ -7,6 +7,8 @@ import (
 	"net/url"
 	"sync"
 	"time"
+
+	"example.org/agentready/internal/background"
 )
 
 const (
@@ -68,9 +70,9 @@ type pacer struct {
 func (p *pacer) request(ctx context.Context, u *url.URL, header http.Header, read responseReader) error {
 	c := p.crawler
 	if !p.hurry {
-		c.cfg.Turns.Rest(ctx, time.Until(p.next))
+		background.Rest(ctx, time.Until(p.next))
 	}
-	c.cfg.Turns.Rest(ctx, c.hold.remaining())
+	background.Rest(ctx, c.hold.remaining())
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}

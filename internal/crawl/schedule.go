@@ -4,6 +4,8 @@ import (
 	"context"
 	"sync"
 	"time"
+
+	"example.org/agentready/internal/background"
 )
 
 const (
@@ -61,7 +63,7 @@ func (c *Crawler) Start(ctx context.Context) (stop func()) {
 	s.round = round{since: s.started.Add(-c.cfg.Interval)}
 	s.endCycle, s.endChecks, s.unwatchStore = func() {}, func() {}, func() bool { return false }
 	s.mu.Unlock()
-	c.wake(0)
+	c.wake()
 
 	return sync.OnceFunc(func() {
 		cancel()
@@ -77,8 +79,10 @@ func (c *Crawler) Start(ctx context.Context) (stop func()) {
 	})
 }
 
-// wake has another pass start within the given time, or once the present one has ended.
-func (c *Crawler) wake(within time.Duration) {
+// wake has another pass start now, or once the present one has ended. It asks the origin only for what is new.
+func (c *Crawler) wake() { c.wakeWithin(0) }
+
+func (c *Crawler) wakeWithin(within time.Duration) {
 	s := &c.schedule
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -99,7 +103,7 @@ func (c *Crawler) restart(refresh bool) {
 		s.endCycle()
 	}
 	s.mu.Unlock()
-	c.wake(0)
+	c.wake()
 }
 
 func (s *schedule) clearDue() {
@@ -125,16 +129,16 @@ func (c *Crawler) onDue() {
 	s.working = true
 	ctx := s.ctx
 	s.worker.Go(func() {
-		c.cfg.Turns.Work(ctx, func() {
-			for c.nextCycle() {
-				c.cfg.Turns.Rest(ctx, 0)
+		c.cfg.Turns.Work(ctx, func(ctx context.Context) {
+			for c.nextCycle(ctx) {
+				background.Rest(ctx, 0)
 			}
 		})
 	})
 }
 
 // nextCycle makes a pass and the checks that follow it, if one is due.
-func (c *Crawler) nextCycle() bool {
+func (c *Crawler) nextCycle(ctx context.Context) bool {
 	s, life := &c.schedule, c.cfg.Store.Life()
 	s.mu.Lock()
 	if s.working = s.isDue(); !s.working {
@@ -145,7 +149,7 @@ func (c *Crawler) nextCycle() bool {
 	if now, r := time.Now(), &s.round; s.refresh || !r.ends.IsZero() && !now.Before(r.ends) {
 		*r, s.refresh = round{since: now, forced: s.refresh}, false
 	}
-	ctx, endCycle := context.WithCancel(s.ctx)
+	ctx, endCycle := context.WithCancel(ctx)
 	defer endCycle()
 	checks, endChecks := context.WithCancel(ctx)
 	s.endCycle, s.endChecks = endCycle, endChecks
@@ -156,7 +160,7 @@ func (c *Crawler) nextCycle() bool {
 	if p := newPass(c, &s.round); c.makePass(ctx, p) {
 		_ = c.guard(func() error { // guard has logged it
 			if c.verify(checks, &p.pace, s.started) {
-				c.wake(0)
+				c.wake()
 			}
 			return nil
 		})
@@ -190,6 +194,6 @@ func (c *Crawler) makePass(ctx context.Context, p *pass) bool {
 		wait = min(wait, r.retry, secondLook)
 	}
 	c.reportPass(p, err, wait)
-	c.wake(wait)
+	c.wakeWithin(wait)
 	return err == nil
 }

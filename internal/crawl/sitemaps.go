@@ -130,7 +130,7 @@ func (c *Crawler) extendSitemaps(ctx context.Context, pol *policy) (files int) {
 				now.sitemaps = r.sitemaps
 			}
 		})
-		c.wake(0)
+		c.wake()
 	}
 	return len(r.asked)
 }

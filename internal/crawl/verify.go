@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"example.org/agentready/internal/background"
 	"example.org/agentready/internal/search"
 )
 
@@ -31,7 +32,7 @@ func (c *Crawler) verify(ctx context.Context, pace *pacer, since time.Time) (cha
 			next, scouts = scouts[0], scouts[1:]
 		} else {
 			next, rest = rest[0], rest[1:]
-			c.cfg.Turns.Rest(ctx, verifyGap)
+			background.Rest(ctx, verifyGap)
 		}
 		stored, ok := c.cfg.Store.Page(next)
 		if !ok || !stored.Checked.Before(since) {
@@ -111,7 +112,7 @@ func (c *Crawler) recheck(ctx context.Context, request requester, pol *policy, v
 		}
 		if !found.page.Listed() { // perhaps only for the length of a deploy
 			found.page.Basis = ""
-			c.wake(secondLook)
+			c.wakeWithin(secondLook)
 		}
 		err = c.save(found)
 	case !contends(page):

@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 	"time"
+
+	"example.org/agentready/internal/background"
 )
 
 const (
@@ -71,7 +73,7 @@ func (f *Front) startRound(age, gap time.Duration) *round {
 	f.round = r
 	f.Go(func(ctx context.Context) {
 		defer close(r.done)
-		f.Turns.Work(ctx, func() { f.runRound(ctx, age) })
+		f.Turns.Work(ctx, func(ctx context.Context) { f.runRound(ctx, age) })
 	})
 	return r
 }
@@ -107,14 +109,14 @@ func (f *Front) runRound(ctx context.Context, age time.Duration) {
 			f.logStatus()
 			return
 		}
-		f.Turns.Rest(ctx, crawlPoll+time.Duration(len(paths))*time.Millisecond)
+		background.Rest(ctx, crawlPoll+time.Duration(len(paths))*time.Millisecond)
 	}
 }
 
 func (f *Front) rest(ctx context.Context, took time.Duration) {
 	if f.Rate > 0 {
-		f.Turns.Rest(ctx, time.Duration(float64(time.Second)/f.Rate)-took)
+		background.Rest(ctx, time.Duration(float64(time.Second)/f.Rate)-took)
 	} else {
-		f.Turns.Rest(ctx, restFactor*took)
+		background.Rest(ctx, restFactor*took)
 	}
 }

@@ -32,7 +32,7 @@ func newTasks(logger *slog.Logger, turns *background.Site) *tasks {
 
 // inTurn is run, for a task that waits for the site's turn among the process's.
 func (t *tasks) inTurn(task func(context.Context)) {
-	t.run(func(ctx context.Context) { t.turns.Work(ctx, func() { task(ctx) }) })
+	t.run(func(ctx context.Context) { t.turns.Work(ctx, task) })
 }
 
 // hurryFor puts the site first if ctx is a client's.
