@@ -16,6 +16,7 @@ import (
 
 	"example.org/agentready/caddymodule/internal/site"
 	"example.org/agentready/caddymodule/internal/usage"
+	"example.org/agentready/internal/background"
 	"example.org/agentready/internal/crawl"
 	"example.org/agentready/internal/front"
 	"example.org/agentready/internal/inprocess"
@@ -98,7 +99,8 @@ func (s *server) configure(with options) site.Config {
 		Diverted:   func(context.Context, string, string) (int, error) { return 0, nil },
 		MadePublic: func(string) bool { return false },
 		Front:      front.Config{Folder: "/", Memory: new(front.Memory), Open: with.frontOpen},
-		Usage:      usage.New(), Logger: logger,
+		Background: new(background.Queue), Disconnect: func() {},
+		Usage: usage.New(), Logger: logger,
 	}
 	config.Markdown.Cache, config.Markdown.MaxSize = negotiate.NewCache(0), negotiate.DefaultMaxSize
 	config.Markdown.Exclude = func(path string) bool { return path == with.exclude }
