@@ -59,8 +59,8 @@ func (s *server) site(number int) visitor {
 	return s.at(fmt.Sprintf("http://site%d.localhost:%s", number, s.port))
 }
 
-// awaitCrawls goes by the log, since asking for each site's state would add to what is measured.
-func (s *server) awaitCrawls(t testing.TB, count int) {
+// awaitLoggedCrawls goes by the log, since asking for each site's state would add to what is measured.
+func (s *server) awaitLoggedCrawls(t testing.TB, count int) {
 	t.Helper()
 	within(t, 10*patience, "the crawls", func() bool { return strings.Count(s.log.String(), "crawl finished") >= count })
 }
@@ -79,10 +79,10 @@ func TestIdleSitesHoldNothing(t *testing.T) {
 			eventually(t, name+" to fall to plain Caddy's", func() bool { return s.gauge(name) <= plain.gauge(name)+sites/4 })
 		}
 	}
-	s.awaitCrawls(t, sites)
+	s.awaitLoggedCrawls(t, sites)
 	awaitIdle()
 	s.reload(t, s.caddyfile)
-	s.awaitCrawls(t, 2*sites)
+	s.awaitLoggedCrawls(t, 2*sites)
 	awaitIdle()
 	s.site(7).get("/_agent/search?q=spokes").want(http.StatusOK, "application/json").has("look after spokes at site7.localhost")
 }
@@ -105,8 +105,8 @@ func TestAwaitedSiteGoesBeforeThoseThatHang(t *testing.T) {
 		}
 	})
 	s := startCaddy(t, setup{origin: &behind.origin, caddyfile: manySites(sites, "agent_ready")})
-	s.site(30).get("/llms.txt").want(http.StatusOK, "text/")
-	s.awaitCrawls(t, 1)
+	s.site(30).get("/llms.txt").want(http.StatusOK, "text/plain")
+	s.awaitLoggedCrawls(t, 1)
 	mu.Lock()
 	defer mu.Unlock()
 	// The origin may learn late that a request has been given up.
@@ -149,7 +149,7 @@ func BenchmarkManySites(b *testing.B) {
 					began := time.Now()
 					s := startCaddy(b, setup{origin: &behind.origin, caddyfile: manySites(sites, c.directive)})
 					report(time.Since(began).Seconds(), "serving-s")
-					s.awaitCrawls(b, c.crawls)
+					s.awaitLoggedCrawls(b, c.crawls)
 					if c.crawls > 0 {
 						report(time.Since(began).Seconds(), "crawled-s")
 					}
@@ -162,7 +162,7 @@ func BenchmarkManySites(b *testing.B) {
 					report(started, "start-cpu-s")
 
 					s.reload(b, s.caddyfile)
-					s.awaitCrawls(b, 2*c.crawls)
+					s.awaitLoggedCrawls(b, 2*c.crawls)
 					behind.awaitQuiet(2 * time.Second)
 					report(s.peakMB(b), "reload-peak-MB")
 					report(s.gauge("process_cpu_seconds_total")-started, "reload-cpu-s")
@@ -194,7 +194,7 @@ func BenchmarkReloadOnSlowOrigin(b *testing.B) {
 				}
 			})
 			s := startCaddy(b, setup{origin: &behind.origin, caddyfile: manySites(sites, c.directive)})
-			s.awaitCrawls(b, c.crawls)
+			s.awaitLoggedCrawls(b, c.crawls)
 			slow.Store(true)
 			s.reload(b, s.caddyfile)
 			var worst time.Duration
@@ -206,7 +206,7 @@ func BenchmarkReloadOnSlowOrigin(b *testing.B) {
 			b.ReportMetric(worst.Seconds(), c.prefix+"browser-worst-s")
 			if c.crawls > 0 {
 				asked := time.Now()
-				s.site(sites-1).get("/llms.txt").want(http.StatusOK, "text/").has("spokes")
+				s.site(sites-1).get("/llms.txt").want(http.StatusOK, "text/plain").has("spokes")
 				b.ReportMetric(time.Since(asked).Seconds(), "llms.txt-s")
 			}
 			s.stop(os.Interrupt)
