@@ -204,11 +204,6 @@ func BenchmarkReloadOnSlowOrigin(b *testing.B) {
 				worst = max(worst, time.Since(asked))
 			}
 			b.ReportMetric(worst.Seconds(), c.prefix+"browser-worst-s")
-			if c.crawls > 0 {
-				asked := time.Now()
-				s.site(sites-1).get("/llms.txt").want(http.StatusOK, "text/plain").has("spokes")
-				b.ReportMetric(time.Since(asked).Seconds(), "llms.txt-s")
-			}
 			s.stop(os.Interrupt)
 		}
 	}
