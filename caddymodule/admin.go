@@ -9,11 +9,13 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/caddyserver/caddy/v2"
 
 	"example.org/agentready/caddymodule/internal/monitor"
 	"example.org/agentready/caddymodule/internal/site"
+	"example.org/agentready/internal/crawl"
 	"example.org/agentready/selfcheck"
 )
 
@@ -121,10 +123,44 @@ func (*App) serveSites(w http.ResponseWriter, _ *http.Request, sites []*servedSi
 }
 
 func (a *App) serveRefresh(w http.ResponseWriter, r *http.Request, sites []*servedSite) error {
+	if r.URL.Query().Has("url") {
+		return refreshPage(w, r, sites)
+	}
 	for _, served := range sites {
 		served.site.Refresh()
 	}
 	return a.serveSites(w, r, sites)
+}
+
+// pageStatus is one member of the answer to POST /agent-ready/refresh?url=.
+type pageStatus struct {
+	Site string `json:"site"`
+	crawl.Trail
+}
+
+// refreshPage refreshes a page on each of the sites that its address fits.
+func refreshPage(w http.ResponseWriter, r *http.Request, sites []*servedSite) error {
+	address := r.URL.Query().Get("url")
+	if !strings.Contains(address, "://") && (!strings.HasPrefix(address, "/") || len(sites) > 1) {
+		return badRequest(fmt.Errorf("url %q names no site; give the page's whole address, or a path and the site parameter", address))
+	}
+	var pages []pageStatus
+	for _, served := range sites {
+		trail, err := served.site.RefreshPage(r.Context(), address)
+		switch refusal, refused := errors.AsType[*crawl.Refusal](err); {
+		case errors.Is(err, site.ErrNoIndex), refused && refusal.Reason == crawl.OtherSite:
+		case refused:
+			return badRequest(fmt.Errorf("url %q is not the address of a page", address))
+		case err != nil:
+			return caddy.APIError{HTTPStatus: http.StatusBadGateway, Err: err}
+		default:
+			pages = append(pages, pageStatus{served.label, trail})
+		}
+	}
+	if pages == nil {
+		return caddy.APIError{HTTPStatus: http.StatusNotFound, Err: fmt.Errorf("url %q is on no site that is crawled; GET /agent-ready/sites lists them", address)}
+	}
+	return writeList(w, "pages", pages)
 }
 
 // serveRotateKey changes the one key that all sites sign with.

@@ -30,6 +30,7 @@ func init() {
 //		url <origin>
 //		name <text>
 //		description <text>
+//		home <path>
 //		exclude <path>...
 //		front open
 //		markdown [off] {
@@ -55,6 +56,9 @@ func init() {
 //			max_pages <n>
 //			interval <duration>
 //			rate <requests a second>
+//			start <path>...
+//			query <name>...
+//			links all | off
 //			dir <dir>
 //		}
 //		mcp off | <url>
@@ -82,6 +86,11 @@ func (h *Handler) UnmarshalCaddyfile(d *caddyfile.Dispenser) error {
 		}},
 		{usage: "name <text>...", set: setText(&h.Name)},
 		{usage: "description <text>...", set: setText(&h.Description)},
+		{usage: "home <path>", set: func(args []string) error {
+			h.Home = args[0]
+			_, err := parseHome(h.Home)
+			return err
+		}},
 		{usage: "exclude <path>...", repeats: true, set: func(args []string) error {
 			h.Exclude = append(h.Exclude, args...)
 			return checkPatterns(args)
@@ -176,6 +185,15 @@ func (c *Crawl) options() []option {
 		{usage: "max_pages <n>", set: checked(setPositive(&c.MaxPages, strconv.Atoi, "whole number", "500"), c.check)},
 		{usage: "interval <duration>", set: checked(setDuration(&c.Interval), c.check)},
 		{usage: "rate <requests/second>", set: checked(setPositive(&c.Rate, parseFloat, "number", "2 or 0.5"), c.check)},
+		{usage: "start <path>...", repeats: true, set: func(args []string) error {
+			c.Start = append(c.Start, args...)
+			return c.check()
+		}},
+		{usage: "query <name>...", repeats: true, set: func(args []string) error {
+			c.Query = append(c.Query, args...)
+			return c.check()
+		}},
+		{usage: "links <all|off>", set: checked(setText(&c.Links), c.check)},
 		{usage: "dir <dir>", set: setText(&c.Dir)},
 	}
 }

@@ -39,6 +39,10 @@ type Handler struct {
 	// What the site is, in a sentence. Default: from the home page.
 	Description string `json:"description,omitempty"`
 
+	// The path at which the site's public part starts. Whoever it admits may see
+	// the lists and use the tools. Default: /.
+	Home string `json:"home,omitempty"`
+
 	// Patterns, as for the path matcher, of pages that get no Markdown and are
 	// kept from the crawl and the tools.
 	Exclude []string `json:"exclude,omitempty"`

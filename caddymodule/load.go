@@ -28,7 +28,7 @@ const (
 // load checks the options, and reads the files that they name.
 func (h *Handler) load(ctx caddy.Context) error {
 	for _, step := range []func() error{
-		h.loadURL, h.loadFront, h.loadMarkdown, func() error { return h.loadExclude(ctx) }, h.loadLinks, h.loadRobots,
+		h.loadURL, h.loadHome, h.loadFront, h.loadMarkdown, func() error { return h.loadExclude(ctx) }, h.loadLinks, h.loadRobots,
 		h.loadManifests, h.loadCrawl, h.loadOffer, h.loadWebBotAuth, h.loadSelfcheck,
 	} {
 		if err := step(); err != nil {
@@ -50,6 +50,11 @@ func (h *Handler) loadURL() error {
 		h.site.Address, err = parseOrigin(expanded)
 	}
 	return named("url", err)
+}
+
+func (h *Handler) loadHome() (err error) {
+	h.site.Home, err = parseHome(h.Home)
+	return err
 }
 
 func (h *Handler) loadExclude(ctx caddy.Context) error {

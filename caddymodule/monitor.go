@@ -90,6 +90,9 @@ func forScans(sites []*servedSite, host string) (described []monitor.Site) {
 		case slices.Contains(s.Hosts, routes.AnyHost):
 			site.URL = &url.URL{Scheme: site.Scheme, Host: s.Listener.HostFor(s.Listener.OwnIP().String())}
 		}
+		if home := s.handler.site.Home; site.URL != nil && home != "/" {
+			site.URL, _ = site.URL.Parse(home) // checked at load
+		}
 		if s.signs() {
 			site.Signer = s.signer
 		}

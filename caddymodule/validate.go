@@ -1,6 +1,7 @@
 package caddymodule
 
 import (
+	"cmp"
 	"fmt"
 	"mime"
 	"net/url"
@@ -12,6 +13,7 @@ import (
 	"golang.org/x/net/idna"
 
 	"example.org/agentready/caddymodule/internal/visitor"
+	"example.org/agentready/internal/crawl"
 	"example.org/agentready/internal/twin"
 )
 
@@ -91,6 +93,15 @@ func checkManifestPaths(manifests []Manifest) error {
 		seen[manifest.Path] = true
 	}
 	return nil
+}
+
+// parseHome reads the home option, which may be empty.
+func parseHome(written string) (string, error) {
+	home, err := crawl.ParsePath(cmp.Or(written, "/"))
+	if err != nil {
+		return "", fmt.Errorf("home %w", err)
+	}
+	return home, nil
 }
 
 func (c *Crawl) check() error {

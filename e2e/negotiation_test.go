@@ -65,13 +65,15 @@ func TestFailureIsBoring(t *testing.T) {
 	}), proxied("markdown {\nmax_size 64KiB\n}")+"header {\nX-Why {http.agent_ready.outcome}/{http.agent_ready.reason}\ndefer\n}")
 
 	for _, c := range []struct{ path, html, reason string }{
-		{"/sized", large, "too_large"}, {"/unsized", large, "too_large"}, {"/signed", guide, "no_transform"}, {"/deep", deep, "too_complex"},
+		{"/sized", large, "too_large"}, {"/unsized", large, "too_large"}, {"/deep", deep, "too_complex"},
 	} {
 		s.get(c.path, asMarkdown).html().is(c.html).variesOnAccept(1).fieldIs("X-Why", "fallback/"+c.reason)
 		s.head(c.path, asMarkdown).html()
 		s.get(c.path+".md?a=1").want(http.StatusTemporaryRedirect, "").fieldIs("Location", c.path+"?a=1").fieldIs("X-Why", "fallback/"+c.reason)
 	}
 	s.get("/signed", asBrowser).fieldLacks("Link", "alternate")
+	s.get("/signed", asMarkdown).markdown()
+	s.get("/signed.md", asMarkdown).markdown()
 	s.get("/guide", asMarkdown, "Cache-Control: no-transform").html().is(guide)
 }
 

@@ -98,6 +98,20 @@ func TestStackWordPress(t *testing.T) {
 	})
 }
 
+func TestStackWordPressWithPlainPermalinks(t *testing.T) {
+	t.Parallel()
+	variables := startWordPress(t)
+	runToEnd(t, commandIn(strings.TrimPrefix(variables[0], "ROOT="), nil, "php", "-r",
+		`$_SERVER['HTTP_HOST'] = 'localhost'; require 'wp-load.php'; $wp_rewrite->set_permalink_structure(''); flush_rewrite_rules(false);`))
+	s := startStack(t, "wordpress", "h1 h2", variables)
+	s.get("/llms.txt").lacks("Door codes", "Next year").
+		has("[Feeding for winter]("+s.base+"/index.md?p=", "[Visiting]("+s.base+"/index.md?page_id=", "Catching a swarm", "Miel d’été", "Hello world", "Sample Page")
+	s.wantLLMsTextToResolve()
+	s.wantFirst("bilby7704", "/?p=910")
+	s.wantFirst("walk them up a ramp", "/?p=")
+	s.readPage("/?p=900").lacks("wombat5582")
+}
+
 func readWordPress(s stack) {
 	const post = "/2024/feeding-for-winter/"
 	s.gunzipped(post, asBrowser).html().variesOnAccept(1).lacks("/_agent/").

@@ -115,7 +115,6 @@ const (
 	answerPage                    // to convert
 	answerUnchanged               // the held conversion is current
 	answerMissing
-	answerUntouchable // a page that must not be transformed
 )
 
 func (f *fetch) classify(status int, header http.Header) answer {
@@ -128,9 +127,6 @@ func (f *fetch) classify(status int, header http.Header) answer {
 			return answerMissing
 		}
 	case status == http.StatusOK && httpfield.IsPage(header):
-		if httpfield.NoTransform(header) {
-			return answerUntouchable
-		}
 		return answerPage
 	}
 	return answerOther

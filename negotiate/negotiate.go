@@ -29,6 +29,8 @@ type Decision struct {
 	Tokens, OriginalTokens int
 	// Status is the origin's, unless its answer was converted.
 	Status int
+	// Sent is the length of a 200 that was streamed to a client that did not ask for Markdown.
+	Sent int64
 	// Err is the cause of a fallback.
 	Err error
 }

@@ -79,8 +79,6 @@ func (f *fetch) negotiatedPolicy() capture.Policy {
 				return capture.Hold
 			case answerUnchanged, answerMissing:
 				return capture.Discard
-			case answerUntouchable:
-				return fallBack(errNoTransform, header)
 			default:
 				f.req.passStatus(status)
 				return capture.Forward

@@ -19,7 +19,7 @@ import (
 // address, and is not asked for again: it may be one that can be read only once.
 func (h *Handler) serveOwnPage(w http.ResponseWriter, req *Request, own *capture.Response, page url.URL) error {
 	header := own.Header()
-	convertible := httpfield.IsPage(header) && !httpfield.NoTransform(header)
+	convertible := httpfield.IsPage(header)
 	h.varyOnDestination(header)
 	switch accept := parseAccept(req.client.Header); {
 	case convertible && h.negotiates(req):

@@ -22,6 +22,9 @@ func (h *Handler) servePage(w http.ResponseWriter, req *Request) error {
 	if res.Status == 0 {
 		return req.passError(res, err)
 	}
+	if err == nil && res.Status == http.StatusOK {
+		req.Decision.Sent = res.Sent
+	}
 	return err
 }
 
@@ -76,7 +79,7 @@ func (h *Handler) markPage(req *Request, status int, header http.Header) bool {
 	}
 	if linked {
 		alternate := ""
-		if !httpfield.NoTransform(header) && req.Site.OffersTwin(req.URL.EscapedPath()) {
+		if req.Site.OffersTwin(req.URL.EscapedPath()) {
 			alternate = h.Twin(&req.URL)
 		}
 		addLink(header, alternate, `rel="alternate"; type="text/markdown"`, req.Site.Links(req.URL.EscapedPath()))

@@ -37,7 +37,6 @@ const (
 	reasonNotAsked    = "not_asked"
 	reasonUnsafeCache = "unsafe_cache"
 
-	reasonNoTransform   = "no_transform"
 	reasonTooLarge      = "too_large"
 	reasonTooSlow       = "too_slow"
 	reasonTooComplex    = "too_complex"
@@ -71,7 +70,6 @@ const (
 )
 
 var (
-	errNoTransform = errors.New("the response is marked no-transform")
 	errUndecodable = errors.New("the body cannot be decoded")
 )
 
@@ -83,8 +81,6 @@ func (req *Request) fallBack(cause error) {
 
 func fallbackReason(cause error) string {
 	switch {
-	case errors.Is(cause, errNoTransform):
-		return reasonNoTransform
 	case errors.Is(cause, capture.ErrTooLarge), errors.Is(cause, contentcoding.ErrTooLarge):
 		return reasonTooLarge
 	case errors.Is(cause, capture.ErrTooSlow):

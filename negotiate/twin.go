@@ -146,9 +146,6 @@ func (f *fetch) tryPage(w http.ResponseWriter) (status int, answered bool, err e
 			switch kind := f.classify(status, header); {
 			case kind == answerPage:
 				return capture.Hold
-			case kind == answerUntouchable:
-				unconverted = errNoTransform
-				return capture.Discard
 			case kind != answerOther, status < http.StatusMultipleChoices, httpfield.IsMissing(status),
 				httpfield.IsRedirect(status) && (f.ownOutranks(status) || !f.redirectTwin(status, header)):
 				return capture.Discard

@@ -73,7 +73,7 @@ func without(lines, unwanted []string) []string {
 
 func mayRevalidate(response http.Header) bool {
 	control := response["Cache-Control"]
-	return response["Set-Cookie"] == nil && !httpfield.Has(response["Vary"], "*") && !httpfield.NoTransform(response) &&
+	return response["Set-Cookie"] == nil && !httpfield.Has(response["Vary"], "*") &&
 		!httpfield.Has(control, "private") && !httpfield.Has(control, "no-store")
 }
 

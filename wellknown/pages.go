@@ -28,6 +28,8 @@ type Page struct {
 	LastMod time.Time
 	// NoTwin says that the page has no .md URL, though the site's others have.
 	NoTwin bool
+	// Mirror says that the page's original is on another site, so that the sitemap leaves it out.
+	Mirror bool
 }
 
 // listable returns the pages in order of path, each once, without any whose address is too long to list.
@@ -42,7 +44,7 @@ func (s Site) listable(pages []Page) []Page {
 // Sitemap returns /sitemap.xml and, for a large site, the parts under
 // /_agent/sitemap/ of which it is then the index, by path.
 func (s Site) Sitemap(pages []Page) map[string]*Document {
-	if pages = s.listable(pages); len(pages) <= sitemapPartSize {
+	if pages = slices.DeleteFunc(s.listable(pages), func(p Page) bool { return p.Mirror }); len(pages) <= sitemapPartSize {
 		return map[string]*Document{urlpath.Sitemap: s.sitemapFile("urlset", "url", pages)}
 	}
 	documents := map[string]*Document{}
@@ -77,8 +79,8 @@ func (s Site) LLMsText(pages []Page) map[string]*Document {
 	listed := make([]llms.Page, len(pages))
 	for i, page := range pages {
 		target := page.Path
-		if path, _, _ := strings.Cut(page.Path, "?"); s.Twins && !page.NoTwin && twin.Of(path) != "" {
-			target = twin.Of(path) + page.Path[len(path):]
+		if address := twin.OfAddress(page.Path); s.Twins && !page.NoTwin && address != "" {
+			target = address
 		}
 		listed[i] = llms.Page{Path: page.Path, URL: s.url(target), Title: page.Title, Description: page.Description}
 	}

@@ -64,6 +64,8 @@ type Response struct {
 	Status int
 	// Action is what became of the response, or 0 if the handler wrote nothing.
 	Action Action
+	// Sent is how many bytes of the body were streamed to the client.
+	Sent int64
 
 	client    http.ResponseWriter
 	policy    Policy
@@ -177,6 +179,7 @@ func (r *Response) Write(p []byte) (int, error) {
 		}
 	}
 	if r.streaming() {
+		r.Sent += int64(len(p))
 		return r.client.Write(p)
 	}
 	if r.drainLeft -= int64(len(p)); r.drainLeft < 0 {
@@ -189,7 +192,9 @@ func (r *Response) Write(p []byte) (int, error) {
 func (r *Response) ReadFrom(src io.Reader) (int64, error) {
 	r.WriteHeader(http.StatusOK)
 	if client, ok := r.client.(io.ReaderFrom); ok && r.streaming() {
-		return client.ReadFrom(src)
+		n, err := client.ReadFrom(src)
+		r.Sent += n
+		return n, err
 	}
 	return io.Copy(struct{ io.Writer }{r}, src)
 }

@@ -162,7 +162,7 @@ func TestShortMaintenanceDoesNotStopTheToolsForLong(t *testing.T) {
 func TestClientsContextStaysAwayFromTheOrigin(t *testing.T) {
 	withSite(t, func(t *testing.T, s *site) {
 		type user struct{}
-		s.fill(0)
+		s.set("/", page("Home", links("/a")))
 		c := s.crawl()
 		s.set("/a", func(w http.ResponseWriter, r *http.Request) {
 			page("A", fmt.Sprint("user:", r.Context().Value(user{}) != nil))(w, r)
@@ -176,9 +176,10 @@ func TestClientsContextStaysAwayFromTheOrigin(t *testing.T) {
 
 func TestRead(t *testing.T) {
 	withSite(t, func(t *testing.T, s *site) {
-		s.set("/", page("Home", links("/docs/", "/a.html", "/café")))
+		s.set("/", page("Home", links("/docs/", "/a.html", "/café", "/moved", "/to-secret", "/away", "/loop", "/alias", "/hidden", "/members", "/nope", "/docs/?sort=name", "/docs/?do=edit")+
+			`<a rel=nofollow href="/unfollowed.html">x</a><a data-method=post href="/frob">y</a>`))
 		s.set("/robots.txt", plain("User-agent: *\nDisallow: /closed\nDisallow: /a%2Cb"))
-		for _, path := range []string{"/docs/", "/a.html", "/café", "/unlinked.html", "/secret/x", "/closed", "/a,b", "/logout"} {
+		for _, path := range []string{"/docs/", "/a.html", "/café", "/unlinked.html", "/unfollowed.html", "/frob", "/secret/x", "/closed", "/a,b", "/logout"} {
 			s.set(path, page(path, "Text."))
 		}
 		s.set("/moved", redirectTo("/docs/"))
@@ -194,10 +195,12 @@ func TestRead(t *testing.T) {
 			"/docs/": "/docs/", "docs/\n": "/docs/", "https://EXAMPLE.com:443/docs/#top": "/docs/", "example.com/docs/": "/docs/",
 			"http://example.com": "/", "/docs/?utm_source=chat": "/docs/", "/moved": "/docs/",
 			"/café": "/caf%C3%A9", "/caf%c3%a9": "/caf%C3%A9",
-			"/index.md": "/", "/docs/index.md": "/docs/", "/a.html.md": "/a.html", "/a.md": "/a.html", "/unlinked.md": "/unlinked.html",
+			"/index.md": "/", "/docs/index.md": "/docs/", "/a.html.md": "/a.html", "/a.md": "/a.html", "/unfollowed.md": "/unfollowed.html",
+			"/docs/?sort=name": "/docs/?sort=name", "/docs/index.md?sort=%6eame": "/docs/?sort=name",
+			"/unlinked.html": NotLinked, "/unlinked.md": NotLinked, "/docs/?do=edit": Action, "/frob": Action, "/docs/?a=1;do=edit": BadAddress,
 
 			"/nope": NotFound, "/nope.md": NotFound, "/members": Refused, "/hidden": NoIndex, "/logout": Action, "/loop": Redirect,
-			"/docs/?page=2": HasQuery, "/_agent/mcp": NotHTML,
+			"/docs/?page=2": NotLinked, "/_agent/mcp": NotHTML,
 			"https://other.example/docs/": OtherSite, "//other.example/docs/": OtherSite, "https://example.com:8443/": OtherSite,
 			"https://example.com@other.example/": OtherSite, "file:///docs/": OtherSite, "/away": OtherSite,
 
@@ -213,7 +216,7 @@ func TestRead(t *testing.T) {
 			}
 		}
 		for _, r := range s.taken() {
-			if strings.Contains(r.uri, "secret/") || strings.Contains(r.uri, "closed") || r.uri == "/logout" {
+			if strings.Contains(r.uri, "secret/") || strings.Contains(r.uri, "closed") || strings.Contains(r.uri, "unlinked") || strings.Contains(r.uri, "do=") || r.uri == "/frob" || r.uri == "/logout" {
 				t.Errorf("asked for %s", r.uri)
 			}
 		}
@@ -221,12 +224,12 @@ func TestRead(t *testing.T) {
 	})
 }
 
-func TestReadKeepsToTheSitemap(t *testing.T) {
+func TestReadKeepsToWhatIsListedOrLinked(t *testing.T) {
 	withSite(t, func(t *testing.T, s *site) {
 		s.fill(3)
 		s.set("/sitemap.xml", slow(time.Second, urlset("/p/0", "/p/1")))
 		c := s.crawl(func(cfg *Config) { cfg.MaxPages = 2 })
-		for address, want := range map[string]Reason{"/": "/", "/p/1": "/p/1", "/p/1/": "/p/1", "/p/1.md": "/p/1", "/p/2": NotInSitemap} {
+		for address, want := range map[string]Reason{"/": "/", "/p/1": "/p/1", "/p/1/": "/p/1", "/p/1.md": "/p/1", "/p/2": "/p/2", "/p/3": NotLinked} {
 			if got := c.read(address); got != string(want) {
 				t.Errorf("%q gives %q, want %q", address, got, want)
 			}
@@ -268,7 +271,7 @@ func TestList(t *testing.T) {
 }
 
 func FuzzAddress(f *testing.F) {
-	for _, seed := range []string{"/a/../b%20c#d", "//example.com/%2e/é", "https://example.com/%252f", "/100%25", "/é%2fx"} {
+	for _, seed := range []string{"/a/../b%20c#d", "//example.com/%2e/é", "https://example.com/%252f", "/100%25", "/a?b=%2B+c&utm_x=1&=&d", "/é%2fx"} {
 		f.Add(seed)
 	}
 	c := New(newSite(f, "").config())

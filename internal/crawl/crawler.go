@@ -31,11 +31,13 @@ const (
 	secondLook = 10 * time.Minute
 )
 
-// Config describes a site and how to crawl it. Only Options, Exclude and Fingerprint may be zero.
+// Config describes a site and how to crawl it. Only Options, Home, Exclude and Fingerprint may be zero.
 type Config struct {
 	Options
 	// Origin is the site's public scheme and host.
 	Origin *url.URL
+	// Home is where the public part starts, as ParsePath gives it. Default: "/".
+	Home string
 	// Transport must ask as an anonymous visitor and remove content codings.
 	Transport http.RoundTripper
 	// Robots returns the site's robots.txt. It is asked often, so it should remember its answer a while.
@@ -61,6 +63,8 @@ type Crawler struct {
 	cfg   Config
 	basis string // of every conversion; a page stored under another is converted again
 	born  time.Time
+	// starts are the paths of Options.Start.
+	starts []string
 
 	policy   watched[policy]
 	home     atomic.Pointer[search.Page]
@@ -68,14 +72,19 @@ type Crawler struct {
 	refresh  chan struct{}
 	// delisted says that a page has left the index since the last pass.
 	delisted chan struct{}
-	// published says that the sitemaps have gained a page.
+	// published says that the site may have gained a page.
 	published chan struct{}
 	// nextReread is when a client may next have the sitemaps read, or nil for at once.
 	nextReread atomic.Pointer[time.Time]
-	hold       hold
-	clients    clientRequests
-	doubts     doubts
-	listing    listingCache
+	// nextWatch is when traffic may next have them read.
+	nextWatch atomic.Pointer[time.Time]
+	trails    trails
+	looks     looks
+	lookPace  pacer // only takeLooks uses it
+	hold      hold
+	clients   clientRequests
+	doubts    doubts
+	listing   listingCache
 
 	ready     chan struct{}
 	markReady func()
@@ -90,6 +99,7 @@ func New(cfg Config) *Crawler {
 		cfg.Exclude = func(string) bool { return false }
 	}
 	cfg.MaxPages = cmp.Or(cfg.MaxPages, defaultMaxPages)
+	cfg.Home = cmp.Or(cfg.Home, "/")
 	c := &Crawler{
 		cfg:       cfg,
 		basis:     digest([]byte(cfg.Fingerprint), []byte(cfg.Origin.String()), fmt.Append(nil, cfg.MaxSize)),
@@ -103,6 +113,12 @@ func New(cfg Config) *Crawler {
 	}
 	c.markReady = sync.OnceFunc(func() { close(c.ready) })
 	c.clients.init()
+	c.lookPace.crawler = c
+	c.nextWatch.Store(new(c.born.Add(watchGap(1))))
+	for _, start := range cfg.Start {
+		path, _ := ParsePath(start) // Validate has checked it
+		c.starts = append(c.starts, path)
+	}
 	c.identity.Store(new(identity))
 	for _, page := range cfg.Store.Pages() {
 		if page.Home && page.Digest != "" && !c.excluded(page.Path) {
@@ -151,6 +167,7 @@ func (c *Crawler) Run(ctx context.Context) {
 	c.clients.start(ctx)
 	defer func() {
 		c.clients.stop()
+		c.looks.drop()
 		c.policy.set(nil)
 		c.updateStatus(func(s *Status) { s.State, s.Queued, s.NextCrawl = stateStopped, 0, time.Time{} })
 	}()

@@ -14,8 +14,8 @@ import (
 // its stored answer stands.
 
 // mayDivert reports whether nothing but a link says that a path is a page.
-func mayDivert(pol *policy, v pageRequest, stored search.Page) bool {
-	return !v.home && !wasPage(stored) && !pol.sitemaps.lists(v.path)
+func (c *Crawler) mayDivert(pol *policy, v pageRequest, stored search.Page) bool {
+	return !v.home && !wasPage(stored) && !pol.sitemaps.lists(v.path) && !slices.Contains(c.starts, v.path)
 }
 
 // wasPage reports whether a path has ever answered with a page fit for the index.
@@ -37,7 +37,8 @@ func (c *Crawler) ledBack(page search.Page) bool {
 	target, _ := c.cfg.Store.Page(page.Target)
 	links, _ := c.cfg.Store.Links(page.Target) // the pass reports a store that fails
 	below, isAbove := strings.CutPrefix(page.Path, strings.TrimSuffix(page.Target, "/")+"/")
-	return target.Home || isAbove && below != "" || slices.Contains(links, page.Path)
+	return target.Home || isAbove && below != "" || strings.Contains(page.Target, "?") ||
+		slices.ContainsFunc(links, func(stored string) bool { return storedLink(stored).target == page.Path })
 }
 
 // noteDiverted stores a diverted path at once, or a reload could lose it. If the
@@ -49,10 +50,10 @@ func (p *pass) noteDiverted(ctx context.Context, found *finding) error {
 		return err
 	}
 	place := page.Skip + page.Target
-	if p.ordinaryPlaces[place] || page.Target == "/" || page.Target != "" && page.Target == p.visited["/"].redirect || c.closed(p.policy, "/") != "" {
+	if p.ordinaryPlaces[place] || page.Target == c.cfg.Home || page.Target != "" && page.Target == p.visited[c.cfg.Home].redirect || c.closed(p.policy, c.cfg.Home) != "" {
 		return nil
 	}
-	home := p.examine(ctx, pageRequest{path: "/", home: true})
+	home := p.examine(ctx, pageRequest{path: c.cfg.Home, home: true})
 	if home != nil && home.page.Skip+home.page.Target == place {
 		page.Diverted = false
 		return c.save(found)

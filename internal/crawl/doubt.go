@@ -3,7 +3,6 @@ package crawl
 import (
 	"context"
 	"maps"
-	"net/url"
 	"slices"
 	"sync"
 	"time"
@@ -40,7 +39,7 @@ func (c *Crawler) Page(path string) Page {
 // is in the index, it is quoted no more until it has been checked, which starts at once.
 // It returns the path as the index spells it, or "".
 func (c *Crawler) Doubt(asked string) string {
-	path, _ := cleanPath(&url.URL{Path: plainPath(asked), RawPath: asked})
+	path, _ := cleanAddress(pathURL(asked))
 	pol := c.policy.get()
 	if pol == nil || !c.Lists(path) {
 		return ""

@@ -11,6 +11,7 @@ import (
 
 	"example.org/agentready/internal/httpfield"
 	"example.org/agentready/internal/markdown"
+	"example.org/agentready/internal/markdownfile"
 	"example.org/agentready/internal/pagekind"
 	"example.org/agentready/internal/search"
 )
@@ -40,6 +41,8 @@ type finding struct {
 	doc      *markdown.Document
 	content  search.Content
 	traits   pagekind.Traits
+	// leadsOn says that the page has gained a link that a pass may want.
+	leadsOn bool
 	// alias and private are of use for the home page.
 	alias   string
 	private bool
@@ -50,7 +53,7 @@ func (f *finding) skip(reason Reason) { f.page.Skip = string(reason) }
 
 // contends reports whether a page is fit for the index, though another may stand in for it.
 func contends(page search.Page) bool {
-	return page.Listed() || Reason(page.Skip) == Duplicate || Reason(page.Skip) == NotCanonical
+	return page.Listed() || Reason(page.Skip) == Duplicate || Reason(page.Skip) == NotCanonical || Reason(page.Skip) == NotInSitemap
 }
 
 // A response is the part of an answer that judging needs.
@@ -66,7 +69,7 @@ type response struct {
 // for it is the caller's to say.
 func (c *Crawler) examine(ctx context.Context, request requester, pol *policy, v pageRequest) (*finding, error) {
 	stored, _ := c.cfg.Store.Page(v.path)
-	divertible := mayDivert(pol, v, stored)
+	divertible := c.mayDivert(pol, v, stored)
 	if stored.Diverted && divertible && !v.anew {
 		return c.replay(stored), nil
 	}
@@ -86,7 +89,7 @@ func (c *Crawler) examine(ctx context.Context, request requester, pol *policy, v
 	var resp response
 	read := func(r *http.Response, sent time.Time) (err error) {
 		f.page.Checked = sent
-		resp, err = c.readResponse(r)
+		resp, err = c.readResponse(f.address, r)
 		if r.StatusCode == http.StatusNotModified && !conditional {
 			return errors.New("status 304 to a request without validators")
 		}
@@ -94,7 +97,7 @@ func (c *Crawler) examine(ctx context.Context, request requester, pol *policy, v
 	}
 	err := request(ctx, f.address, header.Clone(), read)
 	if err == nil && v.home && httpfield.IsRedirect(resp.status) {
-		if to := c.homeWithQuery(pol, f.address, resp.header.Get("Location")); to != nil {
+		if to := c.homeWithSession(pol, f, resp.header.Get("Location")); to != nil {
 			f.address = to
 			err = request(ctx, to, header, read)
 		}
@@ -117,39 +120,41 @@ func (c *Crawler) examine(ctx context.Context, request requester, pol *policy, v
 	return f, err
 }
 
-// homeWithQuery returns where a home page redirects, if that is an open address
-// with a query string, such as /?lang=en. Without that page there are no links to follow.
-func (c *Crawler) homeWithQuery(pol *policy, from *url.URL, location string) *url.URL {
-	to, err := from.Parse(location)
-	if err != nil || to.RawQuery == "" || !c.isOwn(to) {
+// homeWithSession returns where a home page redirects, if that is itself with a
+// session's ID. Without that page there are no links to follow.
+func (c *Crawler) homeWithSession(pol *policy, f *finding, location string) *url.URL {
+	to, err := f.address.Parse(location)
+	if err != nil || to.RawQuery == f.address.RawQuery {
 		return nil
 	}
-	path, ok := cleanPath(to)
-	if !ok || pagekind.IsSignIn(path) || c.closed(pol, path) != "" || !pol.robots.Allowed(path+"?"+to.RawQuery) {
-		return nil
-	}
-	address := c.pageURL(path)
+	address := *f.address
 	address.RawQuery = to.RawQuery
-	return address
+	if path, own := c.ownPath(pol, to); !own || path != f.page.Path || !pol.robots.Allowed(address.RequestURI()) {
+		return nil
+	}
+	return &address
 }
 
-func (c *Crawler) readResponse(r *http.Response) (response, error) {
+func (c *Crawler) readResponse(address *url.URL, r *http.Response) (response, error) {
 	resp := response{status: r.StatusCode, header: r.Header}
 	if r.StatusCode != http.StatusOK {
 		return resp, nil
 	}
-	if !httpfield.IsHTML(r.Header) {
+	limit := c.cfg.MaxSize
+	if markdownfile.Is(address.Path, r.Header) {
+		limit = min(limit, markdownfile.MaxSize)
+	} else if !httpfield.IsHTML(r.Header) {
 		resp.unread = NotHTML
 		return resp, nil
 	}
 	var body bytes.Buffer
-	if r.ContentLength <= c.cfg.MaxSize {
+	if r.ContentLength <= limit {
 		body.Grow(int(max(r.ContentLength, 0)) + bytes.MinRead)
-		if _, err := body.ReadFrom(io.LimitReader(r.Body, c.cfg.MaxSize+1)); err != nil {
+		if _, err := body.ReadFrom(io.LimitReader(r.Body, limit+1)); err != nil {
 			return resp, err
 		}
 	}
-	if resp.body = body.Bytes(); max(r.ContentLength, int64(body.Len())) > c.cfg.MaxSize {
+	if resp.body = body.Bytes(); max(r.ContentLength, int64(body.Len())) > limit {
 		resp.unread = TooLarge
 	}
 	return resp, nil

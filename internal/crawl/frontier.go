@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"example.org/agentready/internal/pagekind"
 )
 
 // Limits on paths found in links, which a program can make up without end.
@@ -26,10 +28,17 @@ var (
 	dated    = regexp.MustCompile(`/(2[01]\d\d)[/-](0?[1-9]|1[0-2])([/-]|$)`)
 )
 
-// shape is a path without its numbers and identifiers.
-func shape(path string) string { return numbered.ReplaceAllLiteralString(plainPath(path), "#") }
+// shape is a path without its numbers, its identifiers and its query's values.
+func shape(path string) string {
+	names := []string{numbered.ReplaceAllLiteralString(plainPath(path), "#")}
+	for _, parameter := range parametersOf(path) {
+		names = append(names, parameter.Name)
+	}
+	return strings.Join(names, "?")
+}
 
 func looksEndless(path string) bool {
+	path, _, _ = strings.Cut(path, "?")
 	segments := strings.Split(strings.Trim(path, "/"), "/")
 	if len(segments) > maxSegments {
 		return true
@@ -67,17 +76,19 @@ type frontier struct {
 func (f *frontier) len() int { return len(f.first) + len(f.last) }
 
 // addLinks queues the paths that a page is the first to link to, and returns
-// how many it left out as endless.
-func (f *frontier) addLinks(from lead, paths []string) (endless int) {
+// those that it left out as endless.
+func (f *frontier) addLinks(from lead, paths []string) (endless []string) {
 	shapes := make([]string, len(paths))
 	barren := from.barren + 1
+	inList := pagekind.IsPaged(pathURL(from.path))
 	for i, path := range paths {
-		if shapes[i] = shape(path); f.shapes[shapes[i]] == 0 {
+		// A list goes on for as long as it has new items.
+		if shapes[i] = shape(path); f.shapes[shapes[i]] == 0 || inList && !pagekind.IsPaged(pathURL(path)) {
 			barren = 0
 		}
 	}
 	if barren > maxBarrenHops {
-		return len(paths)
+		return paths
 	}
 	for i, path := range paths {
 		queue := &f.first
@@ -91,7 +102,7 @@ func (f *frontier) addLinks(from lead, paths []string) (endless int) {
 		f.shapes[shapes[i]]++
 		*queue = append(*queue, lead{path, barren})
 	}
-	return 0
+	return nil
 }
 
 func (f *frontier) next() lead {

@@ -5,10 +5,13 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
+	"path"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"example.org/agentready/internal/markdown"
+	"example.org/agentready/internal/markdownfile"
 	"example.org/agentready/internal/pagekind"
 	"example.org/agentready/internal/search"
 )
@@ -19,9 +22,6 @@ const (
 	maxDescription = 600
 	maxETag        = 200
 )
-
-// maxQueryLinks of a page are counted: enough to tell a site that has no other kind.
-const maxQueryLinks = 20
 
 func (c *Crawler) judgeRedirect(pol *policy, location string, f *finding) {
 	from := f.address
@@ -35,7 +35,7 @@ func (c *Crawler) judgeRedirect(pol *policy, location string, f *finding) {
 	}
 	target, own := c.ownPath(pol, to)
 	switch {
-	case pagekind.IsSignIn(to.Path) && !pagekind.IsSignIn(from.Path):
+	case pagekind.IsSignInAt(to) && !pagekind.IsSignInAt(from):
 		f.skip(SignIn)
 	case own && target != f.page.Path:
 		f.skip(Redirect)
@@ -43,7 +43,7 @@ func (c *Crawler) judgeRedirect(pol *policy, location string, f *finding) {
 	case own:
 		f.skip(NotFound)
 	case c.isOwn(to):
-		f.skip(HasQuery)
+		f.skip(BadAddress)
 	default:
 		f.skip(OtherSite)
 	}
@@ -64,7 +64,7 @@ func (c *Crawler) judgePage(ctx context.Context, pol *policy, v pageRequest, res
 
 	contentType := resp.header.Get("Content-Type")
 	if resp.status == http.StatusOK {
-		f.page.Source = SourceOf(resp.body, resp.header)
+		f.page.Source, f.page.Stamp = SourceOf(resp.body, resp.header), stampOf(resp.header, int64(len(resp.body)))
 	}
 	if resp.status == http.StatusNotModified || f.page.Source == v.known.Source {
 		checked, robots := f.page.Checked, pagekind.Read(nil, resp.header)
@@ -75,12 +75,15 @@ func (c *Crawler) judgePage(ctx context.Context, pol *policy, v pageRequest, res
 			f.page.Skip, f.page.Title, f.page.Description = string(NoIndex), "", ""
 		}
 		if resp.status == http.StatusOK {
-			f.page.ETag, f.page.Modified = caching.etag, caching.modified
+			f.page.ETag, f.page.Modified, f.page.Stamp = caching.etag, caching.modified, stampOf(resp.header, int64(len(resp.body)))
 		}
 		return nil
 	}
 	f.page.ETag, f.page.Modified = caching.etag, caching.modified
 
+	if f.page.File = markdownfile.Is(f.address.Path, resp.header); f.page.File {
+		resp.body, contentType = markdownfile.HTML(resp.body, contentType), markdownfile.ContentType
+	}
 	m := readMarkup(resp.body, contentType)
 	if m.refresh != "" {
 		if c.judgeRedirect(pol, m.refresh, f); f.reason() != NotFound { // which a refresh to itself is taken for
@@ -92,7 +95,7 @@ func (c *Crawler) judgePage(ctx context.Context, pol *policy, v pageRequest, res
 	f.page.NoSnippet = f.traits.NoSnippet
 	err := c.judgeContent(ctx, pol, v, markdown.Page{HTML: resp.body, ContentType: contentType, URL: f.address}, f)
 	if reason := f.reason(); reason != SoftNotFound && reason != SignIn {
-		c.followMarkup(pol, m, f)
+		c.followMarkup(pol, c.withDocsify(pol, m, resp.body, f), f)
 	}
 	return err
 }
@@ -132,7 +135,7 @@ func (c *Crawler) judgeContent(ctx context.Context, pol *policy, v pageRequest, 
 		f.skip(SoftNotFound)
 	case doc.Shell:
 		f.skip(NeedsScripts)
-	case f.traits.Password && len(doc.Body) < shortPage && (!pol.homePassword || pagekind.IsSignIn(v.path)):
+	case f.traits.Password && len(doc.Body) < shortPage && (!pol.homePassword || pagekind.IsSignInAt(f.address)):
 		f.skip(SignIn)
 	}
 	if f.page.Listed() || v.home {
@@ -151,10 +154,11 @@ func (c *Crawler) followMarkup(pol *policy, m markup, f *finding) {
 		base = u
 	}
 	if canonical, err := base.Parse(m.canonical); m.canonical != "" && err == nil && isWeb(canonical) {
-		if f.page.Home {
+		// A mirror's original lies in some folder of another host, which is not a name for this one.
+		if f.page.Home && strings.HasPrefix(f.address.Path, canonical.Path[:strings.LastIndexByte(canonical.Path, '/')+1]) {
 			f.alias = canonical.Host
 			pol = &policy{alias: f.alias}
-		} else if f.page.Listed() {
+		} else if f.page.Listed() && !f.page.Home {
 			c.judgeCanonical(pol, canonical, f)
 		}
 	}
@@ -169,48 +173,56 @@ func (c *Crawler) followMarkup(pol *policy, m markup, f *finding) {
 		}
 		return ""
 	})
-	if !f.traits.NoFollow {
-		f.content.Links = c.ownLinks(pol, base, m.links)
+	if f.traits.NoFollow {
+		if !contends(f.page) {
+			return
+		}
+		for i := range m.links {
+			if m.links[i].kind != linkActing {
+				m.links[i].kind = linkUnfollowed
+			}
+		}
 	}
+	if f.doc != nil {
+		m.links = append(m.links, linksInMarkdown(f.doc.Body)...)
+	}
+	f.content.Links = c.ownLinks(pol, base, m.links)
+	below := strings.TrimSuffix(f.page.Path, "/") + "/"
+	f.page.Hub = slices.ContainsFunc(f.content.Links, func(stored string) bool {
+		rest, isBelow := strings.CutPrefix(storedLink(stored).target, below)
+		return isBelow && rest != "" && rest[0] != '?'
+	})
 }
 
-// ownLinks returns the distinct paths that links lead to on this site. Those
-// with a query end in "?" and its digest, so that a pass can count them.
-func (c *Crawler) ownLinks(pol *policy, base *url.URL, links []string) (own []string) {
-	seen := make(map[string]bool)
-	queries := 0
-	for _, link := range links {
-		u, err := base.Parse(link)
-		if err != nil {
-			continue
+// withDocsify gives a docsify shell, or one of its files, the links that a browser would find there.
+func (c *Crawler) withDocsify(pol *policy, m markup, html []byte, f *finding) markup {
+	if !f.page.File {
+		if folder, files := docsifyFiles(html, f.address); folder != nil && (f.doc == nil || f.doc.Shell || len(f.doc.Body) < shortPage) {
+			f.page.Files, _ = c.ownPath(pol, folder)
+			m.links = append(m.links, files...)
 		}
-		query := u.RawQuery
-		u.RawQuery = ""
-		path, ok := c.ownPath(pol, u)
-		if query != "" {
-			path += "?" + digest([]byte(query))
+	} else if folder := docsifyFolder(c.cfg.Store, f.page.Path); folder != "" {
+		for i := range m.links {
+			m.links[i].target = docsifyLink(folder, m.links[i].target)
 		}
-		if !ok || seen[path] || query != "" && queries == maxQueryLinks {
-			continue
-		}
-		if seen[path], own = true, append(own, path); query != "" {
-			queries++
+		if strings.HasPrefix(path.Base(f.page.Path), "_") && f.page.Listed() {
+			f.skip(Navigation)
 		}
 	}
-	return own
+	return m
 }
 
 func (c *Crawler) judgeCanonical(pol *policy, canonical *url.URL, f *finding) {
 	target, own := c.ownPath(pol, canonical)
-	switch path, _ := cleanPath(canonical); {
+	switch path, _ := cleanAddress(canonical); {
 	case path == f.page.Path: // itself, under whatever name
-	case path == "/": // a template's mistake; a true copy of the home page is found as a duplicate
+	case path == "/", path == c.cfg.Home: // a template's mistake; a true copy of the home page is found as a duplicate
 	case own && c.excluded(target):
 		f.skip(Excluded)
 	case own:
 		f.page.Target = target
-	case canonical.RawQuery == "":
-		f.skip(CopyOfOutside)
+	default:
+		f.page.Mirror = !c.isOwn(canonical)
 	}
 }
 

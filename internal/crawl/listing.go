@@ -15,6 +15,8 @@ type Page struct {
 	Description string
 	// Modified is zero unless the origin gave a believable date.
 	Modified time.Time
+	// Mirror says that the page names one on another site as its original.
+	Mirror bool
 }
 
 // Listing is the index's pages at one moment. It must not be modified.
@@ -55,7 +57,7 @@ func (c *Crawler) Listing() *Listing {
 			if page.Checked.Before(c.born) {
 				page.Description = ""
 			}
-			pages = append(pages, Page{page.Path, page.Title, page.Description, page.Modified})
+			pages = append(pages, Page{page.Path, page.Title, page.Description, page.Modified, page.Mirror})
 		}
 	}
 	if cache.current == nil {

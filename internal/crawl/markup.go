@@ -22,7 +22,7 @@ type markup struct {
 	base, canonical string
 	// refresh is where the page sends its visitor at once.
 	refresh string
-	links   []string
+	links   []link
 }
 
 var immediateRefresh = regexp.MustCompile(`(?i)^\s*[01](?:\.\d*)?\s*[;,]\s*(?:url\s*=\s*)?['"]?([^'"]+)`)
@@ -30,7 +30,7 @@ var immediateRefresh = regexp.MustCompile(`(?i)^\s*[01](?:\.\d*)?\s*[;,]\s*(?:ur
 func readMarkup(page []byte, contentType string) markup {
 	var m markup
 	text := bytes.NewReader(htmltext.Decode(page, contentType))
-	seen := make(map[string]bool)
+	seen := make(map[link]bool)
 	for tokens := html.NewTokenizer(text); ; {
 		kind := tokens.Next()
 		if kind == html.ErrorToken {
@@ -42,9 +42,9 @@ func readMarkup(page []byte, contentType string) markup {
 		name, _ := tokens.TagName()
 		switch tag := atom.Lookup(name); tag {
 		case atom.A, atom.Area, atom.Frame:
-			if link := readAttributes(tokens).link(); link != "" && !seen[link] && len(m.links) < maxLinks {
-				seen[link] = true
-				m.links = append(m.links, link)
+			if l := readAttributes(tokens).link(); l.target != "" && !seen[l] && len(m.links) < maxLinks {
+				seen[l] = true
+				m.links = append(m.links, l)
 			}
 		case atom.Base, atom.Link, atom.Meta:
 			m.addElement(tag, readAttributes(tokens))
@@ -58,6 +58,8 @@ func (m *markup) addElement(tag atom.Atom, a attributes) {
 		m.base = a.href
 	case tag == atom.Link && m.canonical == "" && slices.Contains(strings.Fields(a.rel), "canonical"):
 		m.canonical = a.href
+	case tag == atom.Link && a.isSequel() && a.link().target != "" && len(m.links) < maxLinks:
+		m.links = append(m.links, a.link())
 	case tag == atom.Meta && a.name == "refresh":
 		if match := immediateRefresh.FindStringSubmatch(a.content); match != nil {
 			m.refresh = strings.TrimSpace(match[1])
@@ -68,8 +70,10 @@ func (m *markup) addElement(tag atom.Atom, a attributes) {
 type attributes struct {
 	href, content string
 	rel, name     string // in lower case
-	// forbidden marks a link that is not to be followed.
-	forbidden bool
+	// forbidden marks a link that is not to be followed, and acting one that is not even to be read.
+	forbidden, acting bool
+	// translated marks a link with a language, and typed one with a media type.
+	translated, typed bool
 }
 
 func readAttributes(tokens *html.Tokenizer) attributes {
@@ -78,8 +82,14 @@ func readAttributes(tokens *html.Tokenizer) attributes {
 		var key, value []byte
 		key, value, more = tokens.TagAttr()
 		value = bytes.TrimSpace(value)
-		a.forbidden = a.forbidden || pagekind.ForbidsLink(string(key), string(value))
+		if pagekind.ForbidsLink(string(key), string(value)) {
+			a.forbidden, a.acting = true, a.acting || string(key) != "rel" && string(key) != "download"
+		}
 		switch string(key) {
+		case "hreflang":
+			a.translated = true
+		case "type":
+			a.typed = !bytes.EqualFold(value, []byte("text/html"))
 		case "href", "src":
 			a.href = string(value)
 		case "content":
@@ -93,11 +103,20 @@ func readAttributes(tokens *html.Tokenizer) attributes {
 	return a
 }
 
-// link returns the address to follow, without its fragment, or "".
-func (a attributes) link() string {
-	if a.forbidden {
-		return ""
+func (a attributes) isSequel() bool {
+	return !a.typed && (a.translated || slices.Contains(strings.Fields(a.rel), "next"))
+}
+
+// link leaves out the address's fragment.
+func (a attributes) link() link {
+	target, _, _ := strings.Cut(a.href, "#")
+	switch {
+	case a.acting:
+		return link{linkActing, target}
+	case a.forbidden:
+		return link{linkUnfollowed, target}
+	case a.isSequel():
+		return link{linkSequel, target}
 	}
-	link, _, _ := strings.Cut(a.href, "#")
-	return link
+	return link{linkPlain, target}
 }

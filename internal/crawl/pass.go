@@ -2,12 +2,13 @@ package crawl
 
 import (
 	"context"
-	"strings"
+	"slices"
 	"time"
 
 	"example.org/agentready/internal/pagekind"
 	"example.org/agentready/internal/redirect"
 	"example.org/agentready/internal/search"
+	"example.org/agentready/internal/twin"
 )
 
 const (
@@ -33,15 +34,22 @@ type pass struct {
 	started time.Time
 
 	frontier frontier
-	seen     map[string]bool    // queued or turned down
-	queries  map[string]bool    // links that were only counted
+	seen     map[string]Reason  // why a link was turned down, or "" if it was queued
 	visited  map[string]outcome // what the store keeps after the pass
 	digests  map[string]bool    // of the listed pages
+	// learnt are the parameters that name a page by the site's own word, and
+	// unnamed the links that wait for one.
+	learnt  map[string]bool
+	unnamed []link
+	// misses are kept by shape; see spareMisses.
+	misses map[string]int
+	// onTrial are linked paths that the sitemap lacks, and that are indexed only if they lead into a part.
+	onTrial map[string]bool
 	// ordinaryPlaces are where diverted paths led while the home page did not.
 	ordinaryPlaces map[string]bool
 
 	listed, failed, failedInARow int
-	skipped                      map[Reason]int
+	left                         leftOut
 	truncated                    bool
 	lastFailure                  error
 }
@@ -55,8 +63,9 @@ type outcome struct {
 func newPass(c *Crawler, r *round) *pass {
 	p := &pass{
 		crawler: c, round: r, pace: pacer{crawler: c}, started: time.Now(),
-		seen: make(map[string]bool), queries: make(map[string]bool), ordinaryPlaces: make(map[string]bool),
-		visited: make(map[string]outcome), digests: make(map[string]bool), skipped: make(map[Reason]int),
+		seen: make(map[string]Reason), learnt: make(map[string]bool), misses: make(map[string]int), onTrial: make(map[string]bool),
+		ordinaryPlaces: make(map[string]bool),
+		visited:        make(map[string]outcome), digests: make(map[string]bool), left: newLeftOut(),
 	}
 	p.frontier = frontier{shapes: make(map[string]int), limit: c.maxVisits()}
 	return p
@@ -69,13 +78,16 @@ func (c *Crawler) maxVisits() int { return visitsPerPage*c.cfg.MaxPages + spareV
 func (p *pass) run(ctx context.Context) error {
 	c := p.crawler
 	c.updateStatus(func(s *Status) { s.State, s.NextCrawl = stateCrawling, time.Time{} })
+	c.trails.begin()
 	if err := p.prepare(ctx); err != nil {
 		return err
 	}
 	reported := time.Now()
 	for p.frontier.len() > 0 && p.listed < c.cfg.MaxPages && len(p.visited) < c.maxVisits() {
 		c.updateStatus(func(s *Status) { s.Queued = p.frontier.len() })
-		if err := p.visit(ctx, p.frontier.next(), 0); err != nil {
+		if next := p.frontier.next(); p.isSpent(next.path) {
+			p.skip(Endless, next.path)
+		} else if err := p.visit(ctx, next, 0); err != nil {
 			return err
 		}
 		if p.failing() {
@@ -90,9 +102,11 @@ func (p *pass) run(ctx context.Context) error {
 		}
 	}
 	p.truncated = p.frontier.len() > 0 || p.frontier.overflowed
+	defer c.amendPolicy(func(pol *policy) { pol.walked = p.started })
 	if p.policy.sitemaps.err != nil {
 		return nil
 	}
+	c.trails.end()
 	return p.removeUnless(func(path string) bool { _, ok := p.visited[path]; return ok })
 }
 
@@ -100,7 +114,7 @@ func (p *pass) run(ctx context.Context) error {
 func (p *pass) admits(path string) bool {
 	reason := p.crawler.barred(p.policy, path)
 	if reason != "" {
-		p.skipped[reason]++
+		p.skip(reason, path)
 	}
 	return reason == ""
 }
@@ -108,53 +122,10 @@ func (p *pass) admits(path string) bool {
 // barred returns why a path may not be asked for, or "".
 func (c *Crawler) barred(pol *policy, path string) Reason {
 	reason := c.closed(pol, path)
-	if reason == "" && pagekind.IsBinaryAsset(path) {
+	if reason == "" && pagekind.IsBinaryAsset(plainPath(path)) {
 		return NotHTML
 	}
 	return reason
-}
-
-// follow queues a page's links, unless the origin has a sitemap, or may have.
-func (p *pass) follow(from lead, links []string) {
-	if p.policy.sitemaps.binding() {
-		return
-	}
-	var fresh []string
-	for _, path := range links {
-		if _, visited := p.visited[path]; visited || p.seen[path] {
-			continue
-		}
-		if strings.Contains(path, "?") {
-			p.countQuery(path)
-			continue
-		}
-		if len(p.seen) >= linksPerVisit*p.crawler.maxVisits() {
-			p.frontier.overflowed = true
-			break
-		}
-		path = strings.Clone(path) // or it would hold all the page's links
-		p.seen[path] = true
-		switch {
-		case !p.admits(path):
-		case pagekind.IsAction(plainPath(path)):
-			p.skipped[Action]++
-		case looksEndless(path):
-			p.skipped[Endless]++
-		default:
-			fresh = append(fresh, path)
-		}
-	}
-	if endless := p.frontier.addLinks(from, fresh); endless > 0 {
-		p.skipped[Endless] += endless
-	}
-}
-
-// countQuery keeps links with a query apart from the others, which a shop's filters would crowd out.
-func (p *pass) countQuery(link string) {
-	if !p.queries[link] && len(p.queries) < p.crawler.maxVisits() {
-		p.queries[strings.Clone(link)] = true
-		p.skipped[HasQuery]++
-	}
 }
 
 // visit brings one path up to date, and first the path that it redirects or defers to.
@@ -185,7 +156,7 @@ func (p *pass) visit(ctx context.Context, l lead, hops int) error {
 		return ctx.Err()
 	}
 
-	if _, done := p.visited[page.Target]; !done && page.Target != "" && hops < redirect.Max && p.mayGoTo(page.Target) {
+	if _, done := p.visited[page.Target]; !done && page.Target != "" && hops < redirect.Max && p.mayGoTo(page) {
 		if err := p.visit(ctx, lead{page.Target, l.barren + 1}, hops+1); err != nil {
 			return err
 		}
@@ -216,7 +187,10 @@ func (p *pass) finish(l lead, page search.Page, found *finding) error {
 		}
 	}
 	p.count(page)
-	if p.policy.sitemaps.found {
+	if p.visited[l.path].redirect == "" {
+		p.noteYield(l.path, page.Listed())
+	}
+	if Reason(page.Skip) == NotInSitemap {
 		return nil
 	}
 	links, err := c.cfg.Store.Links(l.path)
@@ -229,8 +203,17 @@ func (p *pass) isCurrent(stored search.Page) bool {
 		!stored.Checked.Before(p.round.since) && !stored.Checked.After(time.Now())
 }
 
-func (p *pass) mayGoTo(path string) bool {
-	return p.admits(path) && (!pagekind.IsAction(plainPath(path)) || p.policy.sitemaps.found)
+// mayGoTo reports whether to visit the path that a page redirects or defers to.
+func (p *pass) mayGoTo(from search.Page) bool {
+	c, path := p.crawler, from.Target
+	c.trails.note(link{linkPlain, path}, from.Path)
+	if contends(from) {
+		p.learn(path)
+	}
+	if p.onTrial[from.Path] && !p.isOpen(path) && !p.policy.sitemaps.lists(path) {
+		p.onTrial[path] = true
+	}
+	return p.admits(path) && p.namesPage(path) && (!c.acts(path) || p.policy.sitemaps.lists(from.Path) || p.policy.sitemaps.lists(path))
 }
 
 // examine returns nil after a failure, which leaves the stored page as it is.
@@ -257,6 +240,13 @@ func (p *pass) verdict(page search.Page) Reason {
 	if !contends(page) {
 		return Reason(page.Skip)
 	}
+	if p.onTrial[page.Path] && !page.Hub && !p.policy.sitemaps.lists(page.Path) {
+		return NotInSitemap
+	}
+	// The Markdown that a site offers beside a page is that page.
+	if page.File && slices.ContainsFunc(twin.Pages(page.Path), func(path string) bool { return p.visited[path].listed || p.policy.sitemaps.lists(path) }) {
+		return Duplicate
+	}
 	target := page.Target
 	for range redirect.Max {
 		if p.visited[target].listed {
@@ -277,7 +267,7 @@ func (p *pass) count(page search.Page) {
 			p.crawler.identify()
 		}
 		p.digests[page.Digest] = true
-	} else if p.skipped[Reason(page.Skip)]++; Reason(page.Skip) == Redirect {
+	} else if p.skip(Reason(page.Skip), page.Path); Reason(page.Skip) == Redirect {
 		result.redirect = page.Target
 	}
 	p.visited[page.Path] = result

@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"strings"
 	"unicode"
+
+	"example.org/agentready/internal/pagekind"
 )
 
 // maxPathBytes is the sitemap protocol's limit for a whole address.
@@ -31,6 +33,34 @@ func cleanPath(u *url.URL) (string, bool) {
 	return escaped, len(escaped) <= maxPathBytes
 }
 
+// cleanAddress is cleanPath with the query, less what only tracks the visitor.
+// That is what this package calls a page's path.
+func cleanAddress(u *url.URL) (string, bool) {
+	clean, ok := cleanPath(u)
+	separator := "?"
+	for member := range strings.FieldsFuncSeq(u.RawQuery, func(r rune) bool { return r == '&' }) {
+		if strings.Contains(member, ";") { // some servers part a query there
+			return "", false
+		}
+		if pagekind.Parameters(member)[0].Role() == pagekind.Tracks {
+			continue
+		}
+		for _, part := range strings.SplitN(member, "=", 2) {
+			plain, err := url.QueryUnescape(part)
+			if err != nil || strings.ContainsFunc(plain, unicode.IsControl) {
+				return "", false
+			}
+			clean += separator + strings.ReplaceAll(escapePath(plain, queryDelimiters), "%20", "+")
+			separator = "="
+		}
+		separator = "&"
+	}
+	return clean, ok && len(clean) <= maxPathBytes
+}
+
+// queryDelimiters stand bare in a parameter, as wikis write them.
+const queryDelimiters = "!$()*,:@"
+
 // subDelimiters may stand bare in a path (RFC 3986, section 3.3), and browsers leave them so.
 const subDelimiters = "!$&'()*+,=:@"
 
@@ -48,14 +78,22 @@ func escapePath(plain, keep string) string {
 	return string(escaped)
 }
 
-// plainPath undoes escapePath.
+// plainPath undoes escapePath, and leaves out the query.
 func plainPath(escaped string) string {
+	escaped, _, _ = strings.Cut(escaped, "?")
 	plain, _ := url.PathUnescape(escaped)
 	return plain
 }
 
 func (c *Crawler) pageURL(escaped string) *url.URL {
-	return &url.URL{Scheme: c.cfg.Origin.Scheme, Host: c.cfg.Origin.Host, Path: plainPath(escaped), RawPath: escaped}
+	u := pathURL(escaped)
+	u.Scheme, u.Host = c.cfg.Origin.Scheme, c.cfg.Origin.Host
+	return u
+}
+
+func pathURL(escaped string) *url.URL {
+	escaped, query, _ := strings.Cut(escaped, "?")
+	return &url.URL{Path: plainPath(escaped), RawPath: escaped, RawQuery: query}
 }
 
 func (c *Crawler) excluded(escaped string) bool { return c.cfg.Exclude(plainPath(escaped)) }
@@ -91,15 +129,9 @@ func (c *Crawler) parseAddress(text string) (address, error) {
 	if !c.isOwn(u) || u.User != nil {
 		return address{}, &Refusal{OtherSite}
 	}
-	clean, ok := cleanPath(u)
+	clean, ok := cleanAddress(u)
 	if !ok {
 		return address{}, &Refusal{BadAddress}
-	}
-	// Chat assistants add utm_source to the links they cite.
-	for parameter := range strings.SplitSeq(u.RawQuery, "&") {
-		if parameter != "" && !strings.HasPrefix(parameter, "utm_") {
-			return address{}, &Refusal{HasQuery}
-		}
 	}
 	return address{clean, u.Fragment}, nil
 }

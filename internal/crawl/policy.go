@@ -33,6 +33,8 @@ type policy struct {
 	missing *markdown.Document
 	// sitemaps is nil until they have been read.
 	sitemaps *sitemaps
+	// walked is when the last pass that got through began. Until then, not all links are known.
+	walked time.Time
 }
 
 // closed returns why a path is closed to the crawl, or "". The policy may be nil.
@@ -40,26 +42,34 @@ func (c *Crawler) closed(pol *policy, path string) Reason {
 	switch {
 	case c.excluded(path):
 		return Excluded
-	case twin.Reserved(path):
+	case twin.Reserved(plainPath(path)):
 		return NotHTML
 	case pol == nil:
 		return ""
 	}
 	for _, rules := range []robots.Group{pol.robots, pol.laterRobots} {
 		// robots.txt tells "," from "%2C", though an origin does not.
-		if !rules.Allowed(path) || strings.ContainsAny(path, subDelimiters) && !rules.Allowed(escapePath(plainPath(path), "")) {
+		if !rules.Allowed(path) || strings.ContainsAny(path, subDelimiters) && !rules.Allowed(fullyEscaped(path)) {
 			return Disallowed
 		}
 	}
 	return ""
 }
 
-// ownPath returns the path of a URL that a page gives for this site, if it has no query.
+func fullyEscaped(path string) string {
+	escaped := escapePath(plainPath(path), "")
+	if _, query, ok := strings.Cut(path, "?"); ok {
+		escaped += "?" + escapePath(query, "%&=+")
+	}
+	return escaped
+}
+
+// ownPath returns the path of a URL that a page gives for this site.
 func (c *Crawler) ownPath(pol *policy, u *url.URL) (string, bool) {
-	if u.RawQuery != "" || !c.isOwn(u) && (!isWeb(u) || !strings.EqualFold(u.Host, pol.alias)) {
+	if !c.isOwn(u) && (!isWeb(u) || !strings.EqualFold(u.Host, pol.alias)) {
 		return "", false
 	}
-	return cleanPath(u)
+	return cleanAddress(u)
 }
 
 // robotsPatience is how long a client waits for robots.txt.
@@ -91,10 +101,15 @@ func (c *Crawler) amendPolicy(change func(*policy)) {
 // missingName is a page that no site has.
 const missingName = product.Name + "-no-such-page"
 
+func (c *Crawler) homeFolder() string {
+	home, _, _ := strings.Cut(c.cfg.Home, "?")
+	return home[:strings.LastIndexByte(home, '/')+1]
+}
+
 // fetchMissing returns what the site serves for a page it lacks, if it serves it with 200.
 func (c *Crawler) fetchMissing(ctx context.Context, request requester, pol *policy) (missing *markdown.Document) {
 	// Some origins fail on every unknown path, which is an answer too.
-	_ = redirect.Follow("/"+missingName, func(path string) (string, error) {
+	_ = redirect.Follow(c.homeFolder()+missingName, func(path string) (string, error) {
 		if !strings.Contains(path, missingName) || c.closed(pol, path) != "" {
 			return "", nil
 		}

@@ -3,6 +3,7 @@ package crawl
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"example.org/agentready/internal/product"
@@ -47,7 +48,7 @@ func (p *pass) prepare(ctx context.Context) error {
 	early := *p.policy
 	c.policy.update(func(previous *policy) *policy {
 		if previous != nil {
-			early.sitemaps = previous.sitemaps
+			early.sitemaps, early.walked = previous.sitemaps, previous.walked
 		}
 		return &early
 	})
@@ -66,6 +67,9 @@ func (p *pass) prepare(ctx context.Context) error {
 		c.amendPolicy(func(pol *policy) { pol.sitemaps = read })
 	}
 	p.pace.hurry, p.policy.sitemaps = false, read
+	for _, found := range chain {
+		p.learn(found.page.Path)
+	}
 	p.enqueue(read)
 	p.follow(lead{path: home.page.Path}, home.content.Links)
 	c.updateStatus(func(s *Status) {
@@ -79,11 +83,10 @@ func (p *pass) prepare(ctx context.Context) error {
 // enqueue queues what the sitemaps list. While one fails, the stored pages stand
 // in for it, or those that vanish would stay for as long as it does.
 func (p *pass) enqueue(read *sitemaps) {
-	for reason, count := range read.skipped {
-		p.skipped[reason] += count
-	}
-	for _, path := range read.ordered {
-		if p.admits(path) { // robots.txt may have changed since
+	p.left.addAll(read.left)
+	pages := slices.DeleteFunc(slices.Clone(p.crawler.starts), func(path string) bool { return slices.Contains(read.further, path) })
+	for _, path := range slices.Concat(pages, read.ordered) {
+		if p.learn(path); p.admits(path) { // robots.txt may have changed since
 			p.frontier.first = append(p.frontier.first, lead{path: path})
 		}
 	}
@@ -97,18 +100,20 @@ func (p *pass) enqueue(read *sitemaps) {
 	}
 }
 
-// fetchHome returns the findings from "/" to the page it leads to, and the last of them.
+// fetchHome returns the findings from the home path to the page it leads to, and the last of them.
 func (p *pass) fetchHome(ctx context.Context) (chain []*finding, home *finding, err error) {
 	c := p.crawler
 	home = new(finding)
-	err = redirect.Follow("/", func(path string) (string, error) {
+	err = redirect.Follow(c.cfg.Home, func(path string) (string, error) {
 		if !p.admits(path) {
 			return "", nil
 		}
 		if home, err = c.examine(ctx, p.pace.request, p.policy, pageRequest{path: path, home: true}); err != nil {
 			return "", err
 		}
-		chain = append(chain, home)
+		if chain = append(chain, home); home.page.Target != "" {
+			c.trails.note(link{linkPlain, home.page.Target}, path)
+		}
 		old, _ := c.cfg.Store.Page(path)
 		vanished := home.reason() == NotFound && old.Path != "" && Reason(old.Skip) != NotFound
 		if vanished && !p.round.forced && time.Since(old.Checked) < c.cfg.Interval+homeGrace {

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"example.org/agentready/internal/markdown"
-	"example.org/agentready/internal/pagekind"
 	"example.org/agentready/internal/redirect"
 	"example.org/agentready/internal/twin"
 )
@@ -32,7 +31,7 @@ type Reading struct {
 	Source string
 }
 
-// Read fetches a page that the crawl may read. The address is a path or a URL
+// Read fetches a page that the sitemap lists or another page links. The address is a path or a URL
 // on this site, of the page or its Markdown twin. Each path that it leads to is put to
 // mayAsk first. The error is mayAsk's, a *Refusal, errBusy, ctx's, or the origin's failure, whose text is not for the public.
 func (c *Crawler) Read(ctx context.Context, address string, mayAsk func(path string) error) (*Reading, error) {
@@ -44,7 +43,7 @@ func (c *Crawler) Read(ctx context.Context, address string, mayAsk func(path str
 		return nil, &Refusal{reason}
 	}
 	paths := c.candidates(asked.path)
-	known := len(paths) > 0 && c.isKnown(paths[0])
+	known := c.isKnown(paths[0])
 	wait, cancel := context.WithTimeout(ctx, rulesTimeout)
 	defer cancel()
 	c.renewRobots(wait)
@@ -52,19 +51,27 @@ func (c *Crawler) Read(ctx context.Context, address string, mayAsk func(path str
 	if pol == nil {
 		return nil, errBusy
 	}
-	admitted := func(path string) bool { _, err := c.admit(pol, path); return !isRefusal(err, NotInSitemap) }
-	if len(paths) > 0 && !slices.ContainsFunc(paths, admitted) {
+	admitted := func(path string) bool { _, err := c.admit(pol, path); return !isRefusal(err, NotLinked) }
+	met := func(path string) bool { _, stored := c.cfg.Store.Page(path); return stored || c.isNamed(pol, path) }
+	if !slices.ContainsFunc(paths, met) {
 		c.rereadSitemaps(wait)
 		pol = cmp.Or(c.policy.get(), pol)
 	}
+	if !slices.ContainsFunc(paths, admitted) { // after a reload, the links take a moment to be known again
+		c.policy.await(wait, func(pol *policy) bool { return !pol.walked.IsZero() })
+		pol = cmp.Or(c.policy.get(), pol)
+	}
 
-	err = &Refusal{NotFound}
+	err = &Refusal{NotLinked}
 	for _, path := range paths {
-		var found *finding
-		if found, err = c.readPath(ctx, pol, path, mayAsk); err == nil {
+		found, failed := c.readPath(ctx, pol, path, mayAsk)
+		if failed == nil {
 			return &Reading{Path: found.page.Path, Address: found.address, Fragment: asked.fragment, Document: found.doc, Source: found.page.Source}, nil
 		}
-		if !isRefusal(err, NotFound, SoftNotFound, NotInSitemap) {
+		if !isRefusal(failed, NotLinked) {
+			err = failed
+		}
+		if !isRefusal(failed, NotFound, SoftNotFound, NotLinked) {
 			break
 		}
 	}
@@ -82,8 +89,12 @@ func (c *Crawler) candidates(path string) []string {
 	if c.isKnown(path) {
 		return paths
 	}
-	if twin.Is(path) {
-		paths = twin.Pages(path)
+	if bare, _, _ := strings.Cut(path, "?"); twin.Is(bare) {
+		paths = nil
+		for _, page := range twin.Pages(bare) {
+			paths = append(paths, page+path[len(bare):])
+		}
+		paths = append(paths, path) // the site may link a file of that name
 	}
 	if i := slices.IndexFunc(paths, c.isKnown); i >= 0 {
 		return paths[i : i+1]
@@ -92,7 +103,7 @@ func (c *Crawler) candidates(path string) []string {
 }
 
 func (c *Crawler) isKnown(path string) bool {
-	return path == "/" || c.Lists(path)
+	return path == c.cfg.Home || c.Lists(path)
 }
 
 // admit returns the path to ask for, which differs from the given one by a
@@ -106,19 +117,23 @@ func (c *Crawler) admit(pol *policy, path string) (string, error) {
 		otherSlash += "/"
 	}
 	switch {
-	case c.isNamed(pol, path), pol.sitemaps != nil && !pol.sitemaps.binding():
+	case c.isNamed(pol, path):
 		return path, nil
-	case pol.sitemaps != nil && c.isNamed(pol, otherSlash):
+	case c.acts(path), c.trails.get(path).kind == linkActing:
+		return "", &Refusal{Action}
+	case c.trails.get(path).kind != 0:
+		return path, nil
+	case pol.sitemaps != nil && (c.isNamed(pol, otherSlash) || c.trails.get(otherSlash).kind == linkPlain):
 		return otherSlash, nil
 	case pol.sitemaps == nil || pol.sitemaps.err != nil:
 		return "", errBusy
 	}
-	return "", &Refusal{NotInSitemap}
+	return "", &Refusal{NotLinked}
 }
 
-// isNamed reports whether the index or a sitemap has the path.
+// isNamed reports whether the index, a sitemap or the operator has the path.
 func (c *Crawler) isNamed(pol *policy, path string) bool {
-	return c.isKnown(path) || pol.sitemaps.lists(path)
+	return c.isKnown(path) || pol.sitemaps.lists(path) || slices.Contains(c.starts, path)
 }
 
 func (c *Crawler) readPath(ctx context.Context, pol *policy, path string, mayAsk func(string) error) (*finding, error) {
@@ -131,14 +146,14 @@ func (c *Crawler) readPath(ctx context.Context, pol *policy, path string, mayAsk
 		if reason := c.closed(pol, path); reason != "" {
 			return "", &Refusal{reason}
 		}
-		if pagekind.IsAction(plainPath(path)) && !c.isNamed(pol, path) {
+		if c.acts(path) && !c.isNamed(pol, path) {
 			return "", &Refusal{Action}
 		}
 		if err := mayAsk(path); err != nil {
 			return "", err
 		}
 		switch found, err = c.readOnce(ctx, pol, path); {
-		case err != nil, contends(found.page), found.reason() == CopyOfOutside:
+		case err != nil, contends(found.page), found.reason() == Navigation:
 			return "", err
 		case found.reason() != Redirect:
 			return "", &Refusal{found.reason()}

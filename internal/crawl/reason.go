@@ -16,6 +16,9 @@ const (
 	Excluded      Reason = "excluded"
 	Disallowed    Reason = "robots_txt"
 	NotInSitemap  Reason = "not_in_sitemap"
+	NotLinked     Reason = "not_linked"
+	NoFollow      Reason = "nofollow"
+	Revision      Reason = "revision"
 	Action        Reason = "action"
 	Endless       Reason = "endless"
 	ClosedInFront Reason = "closed_in_front"
@@ -23,19 +26,19 @@ const (
 
 // Reasons found in a response.
 const (
-	Refused       Reason = "refused"
-	SignIn        Reason = "sign_in"
-	Private       Reason = "private"
-	NoIndex       Reason = "noindex"
-	NotFound      Reason = "not_found"
-	SoftNotFound  Reason = "soft_404"
-	Redirect      Reason = "redirect"
-	NotHTML       Reason = "not_html"
-	TooLarge      Reason = "too_large"
-	NeedsScripts  Reason = "needs_scripts"
-	NotCanonical  Reason = "not_canonical"
-	CopyOfOutside Reason = "canonical_elsewhere"
-	Duplicate     Reason = "duplicate"
+	Refused      Reason = "refused"
+	SignIn       Reason = "sign_in"
+	Private      Reason = "private"
+	NoIndex      Reason = "noindex"
+	NotFound     Reason = "not_found"
+	SoftNotFound Reason = "soft_404"
+	Redirect     Reason = "redirect"
+	NotHTML      Reason = "not_html"
+	TooLarge     Reason = "too_large"
+	NeedsScripts Reason = "needs_scripts"
+	NotCanonical Reason = "not_canonical"
+	Navigation   Reason = "navigation"
+	Duplicate    Reason = "duplicate"
 )
 
 // A Refusal is the answer to a request for a page that is not for the tools.

@@ -24,7 +24,7 @@ func TestWhatIsIndexed(t *testing.T) {
 		// unasked must not be requested.
 		unasked []string
 	}{
-		{name: "links", routes: routes{"/a": page("A", links("sub/c#top", "//other.example/d", "mailto:a@example.com", "/e?page=2", "/f.PDF")),
+		{name: "links", routes: routes{"/a": page("A", links("sub/c#top", "//other.example/d", "mailto:a@example.com", "/e?sort=2", "/f.PDF")),
 			"/sub/c": b}, want: []string{"/", "/a", "/sub/c"}, unasked: []string{"/d", "/e", "/f"}},
 		{name: "base element", routes: routes{"/a": serve(200, document("A", `<base href="/x/">`, links("c"))), "/x/c": b}, want: []string{"/", "/a", "/x/c"}},
 		{name: "one spelling of a path", routes: routes{"/": page("Home", links("/café", "/caf%c3%a9", "/x/../café", "/a b", "/%61(1)")),
@@ -62,7 +62,7 @@ func TestWhatIsIndexed(t *testing.T) {
 
 		{name: "redirects", routes: routes{"/a": redirectTo("http://app:3000/a/"), "/a/": a, "/b": redirectTo("/c"), "/c": redirectTo("/b")}, want: []string{"/", "/a/"}},
 		{name: "home redirects", routes: routes{"/": redirectTo("/en/"), "/en/": page("Home", links("a")), "/en/a": a}, want: []string{"/en/", "/en/a"}},
-		{name: "home redirects to a query", routes: routes{"/": redirectTo("/w/index.php?title=Main"), "/w/index.php": page("Wiki", links("a")), "/w/a": a}, want: []string{"/", "/w/a"}},
+		{name: "home redirects to a query", routes: routes{"/": redirectTo("/w/index.php?title=Main"), "/w/index.php": page("Wiki", links("a")), "/w/a": a}, want: []string{"/w/a", "/w/index.php?title=Main"}},
 		{name: "home redirects to a closed query", routes: routes{"/robots.txt": plain("User-agent: *\nDisallow: /*?"), "/": redirectTo("/a?x=1"), "/a": a}, unasked: []string{"/a"}},
 		{name: "home redirects to a login", routes: routes{"/": redirectTo("/login?next=/"), "/login": a}, unasked: []string{"/login"}},
 		{name: "home refreshes", routes: routes{"/": withHead("Moved", `<meta http-equiv="Refresh" content="0; URL='latest/'">`), "/latest/": a}, want: []string{"/latest/"}},
@@ -72,7 +72,7 @@ func TestWhatIsIndexed(t *testing.T) {
 		{name: "canonical that leads nowhere", routes: routes{"/a": canonical("A", "/gone"), "/b": canonical("B", "/b/"), "/b/": redirectTo("/b")}, want: []string{"/", "/a", "/b"}},
 		{name: "canonicals in a ring", routes: routes{"/a": canonical("A", "/b"), "/b": canonical("B", "/a")}, want: []string{"/", "/b"}},
 		{name: "canonical always the home page", routes: routes{"/a": canonical("A", "/"), "/b": canonical("B", "https://example.com")}, want: []string{"/", "/a", "/b"}},
-		{name: "canonical on another host", routes: routes{"/a": canonical("A", "http://app:3000/a"), "/b": canonical("B", "https://news.example/story")}, want: []string{"/", "/a"}},
+		{name: "canonical on another host", routes: routes{"/a": canonical("A", "http://app:3000/a"), "/b": canonical("B", "https://news.example/story")}, want: []string{"/", "/a", "/b"}},
 		{name: "links under the origin's own name", routes: routes{"/": serve(200, document("Home", `<link rel=canonical href="http://app:3000/">`, links("http://app:3000/a"))), "/a": a}, want: []string{"/", "/a"}},
 
 		{name: "soft 404", routes: routes{"*": page("Shop", "We have nothing like that."), "/a": a}, want: []string{"/", "/a"}},
@@ -84,8 +84,8 @@ func TestWhatIsIndexed(t *testing.T) {
 		{name: "single-page app", routes: routes{"!": serve(200, shell)}, want: []string{"/"}},
 		{name: "single-page app with a sitemap", routes: routes{"/": serve(200, shell), "*": serve(200, shell), "/sitemap.xml": urlset("/a", "/b"), "/b": b}, want: []string{"/", "/b"}},
 
-		{name: "sitemap instead of links", routes: routes{"/sitemap.xml": urlset("http://example.com/c", "https://other.example/a", "/b?x=1"), "/c": a, "/a": a, "/b": b},
-			want: []string{"/", "/c"}, unasked: []string{"/a", "/b"}},
+		{name: "sitemap instead of links", routes: routes{"/sitemap.xml": urlset("http://example.com/c", "https://other.example/a", "/b?sort=1"), "/c": a, "/a": a, "/b": b},
+			want: []string{"/", "/c"}, unasked: []string{"/b?"}},
 		{name: "sitemaps under an internal name", routes: routes{
 			"/robots.txt": plain("Sitemap: http://app:3000/maps.xml"),
 			"/maps.xml":   plain("<sitemapindex><sitemap><loc>http://app:3000/m.xml?from=1</loc></sitemap><sitemap><loc>/maps.xml</loc></sitemap></sitemapindex>"),
@@ -185,7 +185,7 @@ func FuzzMarkup(f *testing.F) {
 	f.Add(`<base href=/x/><a href="a#b" rel=nofollow><a href=c><meta name=robots content="bot: none"><meta http-equiv=refresh content="0;url=/">`)
 	f.Fuzz(func(t *testing.T, html string) {
 		for _, link := range readMarkup([]byte(html), "text/html").links {
-			if link == "" || strings.Contains(link, "#") {
+			if link.target == "" || strings.Contains(link.target, "#") {
 				t.Errorf("link %q", link)
 			}
 		}
@@ -193,22 +193,17 @@ func FuzzMarkup(f *testing.F) {
 }
 
 func TestSiteOfQueryStringsIsReported(t *testing.T) {
-	addresses := []string{"/?p=1", "/?p=2", "/index.php?title=A b", "https://example.com/?p=4"}
-	for name, sitemap := range map[string]http.HandlerFunc{"links": http.NotFound, "sitemap": urlset(addresses...)} {
-		t.Run(name, func(t *testing.T) {
-			withSite(t, func(t *testing.T, s *site) {
-				s.set("/", page("Home", "Welcome. "+links(addresses...)+links("?p=1", "https://other.example/?p=5")))
-				s.set("/sitemap.xml", sitemap)
-				var log strings.Builder
-				c := s.crawl(func(cfg *Config) { cfg.Logger = slog.New(slog.NewTextHandler(&log, nil)) })
-				elapse(25 * time.Hour)
-				c.stop()
-				if got := c.Status().Skipped[HasQuery]; got != len(addresses) || strings.Count(log.String(), "have a query string") != 1 {
-					t.Errorf("%d skipped; log:\n%s", got, &log)
-				}
-			})
-		})
-	}
+	addresses := []string{"/?x=1", "/?x=2", "/index.php?y=A b", "https://example.com/?x=4"}
+	withSite(t, func(t *testing.T, s *site) {
+		s.set("/", page("Home", "Welcome. "+links(addresses...)+links("?x=1", "https://other.example/?p=5")))
+		var log strings.Builder
+		c := s.crawl(func(cfg *Config) { cfg.Logger = slog.New(slog.NewTextHandler(&log, nil)) })
+		elapse(25 * time.Hour)
+		c.stop()
+		if got := c.Status().Skipped[HasQuery]; got != len(addresses) || strings.Count(log.String(), "have a query string") != 1 {
+			t.Errorf("%d skipped; log:\n%s", got, &log)
+		}
+	})
 }
 
 func TestSiteIsNamedByWhatItsTitlesShare(t *testing.T) {

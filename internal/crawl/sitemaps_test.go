@@ -64,12 +64,12 @@ func TestPagePublishedSinceTheCrawlIsReadAndIndexed(t *testing.T) {
 		if got := c.read("/p/2.md"); got != "/p/2" {
 			t.Errorf("the new page gives %q", got)
 		}
-		if got := c.read("/p/3"); got != string(NotInSitemap) {
+		if got := c.read("/p/3"); got != "/p/3" {
 			t.Errorf("a page that is only linked gives %q", got)
 		}
 		elapse(time.Second)
 		c.wantPages("/", "/p/0", "/p/1", "/p/2")
-		if asked := s.taken(); len(only(asked, "/posts.xml")) != 1 || len(only(asked, "/p/")) != 2 {
+		if asked := s.taken(); len(only(asked, "/posts.xml")) != 1 || len(only(asked, "/p/")) != 3 {
 			t.Errorf("asked for %v", asked)
 		}
 	})
@@ -95,7 +95,7 @@ func TestMadeUpPathsSeldomCauseSitemapRequests(t *testing.T) {
 				var clients sync.WaitGroup
 				for i := range 1100 {
 					clients.Go(func() {
-						if got := c.read(fmt.Sprint("/made-up/", i)); got != string(NotInSitemap) {
+						if got := c.read(fmt.Sprint("/made-up/", i)); got != string(NotLinked) {
 							t.Errorf("read %q", got)
 						}
 					})

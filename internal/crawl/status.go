@@ -38,6 +38,8 @@ type Status struct {
 
 	// Skipped counts the paths left out, by reason.
 	Skipped map[Reason]int `json:"skipped,omitempty"`
+	// Examples has the first few of them.
+	Examples map[Reason][]string `json:"examples,omitempty"`
 	// Failed counts the requests to be tried again.
 	Failed int `json:"failed"`
 	// Truncated says that the site has more than max_pages allows.
@@ -47,7 +49,7 @@ type Status struct {
 	NextCrawl time.Time `json:"next_crawl,omitzero"`
 }
 
-// Status returns the crawl's progress. Its map must not be modified.
+// Status returns the crawl's progress. Its maps must not be modified.
 func (c *Crawler) Status() Status {
 	c.statusMu.Lock()
 	status := c.status
@@ -86,7 +88,7 @@ func (c *Crawler) reportPass(p *pass, err error, wait time.Duration) {
 		before = *s
 		s.State, s.Queued, s.Failed, s.Error, s.NextCrawl = stateRetrying, 0, p.failed, problem, time.Now().Add(wait)
 		if err == nil {
-			s.State, s.Skipped, s.Truncated, s.LastCrawl = stateIdle, p.skipped, p.truncated, time.Now()
+			s.State, s.Skipped, s.Examples, s.Truncated, s.LastCrawl = stateIdle, p.left.counts, p.left.examples, p.truncated, time.Now()
 		}
 	})
 
@@ -94,21 +96,21 @@ func (c *Crawler) reportPass(p *pass, err error, wait time.Duration) {
 	switch {
 	case problem != "" && problem == before.Error:
 		log.Debug("the crawl still meets failures", "error", problem, "retry_in", wait.String())
-	case problem == "" && p.listed == 0 && before.Skipped != nil && maps.Equal(p.skipped, before.Skipped):
+	case problem == "" && p.listed == 0 && before.Skipped != nil && maps.Equal(p.left.counts, before.Skipped):
 		log.Debug("the crawl still finds no page", "retry_in", wait.String())
 	case err != nil:
 		log.Warn("cannot crawl; keeping the index as it is", "error", problem, "retry_in", wait.String())
 	default:
-		log.Info("crawl finished", "pages", p.listed, "skipped", p.skipped, "took", time.Since(p.started).Round(time.Millisecond).String())
+		log.Info("crawl finished", "pages", p.listed, "skipped", p.left.counts, "took", time.Since(p.started).Round(time.Millisecond).String())
 		if problem != "" {
 			log.Warn("some requests of the crawl failed", "failed", p.failed, "last_error", problem, "retry_in", wait.String())
 		}
 		if p.listed == 0 {
-			log.Warn("the crawl found no page to index, so there is no sitemap, llms.txt or search", "skipped", p.skipped, "user_agent", product.UserAgent("crawler"), "retry_in", wait.String())
+			log.Warn("the crawl found no page to index, so there is no sitemap, llms.txt or search", "skipped", p.left.counts, "user_agent", product.UserAgent("crawler"), "retry_in", wait.String())
 		}
-		if queries := p.skipped[HasQuery]; p.listed <= fewPages && queries > p.listed && queries != before.Skipped[HasQuery] {
-			log.Warn("most of the site's addresses have a query string, which the crawl does not read, so search and llms.txt lack those pages; "+
-				"give pages plain paths (permalinks)", "pages", p.listed, "with_query", queries)
+		if queries := p.left.counts[HasQuery]; p.listed <= fewPages && queries > p.listed && queries != before.Skipped[HasQuery] {
+			log.Warn("most of the site's addresses have a query string, which is not known to name a page, so search and llms.txt lack them; "+
+				"name its parameters with 'query' in the crawl block", "pages", p.listed, "with_query", queries, "examples", p.left.examples[HasQuery])
 		}
 		if p.truncated && !before.Truncated {
 			log.Warn("the site has more pages than the crawl takes; raise max_pages or exclude some", "max_pages", c.cfg.MaxPages)

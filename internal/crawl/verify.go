@@ -85,7 +85,7 @@ func planChecks(pages []search.Page, since time.Time) (scouts, rest []string) {
 	return scouts, rest
 }
 
-func folderOf(page string) string { return path.Dir(strings.TrimSuffix(page, "/")) }
+func folderOf(page string) string { return path.Dir(strings.TrimSuffix(plainPath(page), "/")) }
 
 // recheck examines a page outside a pass, and brings its record up to date if
 // it has one. It never adds to the index: only a pass can weigh a page against
@@ -93,13 +93,16 @@ func folderOf(page string) string { return path.Dir(strings.TrimSuffix(page, "/"
 // pass ask again.
 func (c *Crawler) recheck(ctx context.Context, request requester, pol *policy, v pageRequest) (*finding, error) {
 	stored, isStored := c.cfg.Store.Page(v.path)
-	v.home = stored.Home || v.path == "/"
+	v.home = stored.Home || v.path == c.cfg.Home
 	found, err := c.examine(ctx, request, pol, v)
 	if err != nil {
 		if ctx.Err() == nil {
 			c.clients.withdraw(v.path)
 		}
 		return nil, err
+	}
+	if len(found.content.Links) > 0 {
+		c.noteLinks(found, isStored)
 	}
 	switch page := found.page; {
 	case !isStored:
@@ -120,8 +123,12 @@ func (c *Crawler) recheck(ctx context.Context, request requester, pol *policy, v
 		found.skip(Reason(stored.Skip))
 		err = c.save(found)
 	default:
-		stored.Basis, stored.Checked = "", page.Checked
+		stored.Basis, stored.Checked, stored.Diverted = "", page.Checked, false
+		found.leadsOn = found.leadsOn || !contends(stored)
 		err = c.cfg.Store.Touch(stored)
+	}
+	if found.leadsOn {
+		c.lookAgain(lookAtLinks, time.Time{})
 	}
 	return found, err
 }

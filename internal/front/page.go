@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"example.org/agentready/internal/httpfield"
+	"example.org/agentready/internal/markdownfile"
 	"example.org/agentready/internal/pagekind"
 )
 
@@ -99,7 +100,7 @@ func (f *Front) judge(ctx context.Context, way *route, asked question) (verdict 
 		return verdict, 0, err
 	case httpfield.IsOutage(got.status):
 		return verdict, 0, fmt.Errorf("GET %s: status %d", asked.target, got.status)
-	case httpfield.IsMissing(got.status), got.status == http.StatusOK && !httpfield.IsPage(got.header):
+	case httpfield.IsMissing(got.status), got.status == http.StatusOK && !httpfield.IsPage(got.header) && !markdownfile.Is(target.Path, got.header):
 		return Verdict{State: NoPage, Status: got.status}, 0, nil
 	case httpfield.IsPermanentRedirect(got.status), httpfield.IsRedirect(got.status) && asked.target == "/":
 		return Verdict{State: NoPage, Status: got.status, Location: got.header.Get("Location")}, 0, nil
@@ -112,7 +113,7 @@ func (f *Front) judge(ctx context.Context, way *route, asked question) (verdict 
 		return Verdict{State: Open}, digest, nil
 	}
 	// Comparing asks the server for the page, which must not act behind a login that came with 200.
-	if pagekind.IsAction(target.Path) && !f.Lists(asked.target) {
+	if pagekind.IsActionAt(target) && !f.Lists(asked.target) {
 		return Verdict{State: Closed}, 0, nil
 	}
 	if same, err := f.IsPage(ctx, target, got.header, got.body); !same {

@@ -41,13 +41,13 @@ func (s *Server) explainRefusal(reason crawl.Reason) string {
 		return "That is not an address this tool takes. Give a plain path such as /docs/start, or a URL from search or list_pages."
 	case crawl.OtherSite:
 		return "That address is on another site, or redirects to one. Only pages under " + s.url("/") + " are available here."
-	case crawl.HasQuery:
-		return "That address has a query string, or redirects to one that has. Leave out the ? and what follows it." + findOthers
 	case crawl.NotFound, crawl.SoftNotFound:
 		return "There is no page at that address." + findOthers
-	case crawl.NotInSitemap:
-		return "That address was not in the site's sitemap when that was last read, and only its pages can be read here. " +
-			"If the page has just been published, try again in a minute or more; if another page links to it, fetch it directly if you can." + findOthers
+	case crawl.NotLinked:
+		return "Only what the site's sitemap lists or one of its pages links can be read here, and that address is not known to be either. " +
+			"If the page has just been published, or the site is still being indexed, try again in a minute." + findOthers
+	case crawl.NoIndex:
+		return "That page asks not to be indexed, so it is not offered here. Fetch it directly if you can."
 	case crawl.Refused, crawl.SignIn, crawl.Private:
 		return "That page is not public, and this server has no way to sign in." + findOthers
 	case crawl.ClosedInFront:

@@ -62,7 +62,7 @@ func (s *Server) search(ctx context.Context, call searchCall) (searchAnswer, err
 }
 
 func (s *Server) twinURL(ctx context.Context, path string) string {
-	if of := twin.Of(path); of != "" && s.cfg.Index.HasTwin(ctx, path) {
+	if of := twin.OfAddress(path); of != "" && s.cfg.Index.HasTwin(ctx, path) {
 		return s.url(of)
 	}
 	return ""
@@ -71,7 +71,7 @@ func (s *Server) twinURL(ctx context.Context, path string) string {
 // indexNote opens an answer that may lack pages, or a model would conclude that the site does.
 func indexNote(incomplete bool) string {
 	if incomplete {
-		return "The site is still being indexed, so pages may be missing here. read_page can read them all the same.\n\n"
+		return "The site is still being indexed, so pages may be missing here. read_page can read those that another page links.\n\n"
 	}
 	return ""
 }

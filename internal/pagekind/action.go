@@ -9,7 +9,8 @@ import (
 // Verbs, by how much more it takes to tell a command from a page's name.
 var (
 	// commands need nothing more: /logout, /delete-account.
-	commands = setOf(`logout logoff signout signoff delete del destroy remove erase purge wipe unsubscribe toggle revoke deactivate
+	commands = setOf(`logout logoff signout signoff delete del destroy remove erase purge wipe unsubscribe unsub optout deregister unregister unenroll
+		closeaccount cancelaccount lockaccount buynow quickbuy oneclickbuy placeorder toggle revoke deactivate
 		vote upvote downvote unvote unfollow unlike unpublish unarchive unblock unban unpin unstar unwatch unlink undelete
 		addtocart addtobasket addtobag addtowishlist emptycart clearcart clearcache markas markall markread markunread markdone markcomplete
 		abmelden ausloggen loeschen löschen entfernen deconnexion déconnexion supprimer effacer eliminar borrar cerrarsesion
@@ -17,16 +18,20 @@ var (
 	// changes need something to act on: /follow/ann, /cancel_order.
 	changes = setOf(`approve reject decline deny dismiss discard cancel follow like dislike publish activate enable disable suspend ban
 		mute unmute restore revert rollback undo redo reopen resend retry restart reboot shutdown terminate kill flush truncate
-		increment decrement promote demote impersonate refund uncheck uncomplete undone unassign unlock unhide snooze rm`)
+		increment decrement promote demote impersonate refund uncheck uncomplete undone unassign unlock unhide snooze rm
+		kick evict expel unfriend befriend unfavorite unbookmark unflag unshare unsuspend reactivate regenerate invalidate withdraw void
+		disconnect unpair uninstall optin retweet reblog repost`)
 	// everydayVerbs need a record's ID: /complete/4, but not /complete-guide.
 	everydayVerbs = setOf(`add update change set make mark check complete completed done finish close resolve clear empty reset drop trash
 		accept confirm verify subscribe join leave claim assign move duplicate clone hide start stop pause resume run execute trigger
-		send submit pay sync refresh renew increase decrease switch favorite favourite bookmark enroll rsvp checkin checkout`)
+		send submit pay sync refresh renew increase decrease switch favorite favourite bookmark enroll rsvp checkin checkout
+		buy purchase bid redeem donate transfer upgrade downgrade extend grant invite poke nudge remind notify merge deploy rebuild rotate
+		abort expire apply take acknowledge ack escalate reassign attend boost bump thank`)
 	// nounVerbs also name kinds of page: /todo/4/archive acts, and /archive/4 does not.
-	nounVerbs = setOf("archive block flag star pin lock copy save watch rate")
+	nounVerbs = setOf("archive block flag star pin lock copy save watch rate order book reserve share")
 
 	// baskets are records that need no ID, since a visitor has one.
-	baskets = setOf("cart basket bag wishlist")
+	baskets = setOf("cart basket bag wishlist account subscription membership notifications")
 	// Below these folders, a name of several words is a headline.
 	articleFolders = setOf("blog blogs news article articles post posts wiki questions stories recipes")
 
@@ -39,8 +44,7 @@ var (
 // maxObjectWords may stand beside a verb, as in delete_cart_item. More make a sentence.
 const maxObjectWords = 2
 
-// IsAction reports whether a GET of a path might change something. It cannot
-// judge a query string, where shops put actions too: follow no link that has one.
+// IsAction reports whether a GET of a path might change something. See IsActionAt for a query.
 func IsAction(path string) bool {
 	segments := segmentsOf(date.ReplaceAllLiteralString(path, "/blog/"))
 	lastID := -1
@@ -56,6 +60,7 @@ func IsAction(path string) bool {
 			return true
 		}
 		at.manual, at.article = at.manual || manualFolders[s.name], at.article || articleFolders[s.name]
+		at.versionBefore = i > 0 && manualFolders[segments[i-1].name] && isNumber(s.name)
 		at.idBefore = isID(s.name) || baskets[s.name] && !at.manual
 	}
 	return false
@@ -68,6 +73,8 @@ type place struct {
 	manual, article   bool
 	idBefore, idAfter bool
 	alone             bool
+	// versionBefore says that the ID may be a manual's version, as in /docs/16/upgrade.
+	versionBefore bool
 }
 
 func (at place) acts(s segment) bool {
@@ -91,6 +98,8 @@ func (at place) acts(s segment) bool {
 	}
 	hasID := at.idBefore || at.idAfter
 	switch {
+	case at.versionBefore && !at.idAfter:
+		return is(commands, objects)
 	case hasID && (is(commands, objects) || is(changes, objects) || is(everydayVerbs, objects)),
 		at.idBefore && is(nounVerbs, objects),
 		at.idAfter && len(words) > 1 && is(nounVerbs, 1),

@@ -38,12 +38,27 @@ func TestIsAction(t *testing.T) {
 		/delete-account /remove_from_cart/shoes /todo/buy-milk/toggle /complete/4 /update/4 /tasks/4/done /todo/4/archive /archive_item/4
 		/orders/7/cancel /follow/ann /users/ann/ban /messages/4/mark-as-read /notifications/mark-all-read /users/4/reset_password
 		/blog/my-post/delete /blog/delete_post/4 /posts/4/like /posts/4/toggle_pin /posts/4/toggle-pin /docs/delete/4 /tags/4/delete
-		/i/0b9f4c1e-7a52-4d0e-9c11-5f3a2b7d8e90/close /delete/2024 /artikel/4/löschen /admin/cancelOrder /api/users.delete /make-admin/4`)
+		/i/0b9f4c1e-7a52-4d0e-9c11-5f3a2b7d8e90/close /delete/2024 /artikel/4/löschen /admin/cancelOrder /api/users.delete /make-admin/4
+		/account/close /newsletter/optout /newsletter/opt-out /item/4/buy /user/9/kick /close-account /subscription/pause /auction/4/bid /rooms/4/book /users/ann/unfriend`)
 	wantAll(t, IsAction, false, `/ /cart /voters /blog/how-to-delete-your-account /docs/api/delete /blog/delete-your-account
 		/blog/remove-stains /2024/05/remove-stains /2024/05/12/update /how-to-remove-a-stain /remove-red-wine-stains /docs/16/sql-delete.html
 		/docs/v2/delete /reference/deleteUser /docs/api/delete_user /wiki/Delete_key /questions/4/remove-a-file /archive/2024 /archive/4
 		/blog/archive/2024/05 /block/812 /complete-guide /follow-us /start /join /publish /users/4/followers /followers/4 /authors/12/mark-twain
-		/products/123/clear-glass-vase /posts/4 /posts/4/edit /page/2 /tag/delete /blog/update-2024 /updates/4 /blog/remove-windows-10`)
+		/products/123/clear-glass-vase /posts/4 /posts/4/edit /page/2 /tag/delete /blog/update-2024 /updates/4 /blog/remove-windows-10
+		/account /account/orders /newsletter /newsletter/archive /newsletter/2024 /buy /how-to-buy /book/4 /order/4 /report/4 /docs/account/close /blog/kick-off /release/4 /docs/16/upgrade`)
+}
+
+func TestQueries(t *testing.T) {
+	at := func(judge func(*url.URL) bool) func(string) bool {
+		return func(address string) bool { u, _ := url.Parse(address); return judge(u) }
+	}
+	acts := at(func(u *url.URL) bool { return IsActionAt(u) })
+	wantAll(t, acts, true, "/logout?x=1 /?ACTION=edit /?id=a&do=login /?a=1;do=x /?add-to-cart=3 /?delete=4 /?logout /?page=logout /?route=checkout/cart/add /close?id=4 /?view=delete&id=4 /?x=1&_wpnonce=a")
+	wantAll(t, acts, false, "/ /?p=4 /doku.php?id=start /doku.php?id=start&page=2 /index.php?title=Delete_key /?s=delete /list?start=20 /?order=asc /viewtopic.php?f=2&t=4")
+	wantAll(t, at(IsPaged), true, "/page/2/ /shop?page=2 /?paged=3&cat=1")
+	wantAll(t, at(IsPaged), false, "/page/about /?page=about /?p=2")
+	wantAll(t, at(IsSignInAt), true, "/login?x=1 /index.php?title=Special:UserLogin /doku.php?do=login /?route=account/login")
+	wantAll(t, at(IsSignInAt), false, "/?lang=en /?next=/login /index.php?title=Main_Page")
 }
 
 func TestIsAsset(t *testing.T) {

@@ -38,7 +38,7 @@ func IsSignIn(path string) bool {
 // sent there to sign in. The page there may have a password field. That alone
 // proves nothing, as a shop has one in its menu, but no shop is reached with a return address.
 func IsSignInTarget(to *url.URL, password bool) bool {
-	return IsSignIn(to.Path) || password && (to.RawQuery != "" || namesSignIn(segmentsOf(to.Path)))
+	return IsSignInAt(to) || password && (to.RawQuery != "" || namesSignIn(segmentsOf(to.Path)))
 }
 
 func namesSignIn(segments []segment) bool {
@@ -59,3 +59,12 @@ func namesSignIn(segments []segment) bool {
 }
 
 func isNumber(word string) bool { return word != "" && strings.Trim(word, "0123456789") == "" }
+
+// IsSignInAt is IsSignIn for an address whose query may name the page, as in ?do=login.
+func IsSignInAt(u *url.URL) bool {
+	return IsSignIn(u.Path) || slices.ContainsFunc(Parameters(u.RawQuery), func(p Parameter) bool {
+		names := segmentsOf(p.Value)
+		return (p.Role() == Names || p.Role() == Acts || p.Name == "title") && len(names) > 0 && signInNames.edge(names[len(names)-1].words) > 0 &&
+			len(names[len(names)-1].words) <= 1+maxSignInExtras
+	})
+}

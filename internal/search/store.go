@@ -57,6 +57,14 @@ type Page struct {
 	Source   string `json:"source,omitempty"`
 	Diverted bool   `json:"diverted,omitempty"`
 	WasPage  bool   `json:"was_page,omitempty"`
+	// Stamp sums up the answer's validators and length.
+	Stamp uint32 `json:"stamp,omitempty"`
+	// Mirror marks a copy of another site's page, File a Markdown file, and Hub a page that links to others below it.
+	Mirror bool `json:"mirror,omitempty"`
+	File   bool `json:"file,omitempty"`
+	Hub    bool `json:"hub,omitempty"`
+	// Files is the folder of the Markdown files that the page's script shows.
+	Files string `json:"files,omitempty"`
 }
 
 // Listed reports whether the page is in listings and results.
@@ -68,7 +76,7 @@ func (p Page) listing() Page {
 		return Page{}
 	}
 	return Page{
-		Path: p.Path, Title: p.Title, Description: p.Description, Modified: p.Modified.UTC(), Home: p.Home, SiteName: p.SiteName,
+		Path: p.Path, Title: p.Title, Description: p.Description, Modified: p.Modified.UTC(), Home: p.Home, SiteName: p.SiteName, Mirror: p.Mirror,
 	}
 }
 

@@ -53,6 +53,15 @@ func Of(page string) string {
 	return twin
 }
 
+// OfAddress is Of for an escaped path that may have a query.
+func OfAddress(page string) string {
+	path, _, _ := strings.Cut(page, "?")
+	if Of(path) == "" {
+		return ""
+	}
+	return Of(path) + page[len(path):]
+}
+
 // Pages returns the pages that path may be the twin of, in the order to try them.
 func Pages(path string) []string {
 	if !Is(path) {

@@ -14,13 +14,12 @@ import (
 
 // skipAdvice covers the reasons for leaving pages out that an operator can undo.
 var skipAdvice = map[crawl.Reason]string{
-	crawl.Disallowed:    "Allow agentready in the origin's robots.txt.",
-	crawl.NoIndex:       "Take noindex out of the pages' robots meta tag or X-Robots-Tag header.",
-	crawl.Excluded:      "Narrow the exclude option.",
-	crawl.Private:       "Have the origin send public pages without Cache-Control: private.",
-	crawl.HasQuery:      "Give pages plain paths (permalinks).",
-	crawl.NeedsScripts:  "Render the pages' text on the server.",
-	crawl.CopyOfOutside: "Point the pages' canonical links at this site, or set url to the address they name.",
+	crawl.Disallowed:   "Allow agentready in the origin's robots.txt.",
+	crawl.NoIndex:      "Take noindex out of the pages' robots meta tag or X-Robots-Tag header.",
+	crawl.Excluded:     "Narrow the exclude option.",
+	crawl.Private:      "Have the origin send public pages without Cache-Control: private.",
+	crawl.HasQuery:     "Name the parameters of the pages' addresses with query, in the crawl block.",
+	crawl.NeedsScripts: "Render the pages' text on the server.",
 }
 
 // A crawl that finds no page stops holding up a scan just before it records why.

@@ -77,7 +77,7 @@ func (s *Site) admitToConfigured(req *Request) error {
 	if home, _ := req.origin().home.get(ctx); home.public() { // through an outage the last answer stands
 		return nil
 	}
-	home, err := visitHome(ctx, req.asClient(describesCall), req.origin().url)
+	home, err := visitHome(ctx, req.asClient(describesCall), req.origin().homeURL())
 	if err == nil && !home.public() {
 		return denial(reasonPrivateSite)
 	}
@@ -96,7 +96,7 @@ func (s *Site) admitToHome(req *Request, anonymous homePage) error {
 		}
 		ctx, cancel := context.WithTimeout(req.HTTP.Context(), patience)
 		defer cancel()
-		home, err := visitHome(ctx, req.asClient(isCallField), s.own.url)
+		home, err := visitHome(ctx, req.asClient(isCallField), s.own.homeURL())
 		switch {
 		case err == nil:
 			known.refused = home.access == accessRefused || home.password && !anonymous.password || home.missing && !anonymous.missing
@@ -225,7 +225,7 @@ func (req *Request) mayRead(ctx context.Context, reading *crawl.Reading) (*crawl
 	switch {
 	case err != nil:
 		return nil, err
-	case !page.isPage() || page.url.Path != reading.Address.Path:
+	case !page.isPage() || page.url.Path != reading.Address.Path || page.url.RawQuery != reading.Address.RawQuery:
 		return nil, &crawl.Refusal{Reason: crawl.Refused}
 	case reading.Source == crawl.SourceOf(page.body, page.header):
 		return reading, nil

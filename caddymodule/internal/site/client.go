@@ -104,12 +104,12 @@ var inlineMarkup = regexp.MustCompile("\\]\\([^ )]*\\)|</?su[bp]>|[*`~\\[\\\\]")
 func (s *Site) doubt(req *Request) {
 	status, crawler := req.Decision.Status, s.index.crawler()
 	withheld := httpfield.IsRefusal(status) || httpfield.IsMissing(status) || httpfield.IsRedirect(status)
-	if !withheld || crawler == nil || req.URL.RawQuery != "" {
+	if !withheld || crawler == nil {
 		return
 	}
-	path := req.URL.EscapedPath()
+	path, query := req.URL.EscapedPath(), strings.TrimSuffix("?"+req.URL.RawQuery, "?")
 	for _, path := range append(twin.Pages(path), path) {
-		if listed := crawler.Doubt(path); listed != "" {
+		if listed := crawler.Doubt(path + query); listed != "" {
 			for _, key := range s.pageChecks.Keys() {
 				if key.path == listed {
 					s.pageChecks.Remove(key)

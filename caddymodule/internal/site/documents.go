@@ -121,7 +121,7 @@ func (s *Site) listPages(req *Request, kept *renderings, listing *crawl.Listing,
 	return kept.get(from, version, func() documents {
 		pages := make([]wellknown.Page, len(listed))
 		for i, page := range listed {
-			pages[i] = wellknown.Page{Path: page.Path, Title: page.Title, Description: page.Description, LastMod: page.Modified, NoTwin: !s.listsTwin(page.Path)}
+			pages[i] = wellknown.Page{Path: page.Path, Title: page.Title, Description: page.Description, LastMod: page.Modified, Mirror: page.Mirror, NoTwin: !s.listsTwin(page.Path)}
 		}
 		return render(pages)
 	})

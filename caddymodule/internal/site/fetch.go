@@ -15,6 +15,7 @@ import (
 	"example.org/agentready/internal/htmltext"
 	"example.org/agentready/internal/httpfield"
 	"example.org/agentready/internal/markdown"
+	"example.org/agentready/internal/markdownfile"
 	"example.org/agentready/internal/product"
 	"example.org/agentready/internal/redirect"
 	"example.org/agentready/internal/words"
@@ -147,10 +148,15 @@ func (req *Request) asClient(drop func(name string) bool) getter {
 }
 
 func (a *answer) isPage() bool {
-	return a.status == http.StatusOK && a.body != nil && httpfield.IsPage(a.header)
+	return a.status == http.StatusOK && a.body != nil && (httpfield.IsPage(a.header) || a.isMarkdownFile())
 }
 
+func (a *answer) isMarkdownFile() bool { return a.url != nil && markdownfile.Is(a.url.Path, a.header) }
+
 func (a *answer) page() markdown.Page {
+	if a.isMarkdownFile() {
+		return markdown.Page{HTML: markdownfile.HTML(a.body, httpfield.ContentType(a.header)), ContentType: markdownfile.ContentType, URL: a.url}
+	}
 	return markdown.Page{HTML: a.body, ContentType: httpfield.ContentType(a.header), URL: a.url}
 }
 
@@ -159,7 +165,8 @@ func (a *answer) words() words.Set {
 	if !a.isPage() {
 		return nil
 	}
-	return append(words.Set{}, words.InHTML(htmltext.Decode(a.body, httpfield.ContentType(a.header)))...)
+	page := a.page()
+	return append(words.Set{}, words.InHTML(htmltext.Decode(page.HTML, page.ContentType))...)
 }
 
 // heldAnswer copies a captured response. One that no handler wrote counts as missing.

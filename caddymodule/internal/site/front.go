@@ -38,12 +38,12 @@ func (s *Site) serveEcho(w http.ResponseWriter, req *Request) error {
 	return nil
 }
 
-// homePath returns the escaped path of the page that / leads to.
+// homePath returns the escaped path of the page that the home path leads to.
 func (s *Site) homePath() string {
 	if now := s.published.state.Load().value; now.path != "" && now.access == accessOpen {
-		return now.path
+		return strings.TrimSuffix(now.path+"?"+now.query, "?")
 	}
-	return "/"
+	return s.config.Home
 }
 
 // pagesToTry has the home page first, since all that is advertised waits for it.

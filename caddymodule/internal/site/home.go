@@ -5,6 +5,7 @@ import (
 	"net/url"
 	"strings"
 
+	"example.org/agentready/internal/crawl"
 	"example.org/agentready/internal/httpfield"
 	"example.org/agentready/internal/pagekind"
 )
@@ -24,23 +25,26 @@ func (a access) String() string { return [...]string{"unknown", "public", "moved
 
 func (a access) public() bool { return a == accessOpen || a == accessMoved }
 
-// homePage is what a visitor finds at /.
+// homePage is what a visitor finds where the public part starts.
 type homePage struct {
 	access
 	// path is escaped, and is where redirects led, as to a language.
 	path string
+	// query is the one there, as the crawl spells it.
+	query string
 	// password and missing say that the page there has a password field, or is a 404.
 	password, missing bool
 }
 
-func visitHome(ctx context.Context, get getter, origin url.URL) (homePage, error) {
-	origin.Path = "/"
-	home, err := get.follow(ctx, &origin, httpfield.AcceptPage)
+func visitHome(ctx context.Context, get getter, at *url.URL) (homePage, error) {
+	home, err := get.follow(ctx, at, httpfield.AcceptPage)
 	if err != nil {
 		return homePage{}, err
 	}
+	listedAs, _ := crawl.ParsePath(home.url.RequestURI()) // if the crawl would not list it, the query does not matter
+	_, query, _ := strings.Cut(listedAs, "?")
 	return homePage{
-		access: accessOf(home, origin), path: home.url.EscapedPath(),
+		access: accessOf(home, *at), path: home.url.EscapedPath(), query: query,
 		password: pagekind.Read(home.body, home.header).Password, missing: httpfield.IsMissing(home.status),
 	}, nil
 }

@@ -35,7 +35,7 @@ func TestHomeAccess(t *testing.T) {
 			}
 			return new(form), nil
 		}
-		got, err := visitHome(t.Context(), get, url.URL{Scheme: "https", Host: "shop.example"})
+		got, err := visitHome(t.Context(), get, &url.URL{Scheme: "https", Host: "shop.example", Path: "/"})
 		if got.access != c.want || (err != nil) != (c.want == accessUnknown) {
 			t.Errorf("%s: %v, %v; want %v", name, got, err, c.want)
 		}

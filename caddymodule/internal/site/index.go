@@ -11,11 +11,13 @@ import (
 
 	"example.org/agentready/internal/convertqueue"
 	"example.org/agentready/internal/crawl"
+	"example.org/agentready/internal/front"
 	"example.org/agentready/internal/inprocess"
 	"example.org/agentready/internal/markdown"
 	"example.org/agentready/internal/mcp"
 	"example.org/agentready/internal/product"
 	"example.org/agentready/internal/robots"
+	"example.org/agentready/negotiate"
 )
 
 // firstPagePatience is how long the first clients wait for the home page to be indexed.
@@ -102,12 +104,28 @@ func (x *index) open() (*openIndex, error) {
 	config.Origin, config.Transport, config.Logger = s.config.Address, crawlTransport{s}, s.config.Logger
 	config.Convert, config.Fingerprint = s.convert, fmt.Sprintf("%s %q", product.Version(), s.config.Markdown.Conversion)
 	config.MaxSize, config.Exclude = s.config.Markdown.MaxSize, s.config.Markdown.Exclude
+	config.Home = s.config.Home
 	config.Robots = func(ctx context.Context) (*robots.File, error) {
 		known, err := s.own.robots.get(ctx)
 		return known.rules, err
 	}
 	tools, _ := lru.New[view, *toolset](maxViews) // fails only for no size
 	return &openIndex{crawler: crawl.New(config), limiter: mcp.NewLimiter(), tools: tools}, nil
+}
+
+// notice tells the crawl of an answer, which may show that a page has changed.
+func (s *Site) notice(req *Request, header http.Header) {
+	crawler := s.index.crawler()
+	if crawler == nil || front.IsOwn(req.HTTP.Header) {
+		return
+	}
+	switch decision := &req.Decision; {
+	case decision.Sent > 0 && decision.Outcome != negotiate.OutcomePassed, decision.Outcome == negotiate.OutcomeMarkdown:
+		crawler.NoticePage(&req.URL, header, decision.Sent)
+	case decision.Outcome == negotiate.OutcomePassed:
+		return
+	}
+	crawler.Notice()
 }
 
 // crawlTransport gives the crawl a configured sitemap in place of the origin's.

@@ -60,7 +60,7 @@ func (s *Site) describeOpen(now published, to view) wellknown.Site {
 	offer := s.config.Offer
 	offer.Origin = to.origin
 	offer.Name, offer.Description = s.identity(to)
-	offer.Negotiation, offer.Twins = to.negotiation && s.config.Markdown.ByAccept(), to.homeOpen && s.hasTwin("/")
+	offer.Negotiation, offer.Twins = to.negotiation && s.config.Markdown.ByAccept(), to.homeOpen && s.hasTwin(s.config.Home)
 	offer.HasLLMsText, offer.SearchAPI = now.hasLLMsText, now.indexed
 	if now.indexed && now.routed.calls {
 		offer.MCP = s.index.toolsFor(to).card

@@ -38,7 +38,7 @@ type originRobots struct {
 
 func (s *Site) newOrigin(address url.URL) *origin {
 	o := &origin{site: s, url: address, get: asAnonymous(s.config.Origin, s.maxBody()), files: map[string]*cached[bool]{}}
-	o.home = newCached(s.tasks, func(ctx context.Context) (homePage, error) { return visitHome(ctx, o.get, o.url) })
+	o.home = newCached(s.tasks, func(ctx context.Context) (homePage, error) { return visitHome(ctx, o.get, o.homeURL()) })
 	o.robots = newCached(s.tasks, o.learnRobots)
 	return o
 }
@@ -56,6 +56,8 @@ func (o *origin) atEscaped(target string) *url.URL {
 	address.Path, _ = url.PathUnescape(address.RawPath) // the crawl escaped it
 	return &address
 }
+
+func (o *origin) homeURL() *url.URL { return o.atEscaped(o.site.config.Home) }
 
 // has returns whether the origin has a file of its own at filePath.
 func (o *origin) has(filePath string) *cached[bool] {

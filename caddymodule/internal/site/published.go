@@ -136,7 +136,7 @@ func (req *Request) Links(path string) string {
 	switch {
 	case now.homeLinks == "": // nothing is known yet
 		return strings.Join(req.site.config.Links, ", ")
-	case path == "/", path == now.path:
+	case path == "/", path == req.site.config.Home, path == now.path:
 		return now.homeLinks
 	default:
 		return now.pageLinks

@@ -72,5 +72,5 @@ func (s *Site) hasTwin(path string) bool {
 // other page's address, and robots.txt leaves it as open as the page.
 func (s *Site) listsTwin(path string) bool {
 	robots := s.own.robots.peek().merged
-	return s.hasTwin(path) && !s.index.crawler().Lists(twin.Of(path)) && (robots == nil || !robots.ClosesTwin(path))
+	return s.hasTwin(path) && !s.index.crawler().Lists(twin.OfAddress(path)) && (robots == nil || !robots.ClosesTwin(path))
 }

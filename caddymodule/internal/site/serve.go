@@ -39,6 +39,7 @@ func (s *Site) Serve(w http.ResponseWriter, req *Request) (err error) {
 		err = s.route(w, req)
 	}
 	s.doubt(req)
+	s.notice(req, w.Header())
 	if errors.Is(err, capture.ErrIncomplete) {
 		return &Error{Status: http.StatusBadGateway, Err: err}
 	}

@@ -4,7 +4,9 @@
 package site
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"log/slog"
 	"net/http"
 	"net/url"
@@ -34,6 +36,8 @@ type Config struct {
 	// Address is the site's public scheme and host. It is nil for a block that
 	// may hold many tenants, which gets only what needs no shared state.
 	Address *url.URL
+	// Home is the escaped path, with any query, at which the public part starts. Default: "/".
+	Home string
 
 	// Markdown must be valid, and have its Cache, MaxSize and Exclude set.
 	Markdown negotiate.Options
@@ -105,6 +109,7 @@ type Site struct {
 
 // New returns a site, which sends no request and opens no file until it is started or used.
 func New(config Config) *Site {
+	config.Home = cmp.Or(config.Home, "/")
 	s := &Site{config: config, tasks: newTasks(config.Logger), editWarning: rate.Sometimes{Interval: time.Hour}}
 	var err error
 	if s.pages, err = negotiate.New(config.Markdown); err != nil {
@@ -208,6 +213,19 @@ func (s *Site) Refresh() {
 		crawler.Refresh()
 	}
 	s.published.refresh()
+}
+
+// ErrNoIndex means that the site is not crawled, or has never been public.
+var ErrNoIndex = errors.New("the site has no index")
+
+// RefreshPage brings one page up to date in the index. The address is a path, or a URL on this site.
+func (s *Site) RefreshPage(ctx context.Context, address string) (crawl.Trail, error) {
+	crawler := s.index.crawler()
+	if crawler == nil {
+		return crawl.Trail{}, ErrNoIndex
+	}
+	s.pageChecks.Purge()
+	return crawler.RefreshPage(ctx, address)
 }
 
 // Status is what an operator sees of a site.
