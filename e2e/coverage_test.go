@@ -69,7 +69,7 @@ func TestPagesWithAQueryAndMarkdownFilesKeepToTheAccessRules(t *testing.T) {
 	outside.get("/_agent/search?q=paidword").has("The word is")
 	outside.get("/_agent/search?q=paidword", "User-Agent: Freeloader").lacks("The word is")
 	call := `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"read_page","arguments":{"url":"/index.php?title=Paid"}}}`
-	outside.send(http.MethodPost, "/_agent/mcp", call, "Content-Type: application/json", "User-Agent: Freeloader").has("not public")
+	outside.send(http.MethodPost, "/_agent/mcp", call, "Content-Type: application/json", "User-Agent: Freeloader").has(`"isError":true`).lacks("paidword")
 }
 
 func TestHomeOpensDocsBesideALogin(t *testing.T) {

@@ -128,11 +128,13 @@ func TestIndexLeadsToPagesThatResolve(t *testing.T) {
 func TestIndexKeepsToTheOriginsSitemap(t *testing.T) {
 	t.Parallel()
 	site := kitchen()
+	site["/drafts"] = serveHTML(page("Drafts", "Next comes quince."))
 	site["/robots.txt"] = serveFile("text/plain", "User-agent: *\nDisallow:\nSitemap: /map.xml\n")
 	site["/map.xml"] = serveFile("application/xml", "<urlset><url><loc>http://app:3000/kettles</loc></url></urlset>")
 	s := startIndexed(t, startOrigin(t, site), "", "")
 	s.awaitListed(t, "/", "/kettles")
-	s.useTool("read_page", "url", "/plans").has("sitemap").lacks("marmalade")
+	s.useTool("read_page", "url", "/plans").has("marmalade")
+	s.useTool("read_page", "url", "/drafts").has("sitemap").lacks("quince")
 	s.get("/robots.txt").lacks("/sitemap.xml")
 	s.get("/sitemap.xml").want(http.StatusNotFound, "")
 }
@@ -150,7 +152,7 @@ func TestIndexOfOddSites(t *testing.T) {
 		"home in a language": {routes{"/": serveRedirect(http.StatusFound, "/en/"), "/en/": linking("kettles"), "/en/kettles": kettles},
 			[]string{"/en/", "/en/kettles"}},
 		"home with a query": {routes{"/": serveRedirect(http.StatusFound, "/index.php?lang=en"), "/index.php": linking("kettles"), "/kettles": kettles},
-			[]string{"/", "/kettles"}},
+			[]string{"/index.php?lang=en", "/kettles"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

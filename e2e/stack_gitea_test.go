@@ -53,7 +53,8 @@ func TestStackGitea(t *testing.T) {
 	}
 	create("/user/repos", `{"name": "hive", "description": "Tools for a hive", "auto_init": true, "default_branch": "main"}`)
 	create("/user/repos", `{"name": "codes", "description": "quokka4471", "private": true}`)
-	public := []string{"/", "/keeper", "/keeper/hive", "/keeper/hive/issues"}
+	create("/repos/keeper/hive/wiki/new", fmt.Sprintf(`{"title": "Home", "content_base64": %q}`, encode("Start at [[Brood]].")))
+	public := []string{"/", "/keeper", "/keeper/hive", "/keeper/hive/issues", "/keeper/hive/wiki"}
 	for i, name := range wikiPages[:3] {
 		create("/repos/keeper/hive/issues", fmt.Sprintf(`{"title": "Count the %s", "body": "Reported as issue%dx."}`, name, i))
 		create("/repos/keeper/hive/wiki/new", fmt.Sprintf(`{"title": %q, "content_base64": %q}`, name, encode(wikiText(i))))

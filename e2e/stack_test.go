@@ -12,6 +12,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"example.org/agentready/selfcheck"
 )
 
 // stack is a Caddy that runs one of the examples, over TLS.
@@ -159,9 +161,12 @@ func (s stack) wantLLMsTextToResolve() {
 // wantDocumentedScores checks the stack's row in the table of docs/stacks.md.
 func (s stack) wantDocumentedScores(name string) {
 	s.t.Helper()
-	before, after := s.score(s.t, "via=origin").Score, s.score(s.t, "via=local").Score
+	origin, local := s.score(s.t, "via=origin"), s.score(s.t, "via=local")
+	before, after := origin.Score, local.Score
 	if before == nil || after == nil {
-		s.t.Error("the site has no score")
+		var text strings.Builder
+		_, _ = origin.Write(&text, selfcheck.Text), local.Write(&text, selfcheck.Text)
+		s.t.Errorf("the site has no score:\n%s", &text)
 		return
 	}
 	wantInFile(s.t, "docs/stacks.md", fmt.Sprintf("| %s | %d | %d |", name, *before, *after))

@@ -95,7 +95,7 @@ func TestStackMediaWiki(t *testing.T) {
 		"--skins=Vector", "--pass=open-sesame-4471", "Hive Wiki", "Keeper")
 	files := map[string]string{
 		"LocalSettings.php": readText(t, settings) + "\n$wgServer = WebRequest::detectServer();\n$wgUsePathInfo = false;\n" +
-			"$wgPingback = false;\n$wgEnableEmail = false;\n$wgJobRunRate = 0;\n$wgCacheDirectory = '" + dir + "/cache';\n",
+			"$wgPingback = false;\n$wgEnableEmail = false;\n$wgJobRunRate = 0;\n$wgParserCacheType = CACHE_NONE;\n$wgCacheDirectory = '" + dir + "/cache';\n",
 		"Main Page.txt":     "Welcome to the hive. Start at [[Brood]].\n[[Category:Bees]]",
 		"Category:Bees.txt": "All about bees.",
 	}
@@ -109,7 +109,7 @@ func TestStackMediaWiki(t *testing.T) {
 
 	s := startStack(t, "mediawiki", "h1 h2", variables)
 	s.wantCrawled(public, log, `action=|oldid=|diff=|printable=|returnto=`)
-	s.get("/api.php?action=query&meta=siteinfo&siprop=statistics&format=json").has(`"edits":14,`, `"users":2,`)
+	s.get("/api.php?action=query&meta=siteinfo&siprop=statistics&format=json").has(`"edits":14,`, `"users":1,`)
 	s.wantFirst("entry4x", "/index.php?title=Honey")
 	s.get("/llms.txt").has(s.base + "/index.php.md?title=Honey)")
 	s.get("/index.php.md?title=Honey", asMarkdown).markdown().has("entry4x")

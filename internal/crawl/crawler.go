@@ -80,7 +80,6 @@ type Crawler struct {
 	nextWatch atomic.Pointer[time.Time]
 	trails    trails
 	looks     looks
-	lookPace  pacer // only takeLooks uses it
 	hold      hold
 	clients   clientRequests
 	doubts    doubts
@@ -113,7 +112,7 @@ func New(cfg Config) *Crawler {
 	}
 	c.markReady = sync.OnceFunc(func() { close(c.ready) })
 	c.clients.init()
-	c.lookPace.crawler = c
+	c.looks.pace.crawler = c
 	c.nextWatch.Store(new(c.born.Add(watchGap(1))))
 	for _, start := range cfg.Start {
 		path, _ := ParsePath(start) // Validate has checked it

@@ -48,7 +48,7 @@ func (p *pass) follow(from lead, stored []string) {
 		}
 		if p.seen[path] = reason; reason == "" {
 			fresh = append(fresh, path)
-		} else if p.skip(reason, path); reason == HasQuery {
+		} else if p.skip(reason, path); reason == HasQuery && c.neverPage(path) == "" {
 			p.unnamed = append(p.unnamed, link{l.kind, path})
 		}
 	}

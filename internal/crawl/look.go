@@ -44,6 +44,9 @@ const (
 type looks struct {
 	// watching says that a look at the home page and the sitemaps is waiting.
 	watching atomic.Bool
+	// Only takeLooks uses these. version is the store's at the last pass that a look called for.
+	pace    pacer
+	version uint64
 
 	mu      sync.Mutex
 	watched map[uint64]*watch
@@ -240,17 +243,21 @@ func (c *Crawler) look(ctx context.Context, what string) bool {
 	if pol == nil || pol.sitemaps == nil {
 		return true // a pass is about to see it
 	}
-	c.lookPace.crawlDelay = pol.robots.CrawlDelay
+	c.looks.pace.crawlDelay = pol.robots.CrawlDelay
 	switch what {
 	case lookAtLinks:
-		c.wake()
+		// Some pages have new links in every answer. It is worth going on if the last pass changed the index.
+		before := c.looks.version
+		c.looks.version = c.cfg.Store.Version()
+		c.wake(0)
+		return c.looks.version != before
 	case lookAtSitemaps:
-		c.nextWatch.Store(new(time.Now().Add(watchGap(c.extendSitemaps(ctx, c.lookPace.request, pol)))))
+		c.nextWatch.Store(new(time.Now().Add(watchGap(c.extendSitemaps(ctx, c.looks.pace.request, pol)))))
 		if home := c.home.Load(); home != nil {
-			c.lookAtPage(ctx, c.lookPace.request, pol, home.Path)
+			c.lookAtPage(ctx, c.looks.pace.request, pol, home.Path)
 		}
 	default:
-		return c.lookAtPage(ctx, c.lookPace.request, pol, what)
+		return c.lookAtPage(ctx, c.looks.pace.request, pol, what)
 	}
 	return true
 }
@@ -264,8 +271,8 @@ func (c *Crawler) lookAtPage(ctx context.Context, request requester, pol *policy
 	return err == nil && (found.page.Digest != stored.Digest || contends(found.page) != contends(stored))
 }
 
-// wake has a pass made now. It asks the origin only for what is new.
-func (c *Crawler) wake() { signal(c.published) }
+// wake has a pass made. It asks the origin only for what is new.
+func (c *Crawler) wake(time.Duration) { signal(c.published) }
 
 // noteLinks lets a page's links be read, and calls for a pass if the crawl may want one of them.
 func (c *Crawler) noteLinks(found *finding, isStored bool) {
@@ -318,7 +325,7 @@ func (c *Crawler) RefreshPage(ctx context.Context, address string) (Trail, error
 	}
 	if found == nil || found.leadsOn || !trail.Indexed {
 		asked := time.Now()
-		c.wake()
+		c.wake(0)
 		c.policy.await(wait, func(pol *policy) bool { return !pol.walked.Before(asked) })
 	}
 	return c.Trail(address)

@@ -87,7 +87,7 @@ func (p *pass) enqueue(read *sitemaps) {
 	pages := slices.DeleteFunc(slices.Clone(p.crawler.starts), func(path string) bool { return slices.Contains(read.further, path) })
 	for _, path := range slices.Concat(pages, read.ordered) {
 		if p.learn(path); p.admits(path) { // robots.txt may have changed since
-			p.frontier.first = append(p.frontier.first, lead{path: path})
+			p.seen[path], p.frontier.first = "", append(p.frontier.first, lead{path: path})
 		}
 	}
 	if read.err == nil {

@@ -173,7 +173,7 @@ func (c *Crawler) extendSitemaps(ctx context.Context, request requester, pol *po
 		})
 	}
 	if gained {
-		c.wake()
+		c.wake(0)
 	}
 	if len(r.redated) <= max(maxRedated, len(read.paths)/2) {
 		for _, path := range r.redated {

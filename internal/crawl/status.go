@@ -108,7 +108,7 @@ func (c *Crawler) reportPass(p *pass, err error, wait time.Duration) {
 		if p.listed == 0 {
 			log.Warn("the crawl found no page to index, so there is no sitemap, llms.txt or search", "skipped", p.left.counts, "user_agent", product.UserAgent("crawler"), "retry_in", wait.String())
 		}
-		if queries := p.left.counts[HasQuery]; p.listed <= fewPages && queries > p.listed && queries != before.Skipped[HasQuery] {
+		if queries := p.left.counts[HasQuery]; p.listed <= fewPages && len(p.unnamed) > p.listed && queries != before.Skipped[HasQuery] {
 			log.Warn("most of the site's addresses have a query string, which is not known to name a page, so search and llms.txt lack them; "+
 				"name its parameters with 'query' in the crawl block", "pages", p.listed, "with_query", queries, "examples", p.left.examples[HasQuery])
 		}

@@ -100,7 +100,7 @@ func isWeb(u *url.URL) bool { return u.Scheme == "https" || u.Scheme == "http" }
 func schemaName(name string) string { return name[strings.LastIndexAny(name, "/:")+1:] }
 
 // forumAddress matches the hosts and paths that forum software gives to a thread.
-var forumAddress = regexp.MustCompile(`^https?://(www\.)?\w*forums?\.|/(forums?|threads?|discussions?|questions|comments)/|/(t|topic)/([\w-]+/)?\d|/(viewtopic|showthread)\.php`)
+var forumAddress = regexp.MustCompile(`^https?://(www\.)?\w*forums?\.|/(forums?|threads?|discussions?|questions|comments)/|/(issues|pulls?)/\d+/?$|/(t|topic)/([\w-]+/)?\d|/(viewtopic|showthread)\.php`)
 
 func (m *metadata) isDiscussion(linked *linkedData, address string) bool {
 	return linked.discussion || m.items["DiscussionForumPosting"] != nil || m.items["QAPage"] != nil ||
