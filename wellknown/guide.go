@@ -1,10 +1,12 @@
 package wellknown
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"strings"
 
+	"example.org/agentready/internal/twin"
 	"example.org/agentready/internal/urlpath"
 	"example.org/agentready/wellknown/internal/format"
 )
@@ -38,7 +40,8 @@ func (s Site) howToFind() string {
 func (s Site) howToRead() string {
 	var l list
 	l.item(s.Negotiation, "To read a page as Markdown, request it with the header `Accept: text/markdown`.")
-	l.item(s.Twins, "A page's Markdown is at its path plus `.md`, or plus `index.md` after a final slash. The home page's is `%s`.", s.url("/index.md"))
+	l.item(s.Twins, "A page's Markdown is at its path plus `.md`, or plus `index.md` after a final slash. The home page's is `%s`.",
+		s.url(twin.OfAddress(cmp.Or(s.Home, "/"))))
 	return l.String()
 }
 

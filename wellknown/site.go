@@ -25,6 +25,8 @@ type Site struct {
 	// Origin is the public scheme and host, such as https://example.com. It
 	// must come from configuration, never from a request.
 	Origin string
+	// Home is the escaped path at which the public part starts. Default: "/".
+	Home string
 	// Name and Description may come from a page: they are written as plain
 	// text, and never into a skill. The default name is the host.
 	Name, Description string

@@ -165,7 +165,7 @@ func (c *Converter) attempt(page Page, note func(*dom.Node, bool, string), skim 
 		Title:      doc.Title,
 		Home:       address.Host != "" && strings.Trim(address.Path, "/") == "" && address.RawQuery == "",
 		Product:    isProduct,
-		Discussion: meta.isDiscussion(&linked, canonical),
+		Discussion: meta.isDiscussion(&linked, canonical) || issueAddress.MatchString(address.Path),
 		IsNextPage: nextPageTest(address, base),
 		Note:       note,
 	})

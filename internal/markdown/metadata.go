@@ -99,8 +99,11 @@ func isWeb(u *url.URL) bool { return u.Scheme == "https" || u.Scheme == "http" }
 // schemaName returns the last part of a name such as https://schema.org/InStock.
 func schemaName(name string) string { return name[strings.LastIndexAny(name, "/:")+1:] }
 
+// issueAddress matches a forge's issues and pull requests, all of whose text is comments.
+var issueAddress = regexp.MustCompile(`/(issues|pulls?)/\d+/?$`)
+
 // forumAddress matches the hosts and paths that forum software gives to a thread.
-var forumAddress = regexp.MustCompile(`^https?://(www\.)?\w*forums?\.|/(forums?|threads?|discussions?|questions|comments)/|/(issues|pulls?)/\d+/?$|/(t|topic)/([\w-]+/)?\d|/(viewtopic|showthread)\.php`)
+var forumAddress = regexp.MustCompile(`^https?://(www\.)?\w*forums?\.|/(forums?|threads?|discussions?|questions|comments)/|/(t|topic)/([\w-]+/)?\d|/(viewtopic|showthread)\.php`)
 
 func (m *metadata) isDiscussion(linked *linkedData, address string) bool {
 	return linked.discussion || m.items["DiscussionForumPosting"] != nil || m.items["QAPage"] != nil ||

@@ -59,7 +59,7 @@ func defineTools(origin *url.URL) tools {
 			"Read one public page of "+origin.Host+" as Markdown, fetched live. A long page comes in parts, and each part "+
 				"says how to get the next. With a #fragment, as in search results, a long page is read from that section on.",
 			map[string]*jsonschema.Schema{
-				"url": {Type: "string", Description: "A path such as /pricing, or a URL on this site, without a query string."},
+				"url": {Type: "string", Description: "A path such as /pricing, or a URL on this site that a result or a page gave."},
 				"part": {Type: "integer", Description: "Which part of a long page to read, from 1. " +
 					"Leave out to start at the top, or at the URL's #fragment."},
 			}, "url"),

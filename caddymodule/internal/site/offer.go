@@ -58,7 +58,7 @@ func (s *Site) describe(now published, to view) wellknown.Site {
 
 func (s *Site) describeOpen(now published, to view) wellknown.Site {
 	offer := s.config.Offer
-	offer.Origin = to.origin
+	offer.Origin, offer.Home = to.origin, s.config.Home
 	offer.Name, offer.Description = s.identity(to)
 	offer.Negotiation, offer.Twins = to.negotiation && s.config.Markdown.ByAccept(), to.homeOpen && s.hasTwin(s.config.Home)
 	offer.HasLLMsText, offer.SearchAPI = now.hasLLMsText, now.indexed
