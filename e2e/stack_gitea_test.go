@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"os/user"
 	"path/filepath"
+	"strings"
 	"testing"
 )
 
@@ -43,7 +44,7 @@ func TestStackGitea(t *testing.T) {
 	}
 	writeFiles(t, dir, map[string]string{"custom/conf/app.ini": fmt.Sprintf(giteaSettings, dir, port, me.Username)})
 	variables := []string{"GITEA_WORK_DIR=" + dir, "HOME=" + dir}
-	startProcess(t, commandIn(dir, variables, "gitea", "web"), listening(port))
+	startProcess(t, commandIn(dir, variables, "gitea", "web"), func(log string) bool { return strings.Contains(log, "Starting new Web server") && listening(port)(log) })
 	runToEnd(t, commandIn(dir, variables, "gitea", "admin", "user", "create", "--username=keeper", "--password=open-sesame", "--email=keeper@example.com", "--must-change-password=false"))
 
 	encode := func(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }

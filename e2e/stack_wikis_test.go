@@ -94,7 +94,7 @@ func TestStackMediaWiki(t *testing.T) {
 	maintain("install.php", "--dbtype=sqlite", "--dbpath="+dir, "--confpath="+dir, "--server=http://127.0.0.1", "--scriptpath=",
 		"--skins=Vector", "--pass=open-sesame-4471", "Hive Wiki", "Keeper")
 	files := map[string]string{
-		"LocalSettings.php": readText(t, settings) + "\n$wgServer = WebRequest::detectServer();\n$wgUsePathInfo = false;\n" +
+		"LocalSettings.php": readText(t, settings) + "\n$wgServer = 'https://' . ($_SERVER['HTTP_HOST'] ?? 'localhost');\n$wgUsePathInfo = false;\n" +
 			"$wgPingback = false;\n$wgEnableEmail = false;\n$wgJobRunRate = 0;\n$wgParserCacheType = CACHE_NONE;\n$wgCacheDirectory = '" + dir + "/cache';\n",
 		"Main Page.txt":     "Welcome to the hive. Start at [[Brood]].\n[[Category:Bees]]",
 		"Category:Bees.txt": "All about bees.",
@@ -118,7 +118,7 @@ func TestStackMediaWiki(t *testing.T) {
 	s.readPage("/index.php?title=Honey&action=edit").has("looks like an action")
 	s.wantDocumentedRow("MediaWiki", public)
 
-	writeFiles(t, dir, map[string]string{"Honey.txt": "Now on [[Mead]].", "Mead.txt": "Honey, water and yeast, or quoll2210."})
+	writeFiles(t, dir, map[string]string{"Honey.txt": wikiText(4) + "Now on [[Mead]].", "Mead.txt": "Honey, water and yeast, or quoll2210."})
 	maintain("importTextFiles.php", "--overwrite", "Honey.txt", "Mead.txt")
 	s.get("/index.php?title=Honey", asBrowser).has("Mead")
 	within(t, 2*time.Minute, "the page that a visited one now links", func() bool {

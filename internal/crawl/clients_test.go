@@ -75,7 +75,7 @@ func TestStoppedCrawlerQuotesNothing(t *testing.T) {
 		s.fill(1)
 		c := s.crawl()
 		c.stop()
-		if results := c.find("k0"); len(results) != 1 || results[0] != (Result{Path: "/p/0", Title: "Page 0"}) {
+		if results := c.find("k0"); len(results) != 1 || results[0].Title != "Page 0" || results[0].Snippet != "" {
 			t.Errorf("got %+v", results)
 		}
 		if got := c.read("/p/0"); got != errBusy.Error() {

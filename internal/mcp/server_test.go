@@ -209,7 +209,7 @@ func TestErrorsTellTheModelWhatToDo(t *testing.T) {
 			{"read_page", `{"url":"/nope"}`, "Use search"},
 			{"read_page", `{"url":"/account"}`, "not public"},
 			{"read_page", `{"url":"https://other.example/"}`, "Only pages under https://shop.example/"},
-			{"read_page", `{"url":"/help?x=1"}`, "Leave out the ?"},
+			{"read_page", `{"url":"/help?x=1"}`, "one of its pages links"},
 			{"read_page", `{"url":"/help","part":2}`, "from 1 to 1"},
 			{"read_page", `{"url":"/broken"}`, errUnavailable.detail},
 			{"list_pages", `{"cursor":"2"}`, "start over"},
