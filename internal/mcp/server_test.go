@@ -37,6 +37,7 @@ func shop(w http.ResponseWriter, r *http.Request) {
 	switch path := r.URL.Path; {
 	case path == "/":
 		title, body = "Shop", `<p>Welcome to our <a href="/help">help</a>, <a href="/manual">manual</a> and <a href="/account">account</a>.</p>`
+		body += `<p>Try <a rel="nofollow" href="/broken">this</a>.</p>`
 		for i := range products {
 			body += fmt.Sprintf(`<p>See <a href="/products/%03d">one more</a> product.</p>`, i)
 		}
