@@ -71,7 +71,7 @@ func TestFailureIsBoring(t *testing.T) {
 		s.head(c.path, asMarkdown).html()
 		s.get(c.path+".md?a=1").want(http.StatusTemporaryRedirect, "").fieldIs("Location", c.path+"?a=1").fieldIs("X-Why", "fallback/"+c.reason)
 	}
-	s.get("/signed", asBrowser).fieldLacks("Link", "alternate")
+	s.get("/signed", asBrowser).is(guide).fieldHas("Link", "</signed.md>")
 	s.get("/signed", asMarkdown).markdown()
 	s.get("/signed.md", asMarkdown).markdown()
 	s.get("/guide", asMarkdown, "Cache-Control: no-transform").html().is(guide)

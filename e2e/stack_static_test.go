@@ -21,7 +21,7 @@ func TestStackSinglePageApp(t *testing.T) {
 
 		s.get("/trips/4", asMarkdown).markdown().has("Tide Planner", "needs JavaScript")
 		s.get("/pricing.md", asMarkdown).markdown().has("# Pricing\n", "€4 a month").lacks("Your trips")
-		s.readPage("/pricing").has("€4 a month")
+		s.readPage("/pricing").has("one of its pages links") // the shell has no links
 		s.readPage("/trips/4").has(`"isError":true`)
 
 		// The app answers these paths too, with its shell.
