@@ -18,7 +18,7 @@ func TestAddressesBehindATrustedProxy(t *testing.T) {
 	t.Parallel()
 	behind := startOrigin(t, routes{"/guide": serveHTML(guide, `ETag: "1"`)})
 	s := startCaddy(t, setup{
-		origin: behind, caddyfile: siteBlock(proxied("front open")), global: trustLoopback,
+		origin: behind, caddyfile: siteBlock(proxied("front open\ncrawl {\nstart /guide\n}")), global: trustLoopback,
 	})
 	s.awaitCrawl(t)
 	for range 2 { // the second time from caches

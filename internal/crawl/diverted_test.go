@@ -98,3 +98,19 @@ func TestDivertedPathIsReadWhereItLed(t *testing.T) {
 		}
 	})
 }
+
+func TestActionThatOnlyAReadFollowsIsAskedForOnce(t *testing.T) {
+	withSite(t, func(t *testing.T, s *site) {
+		s.set("/", page("Home", links("/todo/4/frob")))
+		s.set("/sitemap.xml", urlset("/todo/4"))
+		s.set("/todo/4/frob", redirectTo("/"))
+		c := s.crawl()
+		for range 3 {
+			c.read("/todo/4/frob")
+			elapse(25 * time.Hour)
+		}
+		if asked := only(s.taken(), "/todo/4/frob"); len(asked) != 1 {
+			t.Errorf("asked %v", asked)
+		}
+	})
+}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
-	"path"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -192,24 +191,6 @@ func (c *Crawler) followMarkup(pol *policy, m markup, f *finding) {
 		rest, isBelow := strings.CutPrefix(storedLink(stored).target, below)
 		return isBelow && rest != "" && rest[0] != '?'
 	})
-}
-
-// withDocsify gives a docsify shell, or one of its files, the links that a browser would find there.
-func (c *Crawler) withDocsify(pol *policy, m markup, html []byte, f *finding) markup {
-	if !f.page.File {
-		if folder, files := docsifyFiles(html, f.address); folder != nil && (f.doc == nil || f.doc.Shell || len(f.doc.Body) < shortPage) {
-			f.page.Files, _ = c.ownPath(pol, folder)
-			m.links = append(m.links, files...)
-		}
-	} else if folder := docsifyFolder(c.cfg.Store, f.page.Path); folder != "" {
-		for i := range m.links {
-			m.links[i].target = docsifyLink(folder, m.links[i].target)
-		}
-		if strings.HasPrefix(path.Base(f.page.Path), "_") && f.page.Listed() {
-			f.skip(Navigation)
-		}
-	}
-	return m
 }
 
 func (c *Crawler) judgeCanonical(pol *policy, canonical *url.URL, f *finding) {

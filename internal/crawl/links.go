@@ -1,13 +1,8 @@
 package crawl
 
 import (
-	"bytes"
 	"net/url"
-	"path"
 	"regexp"
-	"strings"
-
-	"example.org/agentready/internal/search"
 )
 
 // A linkKind is what a page says of one of its links. Where it says several things, the greatest counts.
@@ -61,67 +56,4 @@ func linksInMarkdown(body []byte) (links []link) {
 		links = append(links, link{linkUnfollowed, string(match[1])})
 	}
 	return links
-}
-
-// A docsify site is one shell, whose script fetches Markdown files and has their
-// links lead to one another.
-
-var docsifyOption = regexp.MustCompile(`\b(basePath|homepage|loadSidebar|loadNavbar)["']?\s*:\s*(?:true|["']([^"']+)["'])`)
-
-// docsifyFiles returns the folder of a shell's files and those that it loads first, or nothing for any other page.
-func docsifyFiles(html []byte, shell *url.URL) (folder *url.URL, files []link) {
-	_, script, found := bytes.Cut(html, []byte("window.$docsify"))
-	if !found {
-		return nil, nil
-	}
-	options := map[string]string{"homepage": "README.md"}
-	for _, match := range docsifyOption.FindAllSubmatch(script, -1) {
-		name, value := string(match[1]), string(match[2])
-		if value == "" {
-			value = "_" + strings.ToLower(strings.TrimPrefix(name, "load")) + ".md"
-		}
-		options[name] = value
-	}
-	folder, err := shell.Parse(path.Clean(options["basePath"]) + "/")
-	if err != nil {
-		return nil, nil
-	}
-	for _, name := range []string{"homepage", "loadSidebar", "loadNavbar"} {
-		if file, err := folder.Parse(strings.TrimPrefix(options[name], "/")); err == nil && options[name] != "" {
-			files = append(files, link{linkSequel, file.String()})
-		}
-	}
-	return folder, files
-}
-
-// docsifyFolder returns the folder of the shell that shows the file at a path, or "".
-func docsifyFolder(store *search.Store, file string) string {
-	for folder := file; folder != "/"; {
-		folder = path.Dir(folder)
-		for _, name := range []string{"/", "/index.html", ""} {
-			if shell, _ := store.Page(strings.TrimSuffix(folder, "/") + name); shell.Files != "" && strings.HasPrefix(file, shell.Files) {
-				return shell.Files
-			}
-		}
-	}
-	return ""
-}
-
-// docsifyLink returns the file that a link means: links start at the site's folder, and may leave out ".md".
-func docsifyLink(folder, href string) string {
-	u, err := url.Parse(strings.TrimPrefix(href, "#/"))
-	if err != nil || u.Scheme != "" || u.Host != "" || u.Path == "" {
-		return href
-	}
-	file := u.EscapedPath()
-	if !strings.HasPrefix(file, ".") {
-		file = folder + strings.TrimPrefix(file, "/")
-	}
-	switch {
-	case strings.HasSuffix(file, "/"):
-		return file + "README.md"
-	case path.Ext(file) == "":
-		return file + ".md"
-	}
-	return file
 }

@@ -105,6 +105,8 @@ func (c *Crawler) recheck(ctx context.Context, request requester, pol *policy, v
 		c.noteLinks(found, isStored)
 	}
 	switch page := found.page; {
+	case !isStored && page.Diverted && c.ledBack(page): // a link that only a read has followed
+		err = c.save(found)
 	case !isStored:
 	case v.home && found.reason() == NotFound: // a pass tells this from an outage
 		c.clients.withdraw(v.path)
