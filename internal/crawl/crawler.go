@@ -21,11 +21,13 @@ import (
 	"example.org/agentready/internal/search"
 )
 
-// Config describes a site and how to crawl it. Only Options, Exclude, Fingerprint and Turns may be zero.
+// Config describes a site and how to crawl it. Only Options, Home, Exclude, Fingerprint and Turns may be zero.
 type Config struct {
 	Options
 	// Origin is the site's public scheme and host.
 	Origin *url.URL
+	// Home is where the public part starts, as ParsePath gives it. Default: "/".
+	Home string
 	// Transport must ask as an anonymous visitor and remove content codings.
 	Transport http.RoundTripper
 	// Robots returns the site's robots.txt. It is asked often, so it should remember its answer a while.
@@ -53,6 +55,8 @@ type Crawler struct {
 	cfg   Config
 	basis string // of every conversion; a page stored under another is converted again
 	born  time.Time
+	// starts are the paths of Options.Start.
+	starts []string
 
 	policy   watched[policy]
 	home     atomic.Pointer[search.Page]
@@ -60,10 +64,14 @@ type Crawler struct {
 	schedule schedule
 	// nextReread is when a client may next have the sitemaps read, or nil for at once.
 	nextReread atomic.Pointer[time.Time]
-	hold       hold
-	clients    clientRequests
-	doubts     doubts
-	listing    listingCache
+	// nextWatch is when traffic may next have them read.
+	nextWatch atomic.Pointer[time.Time]
+	trails    trails
+	looks     looks
+	hold      hold
+	clients   clientRequests
+	doubts    doubts
+	listing   listingCache
 
 	ready     chan struct{}
 	markReady func()
@@ -78,6 +86,7 @@ func New(cfg Config) *Crawler {
 		cfg.Exclude = func(string) bool { return false }
 	}
 	cfg.MaxPages = cmp.Or(cfg.MaxPages, defaultMaxPages)
+	cfg.Home = cmp.Or(cfg.Home, "/")
 	c := &Crawler{
 		cfg:    cfg,
 		basis:  digest([]byte(cfg.Fingerprint), []byte(cfg.Origin.String()), fmt.Append(nil, cfg.MaxSize)),
@@ -88,6 +97,12 @@ func New(cfg Config) *Crawler {
 	}
 	c.markReady = sync.OnceFunc(func() { close(c.ready) })
 	c.clients.init()
+	c.looks.pace.crawler = c
+	c.nextWatch.Store(new(c.born.Add(watchGap(1))))
+	for _, start := range cfg.Start {
+		path, _ := ParsePath(start) // Validate has checked it
+		c.starts = append(c.starts, path)
+	}
 	c.identity.Store(new(identity))
 	for _, page := range cfg.Store.Pages() {
 		if page.Home && page.Digest != "" && !c.excluded(page.Path) {

@@ -74,6 +74,7 @@ func (c *Crawler) Start(ctx context.Context) (stop func()) {
 		s.mu.Unlock()
 		s.worker.Wait()
 		c.clients.stop()
+		c.looks.drop()
 		c.policy.set(nil)
 		c.updateStatus(func(s *Status) { s.State, s.Queued, s.NextCrawl = stateStopped, 0, time.Time{} })
 	})

@@ -159,7 +159,7 @@ func (c *Converter) attempt(page Page, how pass) (*Document, error) {
 		Whole:      how.whole,
 		Next:       meta.next,
 		Product:    isProduct,
-		Discussion: meta.isDiscussion(&linked, canonical),
+		Discussion: meta.isDiscussion(&linked, canonical) || issueAddress.MatchString(address.Path),
 		IsNextPage: nextPageTest(address, base),
 		Note:       how.note,
 	})

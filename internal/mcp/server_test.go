@@ -37,6 +37,7 @@ func shop(w http.ResponseWriter, r *http.Request) {
 	switch path := r.URL.Path; {
 	case path == "/":
 		title, body = "Shop", `<p>Welcome to our <a href="/help">help</a>, <a href="/manual">manual</a> and <a href="/account">account</a>.</p>`
+		body += `<p>Try <a rel="nofollow" href="/broken">this</a>.</p>`
 		for i := range products {
 			body += fmt.Sprintf(`<p>See <a href="/products/%03d">one more</a> product.</p>`, i)
 		}
@@ -209,7 +210,7 @@ func TestErrorsTellTheModelWhatToDo(t *testing.T) {
 			{"read_page", `{"url":"/nope"}`, "Use search"},
 			{"read_page", `{"url":"/account"}`, "not public"},
 			{"read_page", `{"url":"https://other.example/"}`, "Only pages under https://shop.example/"},
-			{"read_page", `{"url":"/help?x=1"}`, "Leave out the ?"},
+			{"read_page", `{"url":"/help?x=1"}`, "one of its pages links"},
 			{"read_page", `{"url":"/help","part":2}`, "from 1 to 1"},
 			{"read_page", `{"url":"/broken"}`, errUnavailable.detail},
 			{"list_pages", `{"cursor":"2"}`, "start over"},

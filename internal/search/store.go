@@ -66,6 +66,14 @@ type Page struct {
 	Source   string `json:"source,omitempty"`
 	Diverted bool   `json:"diverted,omitempty"`
 	WasPage  bool   `json:"was_page,omitempty"`
+	// Stamp sums up the answer's validators and length.
+	Stamp uint32 `json:"stamp,omitempty"`
+	// Mirror marks a copy of another site's page, File a Markdown file, and Hub a page that links to others below it.
+	Mirror bool `json:"mirror,omitempty"`
+	File   bool `json:"file,omitempty"`
+	Hub    bool `json:"hub,omitempty"`
+	// Files is the folder of the Markdown files that the page's script shows.
+	Files string `json:"files,omitempty"`
 }
 
 // Listed reports whether the page is in listings and results.
@@ -86,7 +94,7 @@ func (r record) listing() Page {
 	}
 	return Page{
 		Path: r.Path, Title: r.Title, Description: r.Summary(), Language: r.Language, Modified: r.Modified.UTC(), Home: r.Home, SiteName: r.SiteName,
-		Digest: r.LinksDigest,
+		Mirror: r.Mirror, Digest: r.LinksDigest,
 	}
 }
 
