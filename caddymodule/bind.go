@@ -2,7 +2,6 @@ package caddymodule
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"net/url"
 	"path/filepath"
@@ -18,7 +17,6 @@ import (
 	"example.org/agentready/caddymodule/internal/visitor"
 	"example.org/agentready/internal/front"
 	"example.org/agentready/internal/search"
-	"example.org/agentready/negotiate"
 )
 
 // binder turns a configuration's handlers into sites.
@@ -99,8 +97,7 @@ func (b *binder) add(served *servedSite) *servedSite {
 	config.Scoped, config.Diverted, config.MadePublic, config.Front.Folder = served.Scoped, served.Diverted, served.MadePublic, served.Folder()
 	config.Keys, config.Badge = served.keyring(), served.badge()
 	config.Usage, config.Front.Memory = keep(leases, name, usage.New), keep(leases, name, func() *front.Memory { return new(front.Memory) })
-	size := config.Markdown.CacheSize
-	config.Markdown.Cache = keep(leases, fmt.Sprint(name, " ", size), func() *negotiate.Cache { return negotiate.NewCache(size) })
+	config.Markdown.Cache = leases.cache(name, config.Markdown.CacheSize)
 	config.OpenStore = func() (*search.Store, error) {
 		return leases.store(filepath.Join(served.handler.indexDir, name), served.Logger)
 	}
@@ -130,6 +127,9 @@ func (b *binder) uniqueName(served *servedSite) string {
 // fit suits a site's configuration to the handlers around it, and warns of what it cannot suit.
 func (s *servedSite) fit(config *site.Config) {
 	config.Markdown.Compressed = s.Compressed
+	if s.Encoder != nil {
+		config.Markdown.Compressor = s.Encoder
+	}
 	if (config.WebMCP || config.HTMLLinks) && !s.Compressed {
 		config.Logger.Warn("webmcp and html_links ask the origin for uncompressed pages, and nothing here compresses them again; add 'encode' to the site block")
 	}

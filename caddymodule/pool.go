@@ -2,12 +2,14 @@ package caddymodule
 
 import (
 	"errors"
+	"fmt"
 	"log/slog"
 	"sync"
 
 	"github.com/caddyserver/caddy/v2"
 
 	"example.org/agentready/internal/search"
+	"example.org/agentready/negotiate"
 )
 
 // pool carries conversions, counts and open indexes from one configuration to the next.
@@ -62,6 +64,15 @@ func (l *leases) release() (err error) {
 func keep[T any](l *leases, name string, create func() T) T {
 	value, _ := lease(l, name, func() (pooled[T], error) { return pooled[T]{value: create()}, nil })
 	return value
+}
+
+// cache leases a site's conversions, which count against the other sites' until they are purged.
+func (l *leases) cache(name string, size int64) *negotiate.Cache {
+	cache, _ := lease(l, fmt.Sprint(name, " ", size), func() (pooled[*negotiate.Cache], error) {
+		cache := negotiate.NewCache(size)
+		return pooled[*negotiate.Cache]{cache, func() error { cache.Purge(); return nil }}, nil
+	})
+	return cache
 }
 
 // store opens a folder once, since a second open would wait for the first to close.

@@ -48,9 +48,10 @@ func article(sections int) string {
 
 // startLoadOrigin serves the article with an ETag at /tagged, without one at
 // /untagged, and in a new edition each time at /changing. Its Markdown is 22 KB.
-// That of /brief is 6 KB, the share that pages on the web have on average.
+// That of /brief is 6 KB, the share that pages on the web have on average, and that of /long 67 KB.
 func startLoadOrigin(b *testing.B) *origin {
 	html, brief := article(30), article(7)
+	long := article(91)
 	before, after, _ := strings.Cut(html, "EDITION")
 	var edition atomic.Int64
 	send := func(w http.ResponseWriter, parts ...string) {
@@ -68,13 +69,15 @@ func startLoadOrigin(b *testing.B) *origin {
 		switch r.URL.Path {
 		case "/":
 			send(w, page("Home", `Read about <a href="/tagged">wheel building</a>.`))
-		case "/tagged", "/brief":
+		case "/tagged", "/brief", "/long":
 			w.Header().Set("Etag", `"1"`)
 			switch {
 			case r.Header.Get("If-None-Match") == `"1"`:
 				w.WriteHeader(http.StatusNotModified)
 			case r.URL.Path == "/brief":
 				send(w, brief)
+			case r.URL.Path == "/long":
+				send(w, long)
 			default:
 				send(w, html)
 			}
@@ -170,6 +173,28 @@ func compare(b *testing.B, subject, baseline load) (addedAllocations float64) {
 	b.ReportMetric(subjectRate, "req/cpu-s")
 	b.ReportMetric(100*subjectRate/baselineRate, "%-of-baseline")
 	return subjectAllocations - baselineAllocations
+}
+
+// BenchmarkLoadUnderEncode has encode on both sides, and a page that is mostly content.
+func BenchmarkLoadUnderEncode(b *testing.B) {
+	behind := startLoadOrigin(b)
+	for _, coding := range []string{"gzip", "zstd"} {
+		b.Run(coding, func(b *testing.B) {
+			plain := startSite(b, behind, "encode\nreverse_proxy $ORIGIN")
+			ours := startSite(b, behind, "encode\n"+proxied(""))
+			ours.awaitCrawl(b)
+			html, markdown := plain.load("/long", asBrowser, "text/html"), ours.load("/long", asMarkdown, "text/markdown")
+			for _, l := range []*load{&html, &markdown} {
+				l.headers = append(l.headers, "Accept-Encoding: "+coding)
+				if got := l.get(l.path, l.headers...).Header.Get("Content-Encoding"); got != coding {
+					b.Fatalf("%s came in the coding %q", l.wantType, got)
+				}
+			}
+			compare(b, markdown, html)
+			b.ReportMetric(float64(len(plain.get("/long").body))/1000, "html-KB")
+			b.ReportMetric(float64(len(ours.get("/long", asMarkdown).body))/1000, "markdown-KB")
+		})
+	}
 }
 
 // BenchmarkLoad's baseline is the same Caddy without the directive, passing the page as HTML.

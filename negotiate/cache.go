@@ -82,6 +82,7 @@ func newSegment() *segment {
 // Cache holds conversions, bounded in bytes. It is safe for concurrent use.
 type Cache struct {
 	capacity int64
+	group    *cacheGroup
 	flights  singleflight.Group
 
 	mu sync.Mutex
@@ -100,8 +101,11 @@ type CacheStats struct {
 }
 
 // NewCache returns a cache of about capacity bytes at most. Zero means DefaultCacheSize.
-func NewCache(capacity int64) *Cache {
-	return &Cache{capacity: cmp.Or(capacity, DefaultCacheSize), probation: newSegment(), protected: newSegment()}
+// All caches together keep within a share of the process's memory limit. Purge one that is no longer wanted.
+func NewCache(capacity int64) *Cache { return processCaches().newCache(capacity) }
+
+func (g *cacheGroup) newCache(capacity int64) *Cache {
+	return &Cache{capacity: min(cmp.Or(capacity, DefaultCacheSize), g.capacity), group: g, probation: newSegment(), protected: newSegment()}
 }
 
 // Stats returns the cache's present use.
@@ -116,6 +120,7 @@ func (c *Cache) Stats() CacheStats {
 
 // Purge forgets every conversion.
 func (c *Cache) Purge() {
+	defer c.group.settle(c)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.probation.pages.Purge()
@@ -184,16 +189,29 @@ func (c *Cache) count(key pageKey, result string) {
 
 // store keeps a variant, in place of any with the same HTML.
 func (c *Cache) store(key pageKey, v *variant) {
+	c.update(key, func(old []*variant) []*variant {
+		return append([]*variant{v}, slices.DeleteFunc(old, func(other *variant) bool { return other.sum == v.sum })...)
+	})
+}
+
+// recount follows the growth of one of a page's conversions.
+func (c *Cache) recount(key pageKey) {
+	c.update(key, func(old []*variant) []*variant { return old })
+}
+
+// update keeps as many of a page's changed variants as fit.
+func (c *Cache) update(key pageKey, change func([]*variant) []*variant) {
+	defer c.group.settle(c)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	old, in := c.lookUp(key)
 	in.pages.Remove(key)
 	var e entry
-	for i, kept := range append([]*variant{v}, old.variants...) {
-		size := int64(variantOverhead + len(key.url) + cap(kept.conversion.markdown) + kept.validator.size())
+	for i, kept := range change(old.variants) {
+		size := int64(variantOverhead+len(key.url)+kept.validator.size()) + kept.conversion.size()
 		// One page never takes more than the probation's share, unless it is a single variant.
 		fits := e.size+size <= c.capacity/probationShare || i == 0 && size <= c.capacity
-		if fits && len(e.variants) < maxVariants && (i == 0 || kept.sum != v.sum) {
+		if fits && len(e.variants) < maxVariants {
 			e.variants = append(e.variants, kept)
 			e.size += size
 		}
@@ -216,11 +234,16 @@ func (c *Cache) add(to *segment, key pageKey, e entry) {
 	to.pages.Add(key, e)
 	to.size += e.size
 	for c.probation.size+c.protected.size > c.capacity {
-		crowded := c.probation.size > c.capacity/probationShare && c.probation.pages.Len() > 1
-		if crowded || c.protected.size == 0 {
-			c.probation.pages.RemoveOldest()
-		} else {
-			c.protected.pages.RemoveOldest()
-		}
+		c.evict()
+	}
+}
+
+// evict drops one page. Its measure is the cache's size, since the group may hold it below its capacity.
+func (c *Cache) evict() {
+	crowded := c.probation.size > (c.probation.size+c.protected.size)/probationShare && c.probation.pages.Len() > 1
+	if crowded || c.protected.size == 0 {
+		c.probation.pages.RemoveOldest()
+	} else {
+		c.protected.pages.RemoveOldest()
 	}
 }

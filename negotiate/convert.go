@@ -12,10 +12,12 @@ import (
 	"example.org/agentready/internal/convertqueue"
 	"example.org/agentready/internal/httpfield"
 	"example.org/agentready/internal/markdown"
+	"example.org/agentready/internal/memory"
 	"example.org/agentready/internal/pagekind"
 )
 
-// conversion is a page as Markdown, or the reason why it never will be. It is immutable.
+// conversion is a page as Markdown, or the reason why it never will be.
+// Only compressed and readers change.
 type conversion struct {
 	markdown []byte
 	// etag is of the Markdown and its opt-outs alone, so that every node gives the same.
@@ -27,7 +29,12 @@ type conversion struct {
 	// optOuts are those in the page's markup.
 	optOuts pagekind.OptOuts
 	err     error
+
+	compressed compressed
+	readers    readers
 }
+
+func (c *conversion) size() int64 { return int64(cap(c.markdown)) + c.compressed.size.Load() }
 
 func newConversion(text []byte, htmlSize int, reason string, optOuts pagekind.OptOuts) *conversion {
 	hash, fields := sha256.New(), http.Header{}
@@ -54,20 +61,29 @@ func (f *fetch) markdown(res *capture.Response) (*conversion, error) {
 		f.req.Decision.Cache = cacheRevalidated
 		return f.held.conversion, nil
 	}
+	obtain := f.obtain
 	if f.source != nil && f.sourceIsOpen() {
-		return f.readSource(header, res.Body())
+		obtain = f.readSource
 	}
+	doc, err := obtain(header, res.Body())
+	if err == nil && !f.keep(doc) {
+		return nil, errSlowReaders
+	}
+	return doc, err
+}
 
-	sum := sumOf(header, res.Body())
+// obtain returns a page's conversion, from the cache if it is there.
+func (f *fetch) obtain(header http.Header, body []byte) (*conversion, error) {
+	cache, sum := f.h.options.Cache, sumOf(header, body)
 	doc, result, err := cache.obtain(f.req.HTTP.Context(), f.key, sum, func() (*conversion, error) {
-		return f.convert(header, res.Body())
+		return f.convert(header, body)
 	})
 	f.req.Decision.Cache = result
 	if err != nil {
 		return nil, err
 	}
 	if doc.err == nil && !f.personal {
-		if validator := f.newValidator(header, res.Body()); validator != nil {
+		if validator := f.newValidator(header, body); validator != nil {
 			cache.store(f.key, &variant{sum: sum, conversion: doc, validator: validator})
 		}
 	}
@@ -121,13 +137,23 @@ func (f *fetch) readSource(header http.Header, body []byte) (*conversion, error)
 	return newConversion(text, len(html), reasonSource, markupOptOuts(html, header)), nil
 }
 
-// enterQueue waits for the memory that a body may need once it is decoded.
+// enterQueue waits for the memory that converting a body takes.
 func (f *fetch) enterQueue(header http.Header, body []byte) (leave func(), err error) {
-	size := int64(len(body))
-	if len(contentcoding.Of(header)) > 0 {
-		size = f.h.options.MaxSize
+	ctx, codings := f.req.HTTP.Context(), contentcoding.Of(header)
+	if len(codings) == 0 {
+		return convertqueue.Enter(ctx, f.h.site(), convertqueue.Cost(body))
 	}
-	return convertqueue.Enter(f.req.HTTP.Context(), size)
+	// Only decoding tells the cost. The result is dropped, since no budget would cover it while it waited.
+	if leave, err = convertqueue.Enter(ctx, f.h.site(), min(3*f.h.options.MaxSize, memory.Process().LargeParses)); err != nil {
+		return nil, err
+	}
+	html, _ := contentcoding.Decode(body, codings, f.h.options.MaxSize) // the caller meets the same error
+	if html == nil {
+		return leave, nil
+	}
+	cost := convertqueue.Cost(html) + int64(len(html))
+	leave()
+	return convertqueue.Enter(ctx, f.h.site(), cost)
 }
 
 // indexURL returns the address of the site's llms.txt, or "".

@@ -47,7 +47,9 @@ func (h *Handler) newFetch(w http.ResponseWriter, req *Request, page url.URL) *f
 	}
 	if !f.personal && f.source == nil && !req.client.Changed {
 		f.asker = askerOf(req.client)
-		f.held = h.options.Cache.find(f.key, f.mayConfirm)
+		if held := h.options.Cache.find(f.key, f.mayConfirm); held != nil && f.keep(held.conversion) {
+			f.held = held
+		}
 	}
 	return f
 }
@@ -96,7 +98,7 @@ func (f *fetch) inheritOuter(header http.Header) {
 }
 
 func (f *fetch) run(w http.ResponseWriter, policy capture.Policy, serve func(http.ResponseWriter) error) (*capture.Response, error) {
-	policy.Limit = f.h.options.MaxSize
+	policy.Limit, policy.Site = f.h.options.MaxSize, f.h.site()
 	policy.HeadOnly = f.head
 	res, err := capture.Run(f.req.HTTP.Context(), w, policy, serve)
 	if err == nil && res.Action == capture.Hold && !res.Whole() {

@@ -12,7 +12,7 @@ import (
 // known of a proxy in front: put the paths that one closes in Exclude.
 func (h *Handler) Wrap(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		req := &Request{HTTP: r, URL: *r.URL, Server: wrapped{next, r, r.Header.Clone()}, Site: bareSite{}}
+		req := &Request{HTTP: r, URL: *r.URL, AcceptEncoding: r.Header["Accept-Encoding"], Server: wrapped{next, r, r.Header.Clone()}, Site: bareSite{}}
 		if req.URL.Scheme, req.URL.Host = "http", r.Host; r.TLS != nil {
 			req.URL.Scheme = "https"
 		}

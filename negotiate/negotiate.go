@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"example.org/agentready/internal/markdown"
+	"example.org/agentready/internal/memory"
 	"example.org/agentready/internal/twin"
 )
 
@@ -37,6 +38,7 @@ type Decision struct {
 type Handler struct {
 	options   Options
 	converter *markdown.Converter
+	sending   *memory.Budget
 	// rules tells this handler's conversions from those under other selectors.
 	rules string
 	// epoch owns the origin's validators that this handler learns. Another
@@ -64,6 +66,7 @@ func New(options Options) (*Handler, error) {
 	h := &Handler{
 		options:   options,
 		converter: converter,
+		sending:   processSending(),
 		rules:     fmt.Sprintf("%q %d", options.Conversion, options.MaxSize),
 		epoch:     newEpoch(),
 		vary:      []string{"Accept"},
@@ -74,9 +77,13 @@ func New(options Options) (*Handler, error) {
 	return h, nil
 }
 
+// site names the site to the process's budgets by its cache, which outlasts a reload.
+func (h *Handler) site() memory.Site { return h.options.Cache }
+
 // Serve answers req. It returns the errors of Server.Next unchanged, and
 // otherwise an error only when the origin's page broke off before anything was sent.
 func (h *Handler) Serve(w http.ResponseWriter, req *Request) error {
+	defer req.releaseKept()
 	r, path := req.HTTP, req.URL.EscapedPath()
 	switch {
 	case r.Method != http.MethodGet && r.Method != http.MethodHead:

@@ -32,7 +32,8 @@ type Options struct {
 	// The largest page to convert, in bytes of decoded HTML. Default: 8 MiB.
 	MaxSize int64 `json:"max_size,omitempty"`
 
-	// The bytes of Markdown to keep in memory for each site. Default: 64 MiB.
+	// The most bytes of Markdown to keep in memory for each site. All sites
+	// together keep at most a sixteenth of the memory limit. Default: 64 MiB.
 	CacheSize int64 `json:"cache_size,omitempty"`
 
 	// Let shared caches store negotiated Markdown. Set this only if every
@@ -51,6 +52,8 @@ type Options struct {
 	// Compressed says that a handler further out adds its own Vary line for
 	// Accept-Encoding, which would hide ours from caches that read one line.
 	Compressed bool `json:"-"`
+	// Compressor may be nil.
+	Compressor Compressor `json:"-"`
 	// Cache may be shared by handlers. If nil, the handler makes one of CacheSize.
 	Cache *Cache `json:"-"`
 }

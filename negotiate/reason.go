@@ -85,11 +85,11 @@ func fallbackReason(cause error) string {
 	switch {
 	case errors.Is(cause, errNoTransform):
 		return reasonNoTransform
-	case errors.Is(cause, capture.ErrTooLarge), errors.Is(cause, contentcoding.ErrTooLarge):
+	case errors.Is(cause, capture.ErrTooLarge), errors.Is(cause, contentcoding.ErrTooLarge), errors.Is(cause, convertqueue.ErrTooLarge):
 		return reasonTooLarge
 	case errors.Is(cause, capture.ErrTooSlow):
 		return reasonTooSlow
-	case errors.Is(cause, capture.ErrBusy), errors.Is(cause, convertqueue.ErrBusy):
+	case errors.Is(cause, capture.ErrBusy), errors.Is(cause, convertqueue.ErrBusy), errors.Is(cause, errSlowReaders):
 		return reasonBusy
 	case errors.Is(cause, markdown.ErrTooComplex):
 		return reasonTooComplex

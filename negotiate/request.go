@@ -13,6 +13,8 @@ type Request struct {
 	// HTTP is the request that Server.Next passes on. Its method and header are
 	// edited in place for that call, and restored.
 	HTTP *http.Request
+	// AcceptEncoding is that field as the handler behind Options.Compressor saw it.
+	AcceptEncoding []string
 	// URL is the absolute address that the client asked for, before any rewrite.
 	URL    url.URL
 	Server Server
@@ -23,6 +25,8 @@ type Request struct {
 	client Client
 	// cacheIsUnsafe says why a client that asked for Markdown gets HTML.
 	cacheIsUnsafe bool
+	// kept are the conversions that the request counts as a reader of.
+	kept []*conversion
 }
 
 // Server is the rest of the server, as one client's request sees it.

@@ -3,6 +3,7 @@ package negotiate
 import (
 	"bytes"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -64,13 +65,23 @@ func (f *fetch) writeMarkdown(w http.ResponseWriter, doc *conversion, asked way)
 	addLink(header, canonical, `rel="canonical"`, f.req.Site.Links(path))
 
 	request := f.req.HTTP.Header
-	if request["Range"] != nil || request["If-None-Match"] != nil || request["If-Match"] != nil {
+	if request["Range"] != nil || request["If-Match"] != nil || mayHold(request, etag) {
 		// No date: one could revalidate the Markdown as HTML.
 		http.ServeContent(w, f.req.HTTP, "", time.Time{}, bytes.NewReader(doc.markdown))
 		return
 	}
-	header["Accept-Ranges"] = []string{"bytes"}
-	f.writeBody(w, http.StatusOK, doc.markdown)
+	body, ok := f.compress(header, doc)
+	if !ok { // ranges are of the plain Markdown
+		body, header["Accept-Ranges"] = doc.markdown, []string{"bytes"}
+	}
+	f.writeBody(w, http.StatusOK, body)
+}
+
+// mayHold reports whether If-None-Match may name a weak tag.
+func mayHold(request http.Header, etag string) bool {
+	return slices.ContainsFunc(request["If-None-Match"], func(line string) bool {
+		return strings.Contains(line, strings.TrimPrefix(etag, "W/")) || strings.Contains(line, "*")
+	})
 }
 
 func linksCanonical(header http.Header) bool {

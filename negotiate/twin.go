@@ -85,6 +85,7 @@ func (h *Handler) askForFile(w http.ResponseWriter, req *Request) (*capture.Resp
 		HeadOnly: head,
 		Header:   w.Header().Clone(),
 		Limit:    h.options.MaxSize,
+		Site:     h.site(),
 		Decide: func(status int, header http.Header) capture.Action {
 			req.passStatus(status)
 			switch {

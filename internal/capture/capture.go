@@ -11,6 +11,7 @@ import (
 	"strconv"
 
 	"example.org/agentready/internal/httpfield"
+	"example.org/agentready/internal/memory"
 )
 
 // Action is what becomes of a response.
@@ -49,6 +50,9 @@ type Policy struct {
 	// Limit is the most bytes to hold, up to MaxLimit.
 	Limit int64
 
+	// Site is whose share of memory a held body takes.
+	Site memory.Site
+
 	// Overflow returns Forward or Discard for a body that cannot be held. The
 	// cause is ErrTooLarge, ErrTooSlow or ErrBusy. If nil, the body is forwarded.
 	Overflow func(cause error, header http.Header) Action
@@ -65,16 +69,17 @@ type Response struct {
 	// Action is what became of the response, or 0 if the handler wrote nothing.
 	Action Action
 
+	ctx       context.Context
 	client    http.ResponseWriter
 	policy    Policy
-	body      buffer
+	body      *buffer // nil unless one is held
 	drainLeft int64
 }
 
 // Run calls serve and returns its response and its error. A held body that
 // breaks off gives ErrIncomplete. The caller must Release the response.
 func Run(ctx context.Context, client http.ResponseWriter, policy Policy, serve func(http.ResponseWriter) error) (res *Response, err error) {
-	res = &Response{client: client, policy: policy, body: buffer{ctx: ctx, limit: policy.Limit}}
+	res = &Response{ctx: ctx, client: client, policy: policy}
 	returned := false
 	defer func() {
 		if returned {
@@ -94,6 +99,9 @@ func Run(ctx context.Context, client http.ResponseWriter, policy Policy, serve f
 	}()
 	err = serve(res)
 	returned = true
+	if res.body != nil {
+		res.body.trim()
+	}
 	if errors.Is(err, errUnwanted) {
 		err = nil
 	}
@@ -122,7 +130,8 @@ func (r *Response) WriteHeader(status int) {
 	r.Status = status
 	r.act(r.policy.Decide(status, r.Header()))
 	if r.Action == Hold {
-		if err := r.body.expect(r.declaredLength()); err != nil {
+		var err error
+		if r.body, err = newBuffer(r.ctx, r.policy.Site, r.declaredLength(), r.policy.Limit); err != nil {
 			_ = r.overflow(err) // nothing is held yet, so nothing is written
 		}
 	}
@@ -167,8 +176,8 @@ func (r *Response) declaredLength() int64 {
 // Write implements http.ResponseWriter.
 func (r *Response) Write(p []byte) (int, error) {
 	r.WriteHeader(http.StatusOK)
-	if r.Action == Hold {
-		cause := r.body.add(p)
+	if r.body != nil {
+		_, cause := r.body.Write(p)
 		if cause == nil {
 			return len(p), nil
 		}
@@ -215,12 +224,17 @@ func (r *Response) Push(target string, opts *http.PushOptions) error {
 func (r *Response) Unwrap() http.ResponseWriter { return r.client }
 
 // Body returns the held bytes, which are valid until Release or Forward.
-func (r *Response) Body() []byte { return r.body.bytes }
+func (r *Response) Body() []byte {
+	if r.body == nil {
+		return nil
+	}
+	return r.body.bytes
+}
 
 // Whole reports whether the held body has the length that its header declares.
 func (r *Response) Whole() bool {
 	declared := r.declaredLength()
-	return declared < 0 || declared == int64(len(r.body.bytes))
+	return declared < 0 || declared == int64(len(r.Body()))
 }
 
 // CommitHeader makes the handler's header the client's.
@@ -238,12 +252,17 @@ func (r *Response) CommitHeader() {
 func (r *Response) Forward() error {
 	defer r.Release()
 	r.act(Forward)
-	if len(r.body.bytes) == 0 || r.policy.HeadOnly {
+	if len(r.Body()) == 0 || r.policy.HeadOnly {
 		return nil
 	}
-	_, err := r.client.Write(r.body.bytes)
+	_, err := r.client.Write(r.Body())
 	return err
 }
 
 // Release gives up the held body. It may be called more than once.
-func (r *Response) Release() { r.body.release() }
+func (r *Response) Release() {
+	if r.body != nil {
+		r.body.release()
+		r.body = nil
+	}
+}

@@ -1,14 +1,13 @@
 package crawl
 
 import (
-	"bytes"
 	"context"
 	"errors"
-	"io"
 	"net/http"
 	"net/url"
 	"time"
 
+	"example.org/agentready/internal/capture"
 	"example.org/agentready/internal/httpfield"
 	"example.org/agentready/internal/markdown"
 	"example.org/agentready/internal/pagekind"
@@ -83,10 +82,12 @@ func (c *Crawler) examine(ctx context.Context, request requester, pol *policy, v
 
 	f := &finding{page: search.Page{Path: v.path, Home: v.home, Basis: c.basis}, address: c.pageURL(v.path)}
 	f.page.WasPage = wasPage(stored)
+	holding, release := context.WithCancel(ctx)
+	defer release()
 	var resp response
 	read := func(r *http.Response, sent time.Time) (err error) {
 		f.page.Checked = sent
-		resp, err = c.readResponse(r)
+		resp, err = c.readResponse(holding, r)
 		if r.StatusCode == http.StatusNotModified && !conditional {
 			return errors.New("status 304 to a request without validators")
 		}
@@ -133,7 +134,8 @@ func (c *Crawler) homeWithQuery(pol *policy, from *url.URL, location string) *ur
 	return address
 }
 
-func (c *Crawler) readResponse(r *http.Response) (response, error) {
+// readResponse counts the body as held until ctx ends.
+func (c *Crawler) readResponse(ctx context.Context, r *http.Response) (response, error) {
 	resp := response{status: r.StatusCode, header: r.Header}
 	if r.StatusCode != http.StatusOK {
 		return resp, nil
@@ -142,17 +144,14 @@ func (c *Crawler) readResponse(r *http.Response) (response, error) {
 		resp.unread = NotHTML
 		return resp, nil
 	}
-	var body bytes.Buffer
+	err := capture.ErrTooLarge
 	if r.ContentLength <= c.cfg.MaxSize {
-		body.Grow(int(max(r.ContentLength, 0)) + bytes.MinRead)
-		if _, err := body.ReadFrom(io.LimitReader(r.Body, c.cfg.MaxSize+1)); err != nil {
-			return resp, err
-		}
+		resp.body, err = capture.ReadAll(ctx, c, r.Body, c.cfg.MaxSize)
 	}
-	if resp.body = body.Bytes(); max(r.ContentLength, int64(body.Len())) > c.cfg.MaxSize {
-		resp.unread = TooLarge
+	if errors.Is(err, capture.ErrTooLarge) {
+		resp.unread, err = TooLarge, nil
 	}
-	return resp, nil
+	return resp, err
 }
 
 // save stores a finding, and confirms the page's text or withdraws its confirmation.

@@ -63,6 +63,8 @@ func ruleOf(page string) (folder, extension string) {
 // cacheCrosses asks twice as an agent, since some caches store only what is asked
 // for again, and then as a browser. With no answer to go by, it returns known.
 func (f *Front) cacheCrosses(ctx context.Context, base url.URL, asked question, known bool, agents ...string) bool {
+	ctx, release := context.WithCancel(ctx)
+	defer release()
 	serial := func(accept string) string {
 		got, err := f.get(ctx, base, asked, accept)
 		if err != nil {

@@ -12,10 +12,10 @@ import (
 
 // Fields that start like these are added on the way to a server.
 var (
-	proxyFields = []string{
+	proxyFields = newPrefixes(
 		"X-Forwarded-", "X-Original-", "Forwarded", "Via", "X-Real-Ip", "X-Client-Ip", "X-Varnish", "X-Envoy-", "Tailscale-", "Fly-",
-	}
-	cdnFields = []string{"Cdn-", "Cf-", "Cloudfront-", "X-Amz-Cf-", "Fastly-", "Akamai-", "True-Client-Ip", "X-Azure-", "X-Sucuri-", "Incap-"}
+	)
+	cdnFields = newPrefixes("Cdn-", "Cf-", "Cloudfront-", "X-Amz-Cf-", "Fastly-", "Akamai-", "True-Client-Ip", "X-Azure-", "X-Sucuri-", "Incap-")
 	// addressFields name the client, for whom the proxy asks.
 	addressFields = []string{"X-Forwarded-For", "X-Real-Ip", "X-Client-Ip", "Cf-Connecting-Ip", "True-Client-Ip", "Fastly-Client-Ip", "Fly-Client-Ip"}
 )
@@ -23,13 +23,26 @@ var (
 // IsForwarded reports whether a request shows that a proxy or CDN passed it on.
 // Left to its defaults nginx adds no field, but speaks HTTP/1.0, which no agent does.
 func IsForwarded(r *http.Request, header http.Header) bool {
-	return !r.ProtoAtLeast(1, 1) || hasField(header, proxyFields) || hasField(header, cdnFields)
+	return !r.ProtoAtLeast(1, 1) || hasField(header, proxyFields, cdnFields)
 }
 
-func hasField(header http.Header, prefixes []string) bool {
+// prefixes are the starts of fields' names, by their first letter, since every request's are looked up.
+type prefixes [256][]string
+
+func newPrefixes(starts ...string) *prefixes {
+	byLetter := new(prefixes)
+	for _, start := range starts {
+		byLetter[start[0]] = append(byLetter[start[0]], start)
+	}
+	return byLetter
+}
+
+func hasField(header http.Header, lists ...*prefixes) bool {
 	for name := range header {
-		if slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) }) {
-			return true
+		for _, starts := range lists {
+			if name != "" && slices.ContainsFunc(starts[name[0]], func(prefix string) bool { return strings.HasPrefix(name, prefix) }) {
+				return true
+			}
 		}
 	}
 	return false

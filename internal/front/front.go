@@ -20,6 +20,7 @@ import (
 	"golang.org/x/sync/singleflight"
 	"golang.org/x/time/rate"
 
+	"example.org/agentready/internal/memory"
 	"example.org/agentready/internal/pagekind"
 )
 
@@ -55,6 +56,8 @@ type Config struct {
 	Lists func(path string) bool
 	// MaxSize is the largest page, in bytes.
 	MaxSize int64
+	// Site is whose share of memory the front's answers take.
+	Site memory.Site
 	// Interval and Rate are the crawl's.
 	Interval time.Duration
 	Rate     float64

@@ -93,6 +93,8 @@ func (f *Front) judge(ctx context.Context, way *route, asked question) (verdict 
 	if err != nil {
 		return Verdict{State: Closed}, 0, nil
 	}
+	ctx, release := context.WithCancel(ctx)
+	defer release()
 	got, err := f.get(ctx, way.base, asked, httpfield.AcceptPage)
 	switch {
 	case err != nil:

@@ -2,7 +2,7 @@ package front
 
 import (
 	"context"
-	"io"
+	"errors"
 	"net"
 	"net/http"
 	"net/http/httptrace"
@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"example.org/agentready/internal/capture"
 	"example.org/agentready/internal/contentcoding"
 	"example.org/agentready/internal/httpfield"
 	"example.org/agentready/internal/product"
@@ -56,9 +57,9 @@ type answer struct {
 	dialled netip.Addr
 }
 
-// get makes one request, and follows no redirect.
-func (f *Front) get(ctx context.Context, base url.URL, asked question, accept string) (*answer, error) {
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+// get makes one request, and follows no redirect. The body counts as held until holding ends.
+func (f *Front) get(holding context.Context, base url.URL, asked question, accept string) (*answer, error) {
+	ctx, cancel := context.WithTimeout(holding, requestTimeout)
 	defer cancel()
 	got := new(answer)
 	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(info httptrace.GotConnInfo) {
@@ -84,7 +85,10 @@ func (f *Front) get(ctx context.Context, base url.URL, asked question, accept st
 	}
 	body, err := contentcoding.Decoder(res.Body, contentcoding.Of(res.Header))
 	if err == nil {
-		got.body, err = io.ReadAll(io.LimitReader(body, max(f.MaxSize, maxEcho)))
+		got.body, err = capture.ReadAll(holding, f.Site, body, max(f.MaxSize, maxEcho))
+	}
+	if errors.Is(err, capture.ErrTooLarge) {
+		return got, nil
 	}
 	return got, err
 }

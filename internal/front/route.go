@@ -112,6 +112,8 @@ func (f *Front) tryRoute(ctx context.Context) route {
 	if f.Address == nil {
 		return route{kind: routeNoAddress}
 	}
+	ctx, release := context.WithCancel(ctx)
+	defer release()
 	way, asked := route{kind: routeUnreachable, base: *f.Address}, echoIn(f.Folder, "")
 	got, err := f.get(ctx, way.base, asked, echoType)
 	secure := url.URL{Scheme: "https", Host: way.base.Host}

@@ -31,6 +31,8 @@ type Placement struct {
 	Scoped bool
 	// Compressed is set if an encode handler stands before it.
 	Compressed bool
+	// Encoder is that handler, if it gets all our answers and none between the two may read them.
+	Encoder *Encoder
 	// Shadowed is set if another instance takes all its requests first.
 	Shadowed bool
 	// paths are the path matchers of the routes around it.
@@ -66,7 +68,10 @@ func (w *routeWalker) walk(routes caddyhttp.RouteList, outer Placement) Placemen
 			inner = w.enter(handler, inner)
 		}
 		if len(route.MatcherSets) == 0 && route.Group == "" {
-			outer.Compressed, outer.Shadowed = inner.Compressed, inner.Shadowed
+			outer.Compressed, outer.Encoder, outer.Shadowed = inner.Compressed, inner.Encoder, inner.Shadowed
+		}
+		if !route.Terminal && outer.Encoder != inner.Encoder {
+			outer.Encoder = nil
 		}
 		if !route.Terminal { // the request may come out of the route again, edited
 			outer.Edited, outer.madePublicAt = inner.Edited, inner.madePublicAt
@@ -78,15 +83,24 @@ func (w *routeWalker) walk(routes caddyhttp.RouteList, outer Placement) Placemen
 // leaveRequests are further handlers that change neither the header nor the host of a request that they pass on.
 var leaveRequests = []string{"authentication", "error", "file_server", "log_append", "map", "request_body", "rewrite", "static_response", "templates", "vars"}
 
+// leaveBodies are handlers that read no response's body from the handlers after them.
+var leaveBodies = []string{
+	"authentication", "error", "file_server", "headers", "invoke", "log_append", "map", "push", "request_body",
+	"reverse_proxy", "rewrite", "static_response", "subroute", "tracing", "vars",
+}
+
 func (w *routeWalker) enter(handler caddyhttp.MiddlewareHandler, at Placement) Placement {
 	if w.isOurs(handler) {
 		w.record(handler, at)
 		at.Shadowed = true
 		return at
 	}
+	if module, ok := handler.(caddy.Module); !ok || !slices.Contains(leaveBodies, module.CaddyModule().ID.Name()) {
+		at.Encoder = nil
+	}
 	switch handler := handler.(type) {
 	case *encode.Encode:
-		at.Compressed = true
+		at.Compressed, at.Encoder = true, &Encoder{handler}
 	case *headers.Handler:
 		at = at.after(handler)
 	case *caddyhttp.Subroute:
@@ -117,6 +131,9 @@ func (w *routeWalker) record(handler caddyhttp.MiddlewareHandler, at Placement) 
 		at.Edited = at.Edited || before.Edited
 		at.madePublicAt = slices.Concat(before.madePublicAt, at.madePublicAt)
 		at.paths = nil
+		if at.Encoder != before.Encoder {
+			at.Encoder = nil
+		}
 	}
 	w.found[handler] = at
 }
@@ -158,7 +175,9 @@ var cachingField = regexp.MustCompile(`(?i)^(.*cache-control|surrogate-control|e
 
 // after returns the placement behind a header or request_header directive.
 func (p Placement) after(h *headers.Handler) Placement {
-	p.Edited = p.Edited || h.Request != nil
+	if h.Request != nil { // Accept-Encoding may no longer be the client's
+		p.Edited, p.Encoder = true, nil
+	}
 	if ops := h.Response; ops != nil && ops.HeaderOps != nil && (ops.Deferred || ops.Require != nil) && makesPublic(ops) {
 		p.madePublicAt = append(slices.Clip(p.madePublicAt), Placement{paths: p.paths, patterns: p.patterns})
 	}

@@ -191,6 +191,8 @@ func (req *Request) mayQuote(ctx context.Context, result *crawl.Result) bool {
 	key := pageCheckKey{req.identity(), result.Path, result.Source}
 	known, ok := req.site.pageChecks.Get(key)
 	if !ok || time.Since(known.at) > pageCheckLife {
+		ctx, release := context.WithCancel(ctx)
+		defer release()
 		var err error
 		if known, err = req.checkPage(ctx, result); err != nil {
 			return false

@@ -1,10 +1,10 @@
 package site
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"net/http"
 	"net/url"
@@ -15,6 +15,7 @@ import (
 	"example.org/agentready/internal/htmltext"
 	"example.org/agentready/internal/httpfield"
 	"example.org/agentready/internal/markdown"
+	"example.org/agentready/internal/memory"
 	"example.org/agentready/internal/product"
 	"example.org/agentready/internal/redirect"
 	"example.org/agentready/internal/words"
@@ -35,7 +36,7 @@ type answer struct {
 	detour bool
 }
 
-// getter makes one GET, following no redirect.
+// getter makes one GET, following no redirect. The body counts as held until ctx ends.
 type getter func(ctx context.Context, target *url.URL, accept string) (*answer, error)
 
 // outageError is an answer that says only to try again later.
@@ -80,28 +81,36 @@ func (a *answer) location() *url.URL {
 	return next
 }
 
-// asAnonymous returns the getter that sees what an anonymous visitor would without the module.
-func asAnonymous(transport http.RoundTripper, limit int64) getter {
-	return func(ctx context.Context, target *url.URL, accept string) (*answer, error) {
-		req, err := http.NewRequestWithContext(ctx, http.MethodGet, target.String(), nil)
-		if err != nil {
-			return nil, err
-		}
-		req.Header.Set("Accept", accept)
-		req.Header.Set("Accept-Encoding", "identity")
-		req.Header.Set("User-Agent", product.UserAgent("probe"))
-		res, err := transport.RoundTrip(req)
-		if err != nil {
-			return nil, err
-		}
-		defer res.Body.Close()
-		body, err := io.ReadAll(io.LimitReader(res.Body, limit+1))
-		if err != nil {
-			return nil, err
-		}
-		return newAnswer(res.StatusCode, res.Header, body, limit), nil
+// asAnonymous is the getter that sees what an anonymous visitor would without the module.
+func (s *Site) asAnonymous(ctx context.Context, target *url.URL, accept string) (*answer, error) {
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, target.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+	req.Header.Set("Accept", accept)
+	req.Header.Set("Accept-Encoding", "identity")
+	req.Header.Set("User-Agent", product.UserAgent("probe"))
+	res, err := s.config.Origin.RoundTrip(req)
+	if err != nil {
+		return nil, err
+	}
+	defer res.Body.Close()
+	got := &answer{status: res.StatusCode, header: res.Header}
+	switch body, err := capture.ReadAll(ctx, s.memory(), res.Body, s.maxBody()); {
+	case errors.Is(err, capture.ErrTooLarge):
+		return got, nil
+	case err != nil:
+		return nil, err
+	case len(contentcoding.Of(res.Header)) == 0:
+		got.body = body
+		return got, nil
+	default:
+		return got, s.decodeInto(ctx, got, body, s.maxBody())
 	}
 }
+
+// memory names the site to the process's budgets, as negotiate does.
+func (s *Site) memory() memory.Site { return s.config.Markdown.Cache }
 
 // maxBody is the most that is read of a page or a file.
 func (s *Site) maxBody() int64 { return max(maxProbeBody, s.config.Markdown.MaxSize) }
@@ -120,11 +129,13 @@ func (req *Request) asClient(drop func(name string) bool) getter {
 				got, err = nil, fmt.Errorf("a handler panicked: %v", cause)
 			}
 		}()
+		var unheld error
 		res, err := capture.Run(ctx, nil, capture.Policy{
 			Header:   http.Header{},
 			Limit:    req.site.maxBody(),
+			Site:     req.site.memory(),
 			Decide:   func(int, http.Header) capture.Action { return capture.Hold },
-			Overflow: func(error, http.Header) capture.Action { return capture.Discard },
+			Overflow: func(cause error, _ http.Header) capture.Action { unheld = cause; return capture.Discard },
 		}, func(w http.ResponseWriter) error {
 			return req.Server.Visit(ctx, w, target, func(header http.Header) {
 				maps.DeleteFunc(header, func(name string, _ []string) bool { return drop(name) })
@@ -139,10 +150,12 @@ func (req *Request) asClient(drop func(name string) bool) getter {
 			return nil, err
 		case ctx.Err() != nil: // a cancelled request can look like an empty or missing page
 			return nil, ctx.Err()
+		case errors.Is(unheld, capture.ErrBusy):
+			return nil, unheld
 		case res.Action == capture.Hold && !res.Whole():
 			return nil, capture.ErrIncomplete
 		}
-		return heldAnswer(res, req.site.maxBody()), nil
+		return req.site.heldAnswer(ctx, res, req.site.maxBody())
 	}
 }
 
@@ -163,21 +176,28 @@ func (a *answer) words() words.Set {
 }
 
 // heldAnswer copies a captured response. One that no handler wrote counts as missing.
-func heldAnswer(res *capture.Response, limit int64) *answer {
+func (s *Site) heldAnswer(ctx context.Context, res *capture.Response, limit int64) (*answer, error) {
+	got := &answer{status: res.Status, header: res.Header()}
 	switch res.Action {
 	case capture.Hold:
-		return newAnswer(res.Status, res.Header(), append([]byte{}, res.Body()...), limit)
+		return got, s.decodeInto(ctx, got, res.Body(), limit)
 	case capture.Discard:
-		return &answer{status: res.Status, header: res.Header()}
 	default:
-		return &answer{status: http.StatusNotFound, header: res.Header()}
+		got.status = http.StatusNotFound
 	}
+	return got, nil
 }
 
-func newAnswer(status int, header http.Header, body []byte, limit int64) *answer {
-	got := &answer{status: status, header: header}
-	if int64(len(body)) <= limit {
-		got.body, _ = contentcoding.Decode(body, contentcoding.Of(header), limit)
+// decodeInto gives an answer its body, which counts as held until ctx ends. It fails only for want of room.
+func (s *Site) decodeInto(ctx context.Context, got *answer, body []byte, limit int64) error {
+	decoded, err := contentcoding.Decoder(bytes.NewReader(body), contentcoding.Of(got.header))
+	if err == nil {
+		body, err = capture.ReadAll(ctx, s.memory(), decoded, limit)
 	}
-	return got
+	if err == nil {
+		got.body = body
+	} else if errors.Is(err, capture.ErrBusy) {
+		return err
+	}
+	return nil
 }

@@ -18,7 +18,7 @@ import (
 func (s *Site) newFront() *front.Front {
 	config := s.config.Front
 	config.Address, config.MaxSize, config.Go, config.Logger = s.config.Address, s.config.Markdown.MaxSize, s.tasks.run, s.config.Logger
-	config.IsPage, config.Pages = s.isPage, s.pagesToTry
+	config.IsPage, config.Pages, config.Site = s.isPage, s.pagesToTry, s.memory()
 	config.Lists = func(path string) bool { return path == s.homePath() || s.listedPage(path).Path != "" }
 	config.Reaches = func(ctx context.Context, path string) bool {
 		status, err := s.config.Diverted(ctx, http.MethodGet, path)

@@ -2,6 +2,7 @@ package site
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"sync/atomic"
@@ -122,7 +123,10 @@ func (t crawlTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 
 // convert waits for its turn among the process's conversions.
 func (s *Site) convert(ctx context.Context, page markdown.Page) (*markdown.Document, error) {
-	leave, err := convertqueue.Enter(ctx, int64(len(page.HTML)))
+	leave, err := convertqueue.Enter(ctx, s.memory(), convertqueue.Cost(page.HTML))
+	if errors.Is(err, convertqueue.ErrTooLarge) {
+		return nil, fmt.Errorf("%w: %w", markdown.ErrTooComplex, err)
+	}
 	if err != nil {
 		return nil, err
 	}

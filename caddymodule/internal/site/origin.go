@@ -37,7 +37,7 @@ type originRobots struct {
 }
 
 func (s *Site) newOrigin(address url.URL) *origin {
-	o := &origin{site: s, url: address, get: asAnonymous(s.config.Origin, s.maxBody()), files: map[string]*cached[bool]{}}
+	o := &origin{site: s, url: address, get: s.asAnonymous, files: map[string]*cached[bool]{}}
 	o.home = newCached(s.tasks, func(ctx context.Context) (homePage, error) { return visitHome(ctx, o.get, o.url) })
 	o.robots = newCached(s.tasks, o.learnRobots)
 	return o

@@ -41,7 +41,11 @@ func (s *Site) serveRobots(w http.ResponseWriter, req *Request) error {
 		req.decide(negotiate.OutcomePassed, reasonBusy)
 		return &Error{Status: http.StatusServiceUnavailable, Err: capture.ErrBusy}
 	}
-	got := heldAnswer(res, maxProbeBody)
+	got, busy := s.heldAnswer(req.HTTP.Context(), res, maxProbeBody)
+	if busy != nil {
+		req.decide(negotiate.OutcomePassed, reasonBusy)
+		return &Error{Status: http.StatusServiceUnavailable, Err: busy}
+	}
 	got.url = &req.URL
 	if !res.Whole() && res.Status == http.StatusOK {
 		err = capture.ErrIncomplete
@@ -79,6 +83,7 @@ func (req *Request) askForRobots(w http.ResponseWriter) (*capture.Response, erro
 	return capture.Run(req.HTTP.Context(), w, capture.Policy{
 		Header: w.Header().Clone(),
 		Limit:  maxProbeBody,
+		Site:   req.site.memory(),
 		Decide: func(int, http.Header) capture.Action { return capture.Hold },
 		Overflow: func(cause error, _ http.Header) capture.Action {
 			if !errors.Is(cause, capture.ErrTooLarge) {

@@ -40,7 +40,7 @@ type Selectors struct {
 }
 
 // maxPooled is the size of the largest page whose memory is kept for the next.
-const maxPooled = 4 << 20
+const maxPooled = 512 << 10
 
 var scanners = sync.Pool{New: func() any { return &scanner{serials: map[string]int{}} }}
 
