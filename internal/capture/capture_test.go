@@ -1,6 +1,7 @@
 package capture
 
 import (
+	"context"
 	"errors"
 	"io"
 	"net/http"
@@ -9,6 +10,8 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"example.org/agentready/internal/memory"
 )
 
 func always(action Action) func(int, http.Header) Action {
@@ -62,28 +65,46 @@ func TestBodyThatCannotBeHeldArrivesWhole(t *testing.T) {
 	}
 }
 
-func TestLargeBodiesDoNotStarveSmallOnes(t *testing.T) {
+func TestLargeBodiesStarveNeitherSmallOnesNorOtherSites(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		hold := func(body string) *Response {
-			res, _ := Run(t.Context(), httptest.NewRecorder(), Policy{Decide: always(Hold), Limit: MaxLimit}, write(body))
-			return res
+		process, budget := bodies, memory.NewBudget(16<<20)
+		bodies = func() *memory.Budget { return budget }
+		t.Cleanup(func() {
+			if bodies = process; budget.Used() != 0 {
+				t.Errorf("%d bytes were not given back", budget.Used())
+			}
+		})
+		large := strings.Repeat("x", 2<<20)
+		hold := func(site, body string) Action {
+			res, _ := Run(t.Context(), httptest.NewRecorder(), Policy{Decide: always(Hold), Limit: 2 << 20, Site: site}, write(body))
+			t.Cleanup(res.Release)
+			return res.Action
 		}
-		large := strings.Repeat("x", smallBody+1)
-		first := hold(large)
-		if second := hold(large); first.Action != Hold || second.Action != Forward {
-			t.Errorf("with room for one, the actions were %v and %v", first.Action, second.Action)
+		for range 6 {
+			if hold("busy", large) != Hold {
+				t.Fatal("a body was not held though there was room")
+			}
 		}
-		small := hold("x")
-		if small.Action != Hold {
-			t.Error("a small body was not held")
+		if more, other, small := hold("busy", large), hold("quiet", large), hold("busy", "x"); more != Forward || other != Hold || small != Hold {
+			t.Errorf("the actions were %v, %v and %v", more, other, small)
 		}
-		first.Release()
-		small.Release()
-		if !largeBodies.TryAcquire(largeBudget) || !smallBodies.TryAcquire(smallBudget) {
-			t.Fatal("some of the budget was not given back")
+	})
+}
+
+func TestReadAllCountsUntilTheContextEnds(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		ctx, cancel := context.WithCancel(t.Context())
+		if body, err := ReadAll(ctx, nil, strings.NewReader("abcd"), 4); string(body) != "abcd" || err != nil || bodies().Used() != 4 {
+			t.Errorf("got %q, %v, with %d bytes counted", body, err, bodies().Used())
 		}
-		largeBodies.Release(largeBudget)
-		smallBodies.Release(smallBudget)
+		if _, err := ReadAll(ctx, nil, strings.NewReader("abcde"), 4); !errors.Is(err, ErrTooLarge) {
+			t.Errorf("past the limit: %v", err)
+		}
+		cancel()
+		synctest.Wait()
+		if used := bodies().Used(); used != 0 {
+			t.Errorf("%d bytes were not given back", used)
+		}
 	})
 }
 
