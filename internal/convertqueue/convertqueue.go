@@ -18,6 +18,8 @@ const (
 	patience = 2 * time.Second
 	// smallCost is that of an ordinary page of about 300 KB, which converts in a few milliseconds.
 	smallCost = 4 << 20
+	// collectShare is the part of the large lane above which a conversion's garbage is collected at once.
+	collectShare = 4
 )
 
 var (
@@ -53,17 +55,22 @@ func (q queue) enter(ctx context.Context, site memory.Site, cost int64) (leave f
 		return nil, ErrTooLarge
 	}
 	t := &turn{cost: cost, come: make(chan struct{})}
-	leave = func() { l.leave(site, t) }
 	l.join(site, t)
 	select {
 	case <-t.come:
-		return leave, nil
+		return func() {
+			// The memory is not free until it is collected, and the next page would outrun the collector.
+			if cost > q.large.capacity/collectShare {
+				runtime.GC()
+			}
+			l.leave(site, t)
+		}, nil
 	case <-ctx.Done():
 		err = ctx.Err()
 	case <-time.After(patience):
 		err = ErrBusy
 	}
-	leave()
+	l.leave(site, t)
 	return nil, err
 }
 

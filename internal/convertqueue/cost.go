@@ -5,7 +5,7 @@ import "bytes"
 // The live heap at a conversion's peak, fitted to prose, tables, lists and runs of bare tags.
 const (
 	byteCost      = 6
-	nodeCost      = 180
+	nodeCost      = 220
 	attributeCost = 260
 )
 

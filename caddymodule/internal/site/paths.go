@@ -83,7 +83,27 @@ func (r *row) matches(path string) bool {
 	}
 }
 
+// starts holds the byte after the slash of each pattern that is tied to the root, and floating has the other rows.
+var starts, floating = func() (starts [256]bool, floating []*row) {
+	for i := range table {
+		if pattern := table[i].pattern; pattern[0] == '*' {
+			floating = append(floating, &table[i])
+		} else {
+			starts[pattern[1]] = true
+		}
+	}
+	return starts, floating
+}()
+
 func findRow(path string) *row {
+	if len(path) < 2 || !starts[path[1]] { // as with most pages
+		for _, r := range floating {
+			if r.matches(path) {
+				return r
+			}
+		}
+		return nil
+	}
 	for i := range table {
 		if table[i].matches(path) {
 			return &table[i]

@@ -24,6 +24,15 @@ var knownTokens = func() map[string]string {
 	return tokens
 }()
 
+// tokenLengths has a bit for the length of each known token, by its first byte.
+// It spares a browser's User-Agent a dozen lookups.
+var tokenLengths = func() (lengths [256]uint64) {
+	for token := range knownTokens {
+		lengths[token[0]] |= 1 << len(token)
+	}
+	return lengths
+}()
+
 // Identify returns the agent with a verified host, which may be empty, and a
 // User-Agent. It runs for every page, and allocates nothing.
 func Identify(verifiedHost, userAgent string) Agent {
@@ -44,6 +53,8 @@ func Identify(verifiedHost, userAgent string) Agent {
 			if len(word) <= maxToken {
 				word = append(word, c)
 			}
+		} else if len(word) == 0 || tokenLengths[word[0]]&(1<<len(word)) == 0 {
+			word = word[:0]
 		} else if token, known := knownTokens[string(word)]; known {
 			return Agent{Name: token}
 		} else {

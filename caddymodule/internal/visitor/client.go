@@ -107,7 +107,8 @@ func (s *Site) isAtOwnAddress(r *http.Request, host string, peer netip.Addr) boo
 	case *net.UnixAddr: // only a proxy speaks to a socket
 		return false
 	}
-	return scheme == s.Address.Scheme && strings.EqualFold(strings.TrimSuffix(host, ":"+strconv.Itoa(DefaultPort(scheme))), s.Address.Host)
+	return scheme == s.Address.Scheme &&
+		(host == s.Address.Host || strings.EqualFold(strings.TrimSuffix(host, ":"+strconv.Itoa(DefaultPort(scheme))), s.Address.Host))
 }
 
 // Next passes on the request itself: placeholders are bound to it, not to a clone.
