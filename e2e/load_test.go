@@ -3,8 +3,11 @@ package e2e
 import (
 	"fmt"
 	"io"
+	"math/bits"
+	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
+	"regexp"
 	"strconv"
 	"strings"
 	"sync"
@@ -48,10 +51,12 @@ func article(sections int) string {
 
 // startLoadOrigin serves the article with an ETag at /tagged, without one at
 // /untagged, and in a new edition each time at /changing. Its Markdown is 22 KB.
-// That of /brief is 6 KB, the share that pages on the web have on average, and that of /long 67 KB.
+// That of /brief is 6 KB, the share that pages on the web have on average, and that of
+// /repetitive and /varied 66 KB.
 func startLoadOrigin(b *testing.B) *origin {
 	html, brief := article(30), article(7)
-	long := article(91)
+	long := article(86)
+	prose := varied(long)
 	before, after, _ := strings.Cut(html, "EDITION")
 	var edition atomic.Int64
 	send := func(w http.ResponseWriter, parts ...string) {
@@ -69,15 +74,17 @@ func startLoadOrigin(b *testing.B) *origin {
 		switch r.URL.Path {
 		case "/":
 			send(w, page("Home", `Read about <a href="/tagged">wheel building</a>.`))
-		case "/tagged", "/brief", "/long":
+		case "/tagged", "/brief", "/repetitive", "/varied":
 			w.Header().Set("Etag", `"1"`)
 			switch {
 			case r.Header.Get("If-None-Match") == `"1"`:
 				w.WriteHeader(http.StatusNotModified)
 			case r.URL.Path == "/brief":
 				send(w, brief)
-			case r.URL.Path == "/long":
+			case r.URL.Path == "/repetitive":
 				send(w, long)
+			case r.URL.Path == "/varied":
+				send(w, prose)
 			default:
 				send(w, html)
 			}
@@ -175,25 +182,43 @@ func compare(b *testing.B, subject, baseline load) (addedAllocations float64) {
 	return subjectAllocations - baselineAllocations
 }
 
+// varied gives each paragraph words of its own, with the frequencies of a language's.
+// The article's one paragraph, repeated, is much quicker to compress than real prose.
+func varied(html string) string {
+	random := rand.New(rand.NewPCG(1, 2))
+	vocabulary, rank := make([]string, 5000), rand.NewZipf(random, 1.1, 2, 4999)
+	for i := range vocabulary {
+		for range 2 + bits.Len(uint(i))/2 {
+			vocabulary[i] += string("eeettaaooiinnsshrrdlcumwfgypb"[random.IntN(29)])
+		}
+	}
+	return regexp.MustCompile(`Turn each[^<]*|as you go[^<]*`).ReplaceAllStringFunc(html, func(old string) (text string) {
+		for len(text) < len(old) {
+			text += vocabulary[rank.Uint64()] + " "
+		}
+		return text[:len(old)-1] + " "
+	})
+}
+
 // BenchmarkLoadUnderEncode has encode on both sides, and a page that is mostly content.
 func BenchmarkLoadUnderEncode(b *testing.B) {
 	behind := startLoadOrigin(b)
-	for _, coding := range []string{"gzip", "zstd"} {
-		b.Run(coding, func(b *testing.B) {
-			plain := startSite(b, behind, "encode\nreverse_proxy $ORIGIN")
-			ours := startSite(b, behind, "encode\n"+proxied(""))
-			ours.awaitCrawl(b)
-			html, markdown := plain.load("/long", asBrowser, "text/html"), ours.load("/long", asMarkdown, "text/markdown")
+	plain, control := startSite(b, behind, "encode\nreverse_proxy $ORIGIN"), startSite(b, behind, "encode\nreverse_proxy $ORIGIN")
+	ours := startSite(b, behind, "encode\n"+proxied(""))
+	ours.awaitCrawl(b)
+	for _, path := range []string{"/varied", "/repetitive"} {
+		b.Logf("%s: %d bytes of HTML, %d of Markdown", path, len(plain.get(path).body), len(ours.get(path, asMarkdown).body))
+		for _, coding := range []string{"gzip", "zstd"} {
+			html, markdown := plain.load(path, asBrowser, "text/html"), ours.load(path, asMarkdown, "text/markdown")
 			for _, l := range []*load{&html, &markdown} {
 				l.headers = append(l.headers, "Accept-Encoding: "+coding)
 				if got := l.get(l.path, l.headers...).Header.Get("Content-Encoding"); got != coding {
 					b.Fatalf("%s came in the coding %q", l.wantType, got)
 				}
 			}
-			compare(b, markdown, html)
-			b.ReportMetric(float64(len(plain.get("/long").body))/1000, "html-KB")
-			b.ReportMetric(float64(len(ours.get("/long", asMarkdown).body))/1000, "markdown-KB")
-		})
+			b.Run(path[1:]+"/"+coding, func(b *testing.B) { compare(b, markdown, html) })
+			b.Run(path[1:]+"/"+coding+"Ceiling", func(b *testing.B) { compare(b, control.load(path, `If-None-Match: "1"`, ""), html) })
+		}
 	}
 }
 
