@@ -34,7 +34,7 @@ var floodPages = sync.OnceValue(func() map[string]string {
 		"/text":    fill(floodText, 7e6),
 		"/largest": fill(floodProse, 8<<20-1<<10),
 		// The most memory for each byte, at a size that is just admitted under floodLimit.
-		"/tags": fill("a<br>", 1.24e6),
+		"/tags": fill("a<br>", 0.84e6),
 	}
 })
 

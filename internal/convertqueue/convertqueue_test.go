@@ -95,7 +95,7 @@ func TestCost(t *testing.T) {
 		"":                                      {},
 		"<":                                     {},
 		"<p>a</p><p>b</p>":                      {nodes: 4},
-		`<p class="a b c" hidden id='d e'><br>`: {nodes: 2, attributes: 3},
+		`<p class="a b c" hidden id='d e'><br>`: {nodes: 3, attributes: 3},
 		`<a b="<i><i>`:                          {nodes: 3, attributes: 1},
 	} {
 		if got := Cost([]byte(html)); got != byteCost*int64(len(html))+nodeCost*want.nodes+attributeCost*want.attributes {

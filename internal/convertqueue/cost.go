@@ -25,6 +25,9 @@ func Cost(html []byte) int64 {
 		if letter := html[0] | 0x20; 'a' <= letter && letter <= 'z' {
 			cost += nodeCost
 		}
+		if len(html) > 1 && bytes.EqualFold(html[:2], []byte("br")) { // rendering a line of its own takes as much again
+			cost += nodeCost
+		}
 		length, attributes := skimTag(html)
 		html, cost = html[length:], cost+attributeCost*attributes
 	}
