@@ -2,6 +2,7 @@ package caddymodule
 
 import (
 	"errors"
+	"fmt"
 	"log/slog"
 	"sync"
 
@@ -9,6 +10,7 @@ import (
 
 	"example.org/agentready/internal/background"
 	"example.org/agentready/internal/search"
+	"example.org/agentready/negotiate"
 )
 
 // pool carries conversions, counts and open indexes from one configuration to the next.
@@ -66,6 +68,15 @@ func (l *leases) release() (err error) {
 func keep[T any](l *leases, name string, create func() T) T {
 	value, _ := lease(l, name, func() (pooled[T], error) { return pooled[T]{value: create()}, nil })
 	return value
+}
+
+// cache leases a site's conversions, which count against the other sites' until they are purged.
+func (l *leases) cache(name string, size int64) *negotiate.Cache {
+	cache, _ := lease(l, fmt.Sprint(name, " ", size), func() (pooled[*negotiate.Cache], error) {
+		cache := negotiate.NewCache(size)
+		return pooled[*negotiate.Cache]{cache, func() error { cache.Purge(); return nil }}, nil
+	})
+	return cache
 }
 
 // store is leased before it is opened, since a site's turn may come after the last configuration has ended.

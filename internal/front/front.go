@@ -21,6 +21,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"example.org/agentready/internal/background"
+	"example.org/agentready/internal/memory"
 	"example.org/agentready/internal/pagekind"
 )
 
@@ -56,6 +57,8 @@ type Config struct {
 	Lists func(path string) bool
 	// MaxSize is the largest page, in bytes.
 	MaxSize int64
+	// Site is whose share of memory the front's answers take.
+	Site memory.Site
 	// Interval and Rate are the crawl's.
 	Interval time.Duration
 	Rate     float64

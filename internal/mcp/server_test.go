@@ -12,7 +12,6 @@ import (
 	"reflect"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -87,9 +86,8 @@ func newServer(t *testing.T, options ...func(*Config)) *Server {
 			return converter.Convert(page)
 		},
 	})
-	var running sync.WaitGroup
-	running.Go(func() { crawler.Run(t.Context()) })
-	t.Cleanup(func() { running.Wait(); store.Close() })
+	stop := crawler.Start(t.Context())
+	t.Cleanup(func() { stop(); store.Close() })
 	synctest.Wait()
 
 	cfg := Config{
