@@ -29,7 +29,7 @@ const (
 
 // Content is a page's text, cut up for the index, and its links.
 type Content struct {
-	// Links are kept with the text and not searched.
+	// Links are kept with the text and not searched. Each is a path, which the crawl may start with a mark of its own.
 	Links []string
 
 	digest   string

@@ -42,7 +42,7 @@ func navigationOf(references []reference, paths []string) (links []Link) {
 		}
 	}
 	for _, path := range paths {
-		links = append(links, Link{Path: path})
+		links = append(links, Link{Path: path[max(0, strings.IndexByte(path, '/')):]})
 	}
 	return links
 }
