@@ -1,0 +1,8 @@
+<script setup>
+document.title = "Delivery";
+</script>
+
+<template>
+  <h1>Delivery</h1>
+  <p>Parcels leave on Tuesdays, so that no plant spends a weekend in a depot. Trees travel bare-rooted.</p>
+</template>

@@ -1,0 +1,3 @@
+<template>
+  <h1>Page not found</h1>
+</template>
