@@ -1,8 +1,10 @@
 package browser
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"math"
+	"regexp"
 	"sync"
 	"time"
 
@@ -24,6 +26,16 @@ type key struct {
 	renderer *Renderer
 	url      string
 	shell    [sha256.Size]byte
+}
+
+var nonce = regexp.MustCompile(`\snonce=(?:"[\w+/=-]*"|'[\w+/=-]*')`)
+
+// digest leaves out the nonces of a Content-Security-Policy, which make every copy of a shell differ.
+func digest(shell []byte) [sha256.Size]byte {
+	if bytes.Contains(shell, []byte("nonce=")) {
+		shell = nonce.ReplaceAllLiteral(shell, nil)
+	}
+	return sha256.Sum256(shell)
 }
 
 // An outcome has a result or an error.

@@ -75,13 +75,13 @@ func TestOnlyWhatIsShownIsRead(t *testing.T) {
 <div><template shadowrootmode=open><style>i{display:none}</style><i>SECRET</i><p><slot name=x></slot></p></template><b slot=x>Slotted</b>SECRET</div>
 <p><img src=/photo.jpg alt=Photo onerror="this.remove()"></p><p>1 &lt;b&gt; 2</p><pre>
 
-indented</pre><form><input name=attributes><input name=id></form></main>
+indented</pre><form><input name=attributes><input name=id></form><p style="margin-top:3000px;opacity:0">Far below</p></main>
 <script>
 const data = Object.assign(document.createElement("script"), {type: "application/ld+json", text: '{"name":"<\/script><p>x"}'});
 document.head.append(data);
 getComputedStyle = () => ({display: "block"});
 </script>`, nil)
-	wantText(t, result, err, "Visible child", "Fades in", "Shown after all", "In a fold", "Second tab", "**Slotted**", "![Photo]("+origin+"/photo.jpg)")
+	wantText(t, result, err, "Visible child", "Fades in", "Far below", "Shown after all", "In a fold", "Second tab", "**Slotted**", "![Photo]("+origin+"/photo.jpg)")
 	html := string(result.HTML)
 	if strings.Contains(html, "SECRET") || !strings.Contains(html, "1 &lt;b> 2") || !strings.Contains(html, `"\u003c/script><p>x"`) {
 		t.Error(html)
@@ -157,6 +157,21 @@ func TestWherePagesEnd(t *testing.T) {
 			}
 		})
 	}
+}
+
+// Chromium tries https first for a public name. None of these is looked up or dialled.
+func TestThePageKeepsItsAddress(t *testing.T) {
+	localAndRemote(t, func(t *testing.T, b *Browser) {
+		r, _ := b.Renderer(Options{})
+		for _, address := range []string{"http://www.example.com/a", "http://127.0.0.1:41234/a?b=c", "https://[::1]:41234/a%2Fb"} {
+			page := Page{URL: mustParse(address), Shell: []byte(app(`show(await (await fetch("/data")).text())`)), Known: true}
+			result, err := r.Render(t.Context(), page, &site{handler: reply("text/plain", prose)})
+			wantText(t, result, err, "Some words")
+			if result.URL.String() != address || result.Redirected {
+				t.Errorf("%s became %s", address, result.URL)
+			}
+		}
+	})
 }
 
 func TestShellInAnotherCharset(t *testing.T) {

@@ -112,11 +112,28 @@ const caller = "<script>" + CALLOUT + "call(window)<\/script>";`
 	})
 }
 
+// A Chromium that does not know Connection-Allowlist has only our flags.
+func TestOurOwnBrowserHasNoWebRTCWithoutTheHeader(t *testing.T) {
+	disarm(t)
+	tr := newTrap(t)
+	script := strings.NewReplacer("$TCP", tr.tcp, "$UDP", tr.udp).Replace(callOut) + `call(window); setTimeout(() => show(prose), 1000)`
+	result, err := render(t, own(t, ""), "/", app(script), nil)
+	wantText(t, result, err, "Some words")
+	if n := tr.contacts.Load(); n > 0 {
+		t.Errorf("%d contacts", n)
+	}
+}
+
+// disarm takes away the guards against WebRTC that are in the page.
+func disarm(t *testing.T) {
+	script, header := prepareScript, confinement
+	t.Cleanup(func() { prepareScript, confinement = script, header })
+	prepareScript, confinement = strings.ReplaceAll(script, "RTCPeerConnection", "nothing"), http.Header{}
+}
+
 // Without this, the tests of WebRTC could pass for a slip in their script.
 func TestTheTrapCatchesWebRTC(t *testing.T) {
-	guard := prepareScript
-	prepareScript = ";"
-	defer func() { prepareScript = guard }()
+	disarm(t)
 	tr := newTrap(t)
 	script := strings.NewReplacer("$TCP", tr.tcp, "$UDP", tr.udp).Replace(callOut) + `call(window); show(prose); await fetch("/wait")`
 	_, err := render(t, own(t, browsertest.Remote(t)), "/", app(script), &site{handler: http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {

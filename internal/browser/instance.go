@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -18,6 +19,8 @@ import (
 
 const (
 	startTimeout = 30 * time.Second
+	// oldestRemote is the first version seen to obey Connection-Allowlist. A browser that we start has a flag for WebRTC too.
+	oldestRemote = 156
 	// deadProxy cannot be reached, since nothing can listen on port 0.
 	deadProxy = "http://127.0.0.1:0"
 	// bypassNothing takes back the exception that Chromium makes for loopback and link-local addresses.
@@ -26,8 +29,7 @@ const (
 
 // inherited is all that the browser sees of the environment, where Caddy's secrets are.
 var inherited = []string{
-	"PATH", "HOME", "TMPDIR", "TZ", "XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_RUNTIME_DIR", "LD_LIBRARY_PATH", "FONTCONFIG_PATH",
-	"CHROME_DEVEL_SANDBOX", "SYSTEMROOT", "TEMP", "LOCALAPPDATA",
+	"PATH", "TZ", "LD_LIBRARY_PATH", "FONTCONFIG_PATH", "CHROME_DEVEL_SANDBOX", "SYSTEMROOT", "TEMP", "LOCALAPPDATA",
 }
 
 // An instance is one run of the program, or one connection to a remote browser.
@@ -42,7 +44,11 @@ type instance struct {
 
 func start(life context.Context, src source) (*instance, error) {
 	life, kill := context.WithCancel(life)
-	allocator, free := allocate(life, src)
+	allocator, free, err := allocate(life, src)
+	if err != nil {
+		kill()
+		return nil, err
+	}
 	// chromedp would write to the standard logger. What matters comes back as errors.
 	ctx, cancel := chromedp.NewContext(allocator, chromedp.WithLogf(func(string, ...any) {}))
 	stop := sync.OnceFunc(func() { kill(); cancel(); free() })
@@ -51,6 +57,9 @@ func start(life context.Context, src source) (*instance, error) {
 	deadline := time.AfterFunc(startTimeout, kill)
 	defer deadline.Stop()
 	version, err := chromedp.CallBrowser(ctx, cdpbrowser.GetVersion, cdp.Empty{})
+	if err == nil && src.devTools != "" {
+		err = checkRemote(version.Product)
+	}
 	if err != nil {
 		stop()
 		return nil, fmt.Errorf("starting the browser: %w", err)
@@ -62,13 +71,29 @@ func start(life context.Context, src source) (*instance, error) {
 	}, nil
 }
 
+// checkRemote refuses a browser, named as in "Chrome/156.0.1.2", that may not keep a page to itself.
+func checkRemote(name string) error {
+	_, version, _ := strings.Cut(name, "/")
+	major, _, _ := strings.Cut(version, ".")
+	if n, _ := strconv.Atoi(major); n < oldestRemote {
+		return fmt.Errorf("a remote browser must be Chromium %d or later to keep pages off the network, not %q", oldestRemote, name)
+	}
+	return nil
+}
+
 // allocate drives a program over a pipe: no port is open to other users, and
 // Chromium exits when the pipe closes, however this process ends.
-func allocate(ctx context.Context, src source) (context.Context, context.CancelFunc) {
+func allocate(ctx context.Context, src source) (_ context.Context, free func(), _ error) {
 	if src.devTools != "" {
-		return remote.NewAllocator(ctx, src.devTools, remote.WithDialTimeout(startTimeout))
+		ctx, cancel := remote.NewAllocator(ctx, src.devTools, remote.WithDialTimeout(startTimeout))
+		return ctx, cancel, nil
 	}
-	options := []chromedp.ExecAllocatorOption{chromedp.ExecPath(src.program), chromedp.NoInheritEnv}
+	// Chromium leaves sockets and crash dumps outside its profile.
+	home, err := os.MkdirTemp("", product.Name)
+	if err != nil {
+		return nil, nil, err
+	}
+	options := []chromedp.ExecAllocatorOption{chromedp.ExecPath(src.program), chromedp.NoInheritEnv, chromedp.Env("HOME="+home, "TMPDIR="+home)}
 	for _, name := range inherited {
 		if value, ok := os.LookupEnv(name); ok {
 			options = append(options, chromedp.Env(name+"="+value))
@@ -81,7 +106,8 @@ func allocate(ctx context.Context, src source) (context.Context, context.CancelF
 			options = append(options, chromedp.Flag(name, true))
 		}
 	}
-	return chromedp.NewExecAllocator(ctx, options...)
+	ctx, cancel := chromedp.NewExecAllocator(ctx, options...)
+	return ctx, func() { cancel(); os.RemoveAll(home) }, nil
 }
 
 func flags(uid int) []string {

@@ -53,11 +53,12 @@ function look() {
  * @param {CSSStyleDeclaration} style
  */
 function fadesIn(element, style) {
+  if (element === document.body || element === document.documentElement) return true;
   // Menus and tooltips fade too, but they float.
   if (style.position === "absolute" || style.position === "fixed") return false;
-  return (
-    element.getAnimations().length > 0 || parseFloat(style.transitionDuration) > 0 || style.transform !== "none"
-  );
+  const moves = element.getAnimations().length > 0 || parseFloat(style.transitionDuration) > 0 || style.transform !== "none";
+  const awaitsScroll = /opacity/.test(element.getAttribute("style") ?? "") && element.getBoundingClientRect().top >= innerHeight;
+  return moves || awaitsScroll;
 }
 
 /**

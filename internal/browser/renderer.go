@@ -2,7 +2,6 @@ package browser
 
 import (
 	"context"
-	"crypto/sha256"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -87,7 +86,7 @@ func (b *Browser) Renderer(opts Options) (*Renderer, error) {
 // an anonymous visitor. The rendering goes on if ctx ends, so site must outlast
 // the call, and it sees none of ctx's values.
 func (r *Renderer) Render(ctx context.Context, page Page, site http.RoundTripper) (*Result, error) {
-	k := key{renderer: r, url: page.URL.String(), shell: sha256.Sum256(page.Shell)}
+	k := key{renderer: r, url: page.URL.String(), shell: digest(page.Shell)}
 	if o, ok := r.browser.cache.get(k); ok {
 		return o.unpack()
 	}

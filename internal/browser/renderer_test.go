@@ -105,6 +105,21 @@ func TestAShellIsRenderedOnlyForThoseWhoHaveIt(t *testing.T) {
 	})
 }
 
+func TestNoncesDoNotTellShellsApart(t *testing.T) {
+	shell := digest([]byte(`<script nonce="YQ==">a</script>`))
+	if shell != digest([]byte(`<script nonce="Yg==">a</script>`)) || shell == digest([]byte(`<script nonce="YQ==">b</script>`)) {
+		t.Error("the digest follows the nonce, or not the script")
+	}
+}
+
+func TestAnOldRemoteBrowserIsRefused(t *testing.T) {
+	for name, want := range map[string]bool{"Chrome/156.0.1.2": true, "HeadlessChrome/1000.0": true, "Chrome/99.0.1.2": false, "": false} {
+		if err := checkRemote(name); (err == nil) != want {
+			t.Errorf("%q: %v", name, err)
+		}
+	}
+}
+
 func TestOnlyAPagesOwnFailureIsKept(t *testing.T) {
 	for reason, want := range map[Reason]int32{Timeout: 1, Unavailable: 2} {
 		synctest.Test(t, func(t *testing.T) {

@@ -25,7 +25,7 @@ import (
 const (
 	pageTimeout = 15 * time.Second
 	// hungTimeout is how long a browser may take to close a page before it is replaced.
-	hungTimeout = 5 * time.Second
+	hungTimeout = 10 * time.Second
 	// maxCaught counts images and refused requests too, which cost the site nothing.
 	maxCaught = 5000
 	// A desktop's width. The height brings into view what apps load on scrolling.
@@ -107,8 +107,12 @@ func (t *tab) visit(in *instance, lastCall time.Time) (*Result, error) {
 	if err := t.prepare(in.userAgent); err != nil {
 		return nil, err
 	}
-	if _, err := cdp.Call(t.ctx, t.session, page.Navigate, page.NavigateParams{URL: t.traffic.page.URL.String()}); err != nil {
+	arrival, err := cdp.Call(t.ctx, t.session, page.Navigate, page.NavigateParams{URL: t.traffic.page.URL.String()})
+	if err != nil {
 		return nil, err
+	}
+	if arrival.ErrorText != "" {
+		return nil, &Error{Reason: LoadFailed, Err: errors.New(arrival.ErrorText)}
 	}
 	return t.settle(lastCall)
 }

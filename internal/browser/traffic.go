@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
 	"slices"
@@ -37,6 +38,9 @@ const (
 var confinement = http.Header{
 	"Content-Security-Policy": {"sandbox allow-scripts allow-same-origin; frame-src 'none'; object-src 'none'; font-src 'none'; media-src 'none'; manifest-src 'none'"},
 	"X-Dns-Prefetch-Control":  {"off"},
+	// This stops WebRTC in a sandboxed frame, which has its own process and so
+	// escapes prepare.js. Other requests must come to us, to be judged and named.
+	"Connection-Allowlist": {`("*://*:*");webrtc=block;redirects=allow`},
 }
 
 // standIn answers for every image. After a failure, apps swap an image for a placeholder or remove it.
@@ -120,7 +124,12 @@ func (t *traffic) answer(ctx context.Context, kind network.ResourceType, asked *
 
 // document answers a navigation: the first with the shell, and later ones from the site.
 func (t *traffic) document(req *http.Request, body []byte) (*answer, *Error) {
-	if t.documents.Add(1) > maxDocuments {
+	n := t.documents.Add(1)
+	if n == 1 && req.URL.Scheme != t.page.URL.Scheme {
+		// Chromium tries https first, and takes a redirect back for an answer.
+		return &answer{status: http.StatusTemporaryRedirect, header: http.Header{"Location": {t.page.URL.String()}}}, nil
+	}
+	if n > maxDocuments {
 		return nil, &Error{Reason: TooManyRequests, Err: fmt.Errorf("more than %d redirects or reloads", maxDocuments)}
 	}
 	if t.first.CompareAndSwap(nil, req.URL) {
@@ -148,9 +157,8 @@ func (t *traffic) document(req *http.Request, body []byte) (*answer, *Error) {
 	case !httpfield.IsRedirect(a.status) && (a.status != http.StatusOK || !httpfield.IsHTML(a.header)):
 		return nil, &Error{Reason: LoadFailed, Err: fmt.Errorf("%s answered %d, with no page", describe(req), a.status)}
 	}
-	for name, values := range confinement {
-		a.header[name] = append(a.header[name], values...)
-	}
+	// The site's own policy gives way, as the shell's is not applied either.
+	maps.Copy(a.header, confinement)
 	return a, nil
 }
 
