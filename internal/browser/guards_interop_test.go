@@ -158,7 +158,7 @@ func TestNoNameIsLookedUp(t *testing.T) {
 		wantText(t, result, err, "Some words")
 	})
 	events, err := os.ReadFile(netLog)
-	if err != nil || !strings.Contains(string(events), "leak4") {
+	if err != nil || !strings.Contains(string(events), "leak4") || !strings.Contains(string(events), "dns_query_type") {
 		t.Fatalf("the log does not cover the page: %v", err)
 	}
 	for line := range strings.Lines(string(events)) {

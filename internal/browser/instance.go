@@ -123,7 +123,9 @@ func flags(uid int) []string {
 		// No traffic of its own, and nowhere for any to go.
 		"disable-background-networking", "disable-component-update", "disable-sync", "disable-breakpad", "disable-quic",
 		"disable-domain-reliability", "metrics-recording-only", "no-pings",
-		"disable-features=Translate,MediaRouter,OptimizationHints,BackForwardCache,SpareRendererForSitePerProcess,WebRtcHideLocalIpsWithMdns",
+		"disable-features=Translate,MediaRouter,OptimizationHints,BackForwardCache,SpareRendererForSitePerProcess,WebRtcHideLocalIpsWithMdns," +
+			// Each window would draw its address bar's popups, at more cost than the page.
+			"WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,InitialWebUI,WebUIReloadButton,PreloadTopChromeWebUI",
 		"proxy-server=" + deadProxy, "proxy-bypass-list=" + bypassNothing, "host-resolver-rules=MAP * ~NOTFOUND",
 		"webrtc-ip-handling-policy=disable_non_proxied_udp", "force-webrtc-ip-handling-policy=disable_non_proxied_udp",
 	}
