@@ -87,7 +87,7 @@ func (t *tab) visit(in *instance, lastCall time.Time) (*Result, error) {
 		chromedp.WithRuntimeDisabled(), chromedp.WithListener(t.hear))
 	defer func() {
 		// The page goes first, so that it never runs unwatched. That also ends a script that never would.
-		_, _ = ask(in, target.DisposeBrowserContext, target.DisposeBrowserContextParams{BrowserContextID: profile.BrowserContextID})
+		_, _ = ask(in, target.DisposeBrowserContext, target.DisposeBrowserContextParams(profile))
 		go detach()
 	}()
 
