@@ -63,6 +63,9 @@ func init() {
 //			links all | off
 //			dir <dir>
 //		}
+//		render [<program> | <DevTools URL>] {
+//			allow <host>...
+//		}
 //		mcp off | <url>
 //		webmcp
 //		html_links
@@ -135,6 +138,7 @@ func (h *Handler) UnmarshalCaddyfile(d *caddyfile.Dispenser) error {
 			h.Crawl = &Crawl{Off: len(args) > 0}
 			return nil
 		}, block: func() []option { return h.Crawl.options() }},
+		h.renderOption(),
 		{usage: "mcp <off|url>", set: func(args []string) error {
 			if args[0] == "off" {
 				h.MCP = &MCP{Off: true}

@@ -81,6 +81,9 @@ type Handler struct {
 	// The background crawl.
 	Crawl *Crawl `json:"crawl,omitempty"`
 
+	// Render pages that are empty without JavaScript, in Chromium.
+	Render *Render `json:"render,omitempty"`
+
 	// Which MCP server to publish.
 	MCP *MCP `json:"mcp,omitempty"`
 
@@ -129,6 +132,9 @@ func (h *Handler) Provision(ctx caddy.Context) error {
 	}
 	var err error
 	if h.app, err = loadApp(ctx); err != nil {
+		return err
+	}
+	if err := h.provisionRender(); err != nil {
 		return err
 	}
 	h.app.handlers = append(h.app.handlers, h)

@@ -42,6 +42,11 @@ func enclose(opening, block string) string {
 
 func TestEveryCaddyfileInTheManualLoads(t *testing.T) {
 	t.Parallel()
+	// A load finds the browser and does not start it.
+	programs := t.TempDir()
+	if err := os.WriteFile(filepath.Join(programs, "chromium"), nil, 0o700); err != nil {
+		t.Fatal(err)
+	}
 	loaded := 0
 	for _, name := range manual(t) {
 		for _, block := range fencedBlock.FindAllStringSubmatch(readFile(t, name), -1) {
@@ -64,8 +69,10 @@ func TestEveryCaddyfileInTheManualLoads(t *testing.T) {
 				t.Parallel()
 				s := prepareCaddy(t, setup{files: filesInTheManual})
 				writeFiles(t, s.dir, map[string]string{"Caddyfile": text})
-				if _, stderr, status := s.run(t, "validate"); status != 0 || strings.Contains(stderr, "not formatted") {
-					t.Errorf("%s\n%s", text, stderr)
+				validate := s.command("validate")
+				validate.Env = append(validate.Env, "PATH="+programs)
+				if printed, err := validate.CombinedOutput(); err != nil || strings.Contains(string(printed), "not formatted") {
+					t.Errorf("%s\n%s", text, printed)
 				}
 			})
 		}

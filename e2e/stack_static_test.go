@@ -19,9 +19,9 @@ func TestStackSinglePageApp(t *testing.T) {
 		s.get("/assets/app.js", asMarkdown).want(http.StatusOK, "text/javascript").variesOnAccept(0)
 		s.get("/api/tides", asMarkdown).want(http.StatusOK, "application/json").is(`{"high":"06:12"}`)
 
-		s.get("/trips/4", asMarkdown).markdown().has("Tide Planner", "needs JavaScript")
+		s.get("/trips/4", asMarkdown).markdown().has("Tide Planner", "High water is at 06:12.")
 		s.get("/pricing.md", asMarkdown).markdown().has("# Pricing\n", "€4 a month").lacks("Your trips")
-		s.readPage("/pricing").has("one of its pages links") // the shell has no links
+		s.readPage("/pricing").has("one of its pages links") // the app links no page
 		s.readPage("/trips/4").has(`"isError":true`)
 
 		// The app answers these paths too, with its shell.

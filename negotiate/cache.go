@@ -30,6 +30,7 @@ const (
 // pageKey is all that a conversion depends on, the HTML aside.
 type pageKey struct {
 	url, rules, index string
+	renders           bool
 }
 
 // sum identifies a response's bytes. Its seeds never leave the process, so

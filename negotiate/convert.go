@@ -1,6 +1,7 @@
 package negotiate
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -29,12 +30,16 @@ type conversion struct {
 	// optOuts are those in the page's markup.
 	optOuts pagekind.OptOuts
 	err     error
+	// shell has HTML if the page is one to render. A 304 would not bring it.
+	shell markdown.Page
 
 	compressed compressed
 	readers    readers
 }
 
-func (c *conversion) size() int64 { return int64(cap(c.markdown)) + c.compressed.size.Load() }
+func (c *conversion) size() int64 {
+	return int64(cap(c.markdown)+cap(c.shell.HTML)) + c.compressed.size.Load()
+}
 
 func newConversion(text []byte, htmlSize int, reason string, optOuts pagekind.OptOuts) *conversion {
 	hash, fields := sha256.New(), http.Header{}
@@ -51,6 +56,15 @@ func newConversion(text []byte, htmlSize int, reason string, optOuts pagekind.Op
 
 // markdown returns the Markdown for a page that the origin has just sent or confirmed.
 func (f *fetch) markdown(res *capture.Response) (*conversion, error) {
+	doc, err := f.ofHTML(res)
+	if err == nil && doc.shell.HTML != nil {
+		doc = f.render(res.Header(), doc)
+	}
+	return doc, err
+}
+
+// ofHTML returns the Markdown of that page as it stands, before any script runs.
+func (f *fetch) ofHTML(res *capture.Response) (*conversion, error) {
 	cache, header := f.h.options.Cache, res.Header()
 	if f.classify(res.Status, header) == answerUnchanged {
 		f.held.validator.complete(header, f.outer)
@@ -110,11 +124,14 @@ func (f *fetch) convert(header http.Header, body []byte) (*conversion, error) {
 	if err != nil {
 		return &conversion{err: err}, nil
 	}
-	reason := ""
+	converted := newConversion(doc.Markdown, len(html), "", markupOptOuts(html, header))
 	if doc.Shell {
-		reason = reasonNeedsScripts
+		converted.reason = reasonNeedsScripts
+		if f.key.renders {
+			converted.shell = markdown.Page{HTML: bytes.Clone(html), ContentType: httpfield.ContentType(header)}
+		}
 	}
-	return newConversion(doc.Markdown, len(html), reason, markupOptOuts(html, header)), nil
+	return converted, nil
 }
 
 // readSource returns a page's hand-written Markdown, for which the page's opt-outs hold too.

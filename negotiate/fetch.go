@@ -33,13 +33,15 @@ type fetch struct {
 	// held is the cached conversion that a 304 would confirm. It is taken
 	// before asking, since a 304 cannot be retried.
 	held *variant
+	// unrendered is the reason why a shell's note goes out in place of its rendering, or "".
+	unrendered string
 }
 
 func (h *Handler) newFetch(w http.ResponseWriter, req *Request, page url.URL) *fetch {
 	page.RawQuery = twin.EscapeQuery(page.RawQuery)
 	f := &fetch{
 		h: h, req: req, url: page, outer: w.Header(),
-		key:      pageKey{url: page.String(), rules: h.rules, index: req.Site.Index()},
+		key:      pageKey{url: page.String(), rules: h.rules, index: req.Site.Index(), renders: req.Renderer != nil},
 		accept:   originAccept(req.client.Header),
 		head:     req.HTTP.Method == http.MethodHead,
 		personal: req.client.Authenticated || httpfield.HasCredentials(req.HTTP),

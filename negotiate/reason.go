@@ -33,6 +33,9 @@ const (
 	reasonTwin         = "md_url"
 	reasonSource       = "source"
 	reasonNeedsScripts = "needs_scripts"
+	reasonRendered     = "rendered"
+	// reasonUnrendered is followed by the cause.
+	reasonUnrendered = "render_"
 
 	reasonNotAsked    = "not_asked"
 	reasonUnsafeCache = "unsafe_cache"

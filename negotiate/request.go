@@ -19,6 +19,8 @@ type Request struct {
 	URL    url.URL
 	Server Server
 	Site   Site
+	// Renderer is nil if no scripts are run.
+	Renderer Renderer
 	// Decision is filled in before the response's header is written.
 	Decision Decision
 

@@ -2,6 +2,7 @@ package negotiate
 
 import (
 	"bytes"
+	"cmp"
 	"net/http"
 	"slices"
 	"strconv"
@@ -42,7 +43,11 @@ func estimateTokens(size int) estimate {
 
 // writeMarkdown sends a page's Markdown. The response's header holds the origin's fields.
 func (f *fetch) writeMarkdown(w http.ResponseWriter, doc *conversion, asked way) {
-	reason := doc.reason
+	if doc == missingRoute {
+		f.writeMissing(w, http.StatusNotFound, asked)
+		return
+	}
+	reason := cmp.Or(f.unrendered, doc.reason)
 	if reason == "" {
 		reason = [...]string{byAccept: reasonAccept, byURL: reasonTwin}[asked]
 	}

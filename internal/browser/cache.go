@@ -9,10 +9,12 @@ import (
 	"time"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
+
+	"example.org/agentready/internal/rendered"
 )
 
 const (
-	resultLifetime  = time.Minute
+	resultLifetime  = rendered.Life
 	failureLifetime = 30 * time.Second
 	// Unknown pages have room of their own, so that they push out no known one.
 	knownBytes   = 24 << 20
@@ -98,7 +100,7 @@ func (c *cache) put(k key, o outcome, known bool) {
 	e := entry{outcome: o, size: entryBytes + len(k.url)}
 	switch {
 	case o.err == nil:
-		e.size += len(o.result.HTML) + len(o.result.URL.String())
+		e.size += len(o.result.HTML) + len(o.result.Loads) + len(o.result.URL.String())
 		e.expires = time.Now().Add(resultLifetime)
 	case o.err.Reason == Busy, o.err.Reason == Unavailable:
 		// These say nothing about the page.

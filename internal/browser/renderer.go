@@ -8,6 +8,8 @@ import (
 	"runtime/debug"
 	"sync"
 	"time"
+
+	"example.org/agentready/internal/rendered"
 )
 
 // ContentType is that of Result.HTML, whatever the shell's was.
@@ -45,6 +47,8 @@ type Result struct {
 	Redirected bool
 	// NotFound reports that the app says there is no such page.
 	NotFound bool
+	// Loads are the scripts, data and other pages of its own site that went into it.
+	Loads rendered.Loads
 	Refusals
 }
 

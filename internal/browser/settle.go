@@ -139,6 +139,12 @@ func (t *traffic) judge(s snapshot) (*Result, error) {
 		HTML: []byte(s.HTML), URL: final, Redirected: final.Path != t.first.Load().Path,
 		NotFound: declared || s.Text < shortText && (pagekind.SaysNotFound(s.Title) || pagekind.SaysNotFound(s.Heading)),
 	}
+	if result.Redirected { // a router gets there without asking the site
+		t.noteLoad(final)
+	}
+	if result.Loads = t.allLoads(); len(result.Loads) > maxLoadsBytes {
+		return nil, &Error{Reason: TooLarge, Err: fmt.Errorf("the addresses that the page loads come to over %d KiB", maxLoadsBytes>>10)}
+	}
 	refusals, failure := t.report()
 	bare := s.AllText == 0 || s.Text < bareText && s.Heading == ""
 	switch {

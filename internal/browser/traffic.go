@@ -18,7 +18,9 @@ import (
 
 	"github.com/chromedp/cdproto/network"
 
+	"example.org/agentready/internal/contentcoding"
 	"example.org/agentready/internal/httpfield"
+	"example.org/agentready/internal/rendered"
 )
 
 // Limits for one page.
@@ -30,6 +32,8 @@ const (
 	// maxConnections is what a browser opens to one host.
 	maxConnections = 6
 	maxRefusals    = 8
+	// maxLoadsBytes bounds Result.Loads, which the index keeps.
+	maxLoadsBytes = 64 << 10
 	// maxNoted bounds an address in a message.
 	maxNoted = 200
 )
@@ -80,6 +84,7 @@ type traffic struct {
 
 	mu       sync.Mutex
 	refusals Refusals
+	loads    []string
 	// failure is the first outage among the answers.
 	failure error
 }
@@ -191,8 +196,22 @@ func (t *traffic) load(req *http.Request) (*answer, *Error) {
 		t.fail(fmt.Errorf("%s: %w", describe(req), err))
 	case httpfield.IsOutage(a.status):
 		t.fail(fmt.Errorf("%s answered %d", describe(req), a.status))
+	case a.status < http.StatusMultipleChoices && t.isOwn(req.URL) && !httpfield.IsType(a.header, "text/css"):
+		t.noteLoad(req.URL)
 	}
 	return a, nil
+}
+
+func (t *traffic) noteLoad(address *url.URL) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.loads = append(t.loads, strings.ReplaceAll(address.RequestURI(), " ", "%20"))
+}
+
+func (t *traffic) allLoads() rendered.Loads {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return rendered.Loads(strings.Join(slices.Compact(slices.Sorted(slices.Values(t.loads))), " "))
 }
 
 func (t *traffic) roundTrip(req *http.Request) (*answer, error) {
@@ -210,7 +229,7 @@ func (t *traffic) roundTrip(req *http.Request) (*answer, error) {
 	}
 	var body bytes.Buffer
 	if req.Method != http.MethodHead {
-		decoded, err := httpfield.Decoder(resp.Body, httpfield.Codings(resp.Header))
+		decoded, err := contentcoding.Decoder(resp.Body, contentcoding.Of(resp.Header))
 		if err != nil {
 			return nil, err
 		}

@@ -17,11 +17,12 @@ import (
 
 	"example.org/agentready/internal/background"
 	"example.org/agentready/internal/markdown"
+	"example.org/agentready/internal/rendered"
 	"example.org/agentready/internal/robots"
 	"example.org/agentready/internal/search"
 )
 
-// Config describes a site and how to crawl it. Only Options, Home, Exclude, Fingerprint and Turns may be zero.
+// Config describes a site and how to crawl it. Only Options, Home, Exclude, Render, Fingerprint and Turns may be zero.
 type Config struct {
 	Options
 	// Origin is the site's public scheme and host.
@@ -36,7 +37,9 @@ type Config struct {
 	Store *search.Store
 
 	Convert func(context.Context, markdown.Page) (*markdown.Document, error)
-	// Fingerprint changes with whatever changes Convert's output.
+	// Render runs a shell's scripts. Its error is ctx's, or a *rendered.Error.
+	Render func(context.Context, markdown.Page) (rendered.Page, error)
+	// Fingerprint changes with whatever changes the output of Convert or Render.
 	Fingerprint string
 	// MaxSize is the largest page, in bytes of HTML.
 	MaxSize int64

@@ -72,7 +72,7 @@ func (c *Crawler) examine(ctx context.Context, request requester, pol *policy, v
 	if stored.Diverted && divertible && !v.anew {
 		return c.replay(stored), nil
 	}
-	if v.known.Basis != c.basis || !contends(v.known) || v.known.Home != v.home {
+	if v.known.Basis != c.basis || !contends(v.known) || v.known.Home != v.home || v.known.Shell {
 		v.known = search.Page{}
 	}
 	header := http.Header{"Accept": {httpfield.AcceptPage}}

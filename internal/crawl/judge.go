@@ -92,7 +92,13 @@ func (c *Crawler) judgePage(ctx context.Context, pol *policy, v pageRequest, res
 	}
 	f.traits = pagekind.Read(resp.body, resp.header)
 	f.page.NoSnippet = f.traits.NoSnippet
-	err := c.judgeContent(ctx, pol, v, markdown.Page{HTML: resp.body, ContentType: contentType, URL: f.address}, f)
+	page := markdown.Page{HTML: resp.body, ContentType: contentType, URL: f.address}
+	err := c.judgeContent(ctx, pol, v, page, f)
+	if f.doc != nil && f.doc.Shell {
+		if judged, err := c.judgeRendered(ctx, pol, v, page, resp.header, f); judged {
+			return err
+		}
+	}
 	if reason := f.reason(); reason != SoftNotFound && reason != SignIn {
 		c.followMarkup(pol, c.withDocsify(pol, m, resp.body, f), f)
 	}

@@ -253,7 +253,7 @@ func (c *Crawler) look(ctx context.Context, what string) bool {
 		return c.looks.version != before
 	case lookAtSitemaps:
 		c.nextWatch.Store(new(time.Now().Add(watchGap(c.extendSitemaps(ctx, c.looks.pace.request, pol)))))
-		if home := c.home.Load(); home != nil {
+		if home := c.home.Load(); home != nil && (home.Loads == "" || time.Since(home.Checked) > renderedWatchGap) {
 			c.lookAtPage(ctx, c.looks.pace.request, pol, home.Path)
 		}
 	default:

@@ -4,17 +4,15 @@ import (
 	"bytes"
 	"context"
 	"net/url"
-	"regexp"
-	"slices"
 	"strings"
 	"time"
 
 	"example.org/agentready/internal/markdown"
+	"example.org/agentready/internal/pagekind"
 	"example.org/agentready/internal/product"
 	"example.org/agentready/internal/redirect"
 	"example.org/agentready/internal/robots"
 	"example.org/agentready/internal/search"
-	"example.org/agentready/internal/title"
 	"example.org/agentready/internal/twin"
 )
 
@@ -125,15 +123,6 @@ func (c *Crawler) fetchMissing(ctx context.Context, request requester, pol *poli
 	return missing
 }
 
-// notFound matches the part of a title that only reports a missing page.
-var notFound = regexp.MustCompile(`(?i)^(oops\W+)?(error )?(404(\W+(error|(page |file )?not found))?|` +
-	`(page |file )?not found|page (does not|doesn.t) exist|this page could not be found|seite nicht gefunden|` +
-	`page (introuvable|non trouvée)|página no encontrada|ページが見つかりません|页面不存在)\W*$`)
-
-func saysNotFound(text string) bool {
-	return slices.ContainsFunc(title.Parts(text), notFound.MatchString)
-}
-
 // shortPage is the most Markdown that an error page or a sign-in form is taken
 // to have. An article about either is longer.
 const shortPage = 600
@@ -141,7 +130,7 @@ const shortPage = 600
 // isSoftNotFound reports whether a page that came with 200 is the site's page for missing pages.
 func (pol *policy) isSoftNotFound(path string, doc *markdown.Document, content search.Content) bool {
 	missing := pol.missing
-	saysSo := saysNotFound(doc.Title) || len(doc.Headings) > 0 && saysNotFound(doc.Headings[0].Text)
+	saysSo := pagekind.SaysNotFound(doc.Title) || len(doc.Headings) > 0 && pagekind.SaysNotFound(doc.Headings[0].Text)
 	if saysSo && (len(doc.Body) < shortPage || missing != nil && missing.Title == doc.Title) {
 		return true
 	}

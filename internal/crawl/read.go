@@ -11,6 +11,7 @@ import (
 
 	"example.org/agentready/internal/markdown"
 	"example.org/agentready/internal/redirect"
+	"example.org/agentready/internal/rendered"
 	"example.org/agentready/internal/twin"
 )
 
@@ -29,6 +30,8 @@ type Reading struct {
 	Document *markdown.Document
 	// Source is what SourceOf gives for the answer that it was converted from.
 	Source string
+	// Loads are what else it was made from, if it was rendered.
+	Loads rendered.Loads
 }
 
 // Read fetches a page that the sitemap lists or another page links. The address is a path or a URL
@@ -66,7 +69,7 @@ func (c *Crawler) Read(ctx context.Context, address string, mayAsk func(path str
 	for _, path := range paths {
 		found, failed := c.readPath(ctx, pol, path, mayAsk)
 		if failed == nil {
-			return &Reading{Path: found.page.Path, Address: found.address, Fragment: asked.fragment, Document: found.doc, Source: found.page.Source}, nil
+			return &Reading{Path: found.page.Path, Address: found.address, Fragment: asked.fragment, Document: found.doc, Source: found.page.Source, Loads: found.page.Loads}, nil
 		}
 		if !isRefusal(failed, NotLinked) {
 			err = failed

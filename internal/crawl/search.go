@@ -6,6 +6,7 @@ import (
 
 	"golang.org/x/sync/singleflight"
 
+	"example.org/agentready/internal/rendered"
 	"example.org/agentready/internal/search"
 )
 
@@ -26,6 +27,8 @@ type Result struct {
 	Snippet         string
 	// Source is what SourceOf gives for the answer that they are from.
 	Source string
+	// Loads are what else they were made from, if the page was rendered.
+	Loads rendered.Loads
 }
 
 // Search returns the best pages for a query, at most limit, of those that keep accepts.
@@ -48,7 +51,7 @@ func (c *Crawler) Search(ctx context.Context, query string, limit int, keep func
 
 	results := make([]Result, len(hits))
 	for i, hit := range hits {
-		results[i] = Result{Path: hit.Page.Path, Title: hit.Page.Title, Source: hit.Page.Source}
+		results[i] = Result{Path: hit.Page.Path, Title: hit.Page.Title, Source: hit.Page.Source, Loads: hit.Page.Loads}
 		if confirmed, _ := c.clients.state(hit.Page); confirmed {
 			results[i].Heading, results[i].Anchor, results[i].Snippet = hit.Heading, hit.Anchor, hit.Snippet
 		}

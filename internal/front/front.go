@@ -23,6 +23,7 @@ import (
 	"example.org/agentready/internal/background"
 	"example.org/agentready/internal/memory"
 	"example.org/agentready/internal/pagekind"
+	"example.org/agentready/internal/rendered"
 )
 
 const (
@@ -49,6 +50,10 @@ type Config struct {
 
 	// IsPage reports whether the front's answer is the page that the server has at target.
 	IsPage func(ctx context.Context, target *url.URL, header http.Header, body []byte) (bool, error)
+	// Loads returns what the page at an escaped path was rendered from. It may be nil.
+	Loads func(path string) rendered.Loads
+	// IsLoad is IsPage for one of those addresses, which may give any status or type.
+	IsLoad func(ctx context.Context, target *url.URL, status int, header http.Header, body []byte) (bool, error)
 	// Reaches reports whether an anonymous request for a path gets to the module, once it is at the server.
 	Reaches func(ctx context.Context, path string) bool
 	// Pages returns the escaped paths of the pages to list, and whether more are being found.
@@ -135,6 +140,10 @@ func (f *Front) share(ctx context.Context, key string, work func(context.Context
 // Check returns what the front does with this client's request for a page. The
 // answer is recent enough to give the page's text by, so it may wait for one.
 func (f *Front) Check(ctx context.Context, client Client, page *url.URL) Verdict {
+	return f.check(ctx, client, question{target: page.RequestURI()})
+}
+
+func (f *Front) check(ctx context.Context, client Client, asked question) Verdict {
 	if f.Open {
 		return Verdict{State: Open}
 	}
@@ -144,8 +153,7 @@ func (f *Front) Check(ctx context.Context, client Client, page *url.URL) Verdict
 	if verdict, settled := way.verdictFor(client); settled {
 		return verdict
 	}
-	asked := question{target: page.RequestURI()}
-	listed := f.Lists(asked.target)
+	listed := asked.load || f.Lists(asked.target)
 	switch {
 	case !listed && pagekind.HasToken(asked.target): // our request might use it up
 		return Verdict{State: Closed}
@@ -171,12 +179,7 @@ func (f *Front) Known(client Client) func(path string) State {
 		return func(string) State { return verdict.State }
 	}
 	since := time.Now().Add(-f.listingLife())
-	return func(path string) State {
-		if known := f.Memory.lookUp(question{target: path}); known.at.After(since) {
-			return known.State
-		}
-		return Unknown
-	}
+	return func(path string) State { return f.knownWithLoads(path, since) }
 }
 
 // PrivateOnly reports whether what is known holds only for clients with private

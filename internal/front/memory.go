@@ -25,6 +25,8 @@ type Memory struct {
 type question struct {
 	// target is an escaped path, with its query.
 	target string
+	// load says that a rendered page loads it, so it need not be a page.
+	load bool
 	// asClient sends a client's userAgent instead of our own.
 	asClient  bool
 	userAgent string
@@ -70,6 +72,9 @@ func (m *Memory) update(asked question, lists func(string) bool, change func(*re
 	defer m.mu.Unlock()
 	if len(m.verdicts) >= m.pruneAt {
 		maps.DeleteFunc(m.verdicts, func(asked question, old remembered) bool {
+			if asked.load && !asked.asClient {
+				return time.Since(old.tried) > loadMemory
+			}
 			return time.Since(old.tried) > textLife && (asked.asClient || !lists(asked.target))
 		})
 		m.pruneAt = len(m.verdicts) + spareVerdicts

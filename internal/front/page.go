@@ -83,8 +83,8 @@ func (f *Front) try(ctx context.Context, way *route, asked question) error {
 			known.Verdict, known.digest, known.at, known.failures = verdict, digest, started, 0
 		}
 	})
-	if asked.asClient && err == nil && verdict.State != Open && f.Lists(asked.target) { // perhaps for everyone, by a new rule
-		return f.try(ctx, way, question{target: asked.target})
+	if asked.asClient && err == nil && verdict.State != Open && (asked.load || f.Lists(asked.target)) { // perhaps for everyone, by a new rule
+		return f.try(ctx, way, question{target: asked.target, load: asked.load})
 	}
 	return err
 }
@@ -96,12 +96,19 @@ func (f *Front) judge(ctx context.Context, way *route, asked question) (verdict 
 	}
 	ctx, release := context.WithCancel(ctx)
 	defer release()
-	got, err := f.get(ctx, way.base, asked, httpfield.AcceptPage)
+	accept := httpfield.AcceptPage
+	if asked.load {
+		accept = "*/*"
+	}
+	got, err := f.get(ctx, way.base, asked, accept)
 	switch {
 	case err != nil:
 		return verdict, 0, err
 	case httpfield.IsOutage(got.status):
 		return verdict, 0, fmt.Errorf("GET %s: status %d", asked.target, got.status)
+	case asked.load:
+		verdict, err = f.judgeLoad(ctx, target, got)
+		return verdict, 0, err
 	case httpfield.IsMissing(got.status), got.status == http.StatusOK && !httpfield.IsPage(got.header) && !markdownfile.Is(target.Path, got.header):
 		return Verdict{State: NoPage, Status: got.status}, 0, nil
 	case httpfield.IsPermanentRedirect(got.status), httpfield.IsRedirect(got.status) && asked.target == "/":

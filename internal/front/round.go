@@ -59,7 +59,7 @@ func (f *Front) AwaitPages(ctx context.Context) (incomplete bool) {
 	case <-r.done:
 	case <-ctx.Done():
 	}
-	return r.running() && slices.ContainsFunc(paths, func(path string) bool { return f.Memory.lookUp(question{target: path}).tried.IsZero() })
+	return r.running() && slices.ContainsFunc(f.questions(paths), func(asked question) bool { return f.Memory.lookUp(asked).tried.IsZero() })
 }
 
 // startRound returns the round under way, or one younger than gap, or else a new one.
@@ -87,8 +87,7 @@ func (f *Front) runRound(ctx context.Context, age time.Duration) {
 			return
 		}
 		paths, growing := f.Pages()
-		for _, path := range paths {
-			asked := question{target: path}
+		for _, asked := range f.questions(paths) {
 			known, wait := f.Memory.lookUp(asked), age
 			if known.failures > 0 { // some fronts close a page by hanging up
 				wait = min(age, retryLife<<min(known.failures-1, 16))

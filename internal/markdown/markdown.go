@@ -28,6 +28,7 @@ const (
 
 const (
 	shellNotice    = "This page needs JavaScript to show its content, which is not in its HTML."
+	renderedNotice = "This page was rendered by running its scripts, for an anonymous visitor."
 	notFoundNotice = "There is no page at this address."
 )
 
@@ -50,6 +51,8 @@ type Page struct {
 	URL *url.URL
 	// Index is the absolute URL of the site's llms.txt, or empty.
 	Index string
+	// Rendered says that HTML is what a shell's scripts made. The Markdown then says so.
+	Rendered bool
 }
 
 // Document is a converted page.
@@ -201,7 +204,7 @@ func (c *Converter) attempt(page Page, how pass) (*Document, error) {
 	var head []byte
 	doc.Markdown, err = render.Markdown(content.Root, writing, func(headings []render.Heading) []byte {
 		doc.setHeadings(headings)
-		head = append(doc.head(page.Index), onward...)
+		head = append(doc.head(page), onward...)
 		return head
 	})
 	if err != nil {
@@ -237,7 +240,7 @@ func (d *Document) setHeadings(headings []render.Heading) {
 }
 
 // head returns what stands before Body in Markdown.
-func (d *Document) head(index string) []byte {
+func (d *Document) head(page Page) []byte {
 	// Go's quoted strings are YAML's too. The title is always there, so that there is always front matter.
 	head := strconv.AppendQuote([]byte("---\ntitle: "), d.Title)
 	for _, field := range [][2]string{
@@ -248,8 +251,11 @@ func (d *Document) head(index string) []byte {
 		}
 	}
 	head = append(head, "\n---\n\n"...)
-	if index != "" {
-		head = append(head, "> For an index of this site, see [llms.txt]("+render.Destination(index)+").\n\n"...)
+	if page.Rendered {
+		head = append(head, "> "+renderedNotice+"\n\n"...)
+	}
+	if page.Index != "" {
+		head = append(head, "> For an index of this site, see [llms.txt]("+render.Destination(page.Index)+").\n\n"...)
 	}
 	return head
 }

@@ -1,10 +1,18 @@
 package pagekind
 
-import "regexp"
+import (
+	"regexp"
+	"slices"
 
-var notFoundTitle = regexp.MustCompile(`(?i)(^|[-–—|·:] )(oops\W+)?(error )?(404(\W+(error|(page |file )?not found))?|` +
+	"example.org/agentready/internal/title"
+)
+
+// notFound matches the part of a title that only reports a missing page.
+var notFound = regexp.MustCompile(`(?i)^(oops\W+)?(error )?(404(\W+(error|(page |file )?not found))?|` +
 	`(page |file )?not found|page (does not|doesn.t) exist|this page could not be found|seite nicht gefunden|` +
-	`page (introuvable|non trouvée)|página no encontrada|ページが見つかりません|页面不存在)\W*($| [-–—|·])`)
+	`page (introuvable|non trouvée)|página no encontrada|ページが見つかりません|页面不存在)\W*$`)
 
 // SaysNotFound reports whether a title or a heading, or a part of one, only reports a missing page.
-func SaysNotFound(title string) bool { return notFoundTitle.MatchString(title) }
+func SaysNotFound(text string) bool {
+	return slices.ContainsFunc(title.Parts(text), notFound.MatchString)
+}

@@ -19,6 +19,7 @@ import (
 	index "github.com/blevesearch/bleve_index_api"
 
 	"example.org/agentready/internal/edition"
+	"example.org/agentready/internal/rendered"
 )
 
 const (
@@ -74,6 +75,9 @@ type Page struct {
 	Hub    bool `json:"hub,omitempty"`
 	// Files is the folder of the Markdown files that the page's script shows.
 	Files string `json:"files,omitempty"`
+	// Shell marks a page whose content does not follow from its HTML, and Loads are what it was rendered from.
+	Shell bool           `json:"shell,omitempty"`
+	Loads rendered.Loads `json:"loads,omitempty"`
 }
 
 // Listed reports whether the page is in listings and results.

@@ -25,8 +25,9 @@ import (
 //	a page at its .md URL       Visit, and then the page itself
 //	a page's address and title  admit, and then mayList
 //	a page's text, by a tool    the same, and then mayQuote or mayRead
+//	a rendered page's text      as any page's, and then mayLoad
 //
-// A page by Accept needs nothing here, since the client's own request fetches it.
+// A page by Accept needs nothing else, since the client's own request fetches it.
 
 // audience is who gets the answer at a path.
 type audience int
@@ -185,7 +186,7 @@ func (req *Request) atFront(ctx context.Context, path string) front.Verdict {
 
 // mayQuote reports whether the page itself shows this client every word of a result's text.
 func (req *Request) mayQuote(ctx context.Context, result *crawl.Result) bool {
-	if req.atFront(ctx, result.Path).State != front.Open {
+	if req.atFront(ctx, result.Path).State != front.Open || req.mayLoad(ctx, result.Loads) != nil {
 		return false
 	}
 	key := pageCheckKey{req.identity(), result.Path, result.Source}
@@ -223,6 +224,9 @@ func (req *Request) mayRead(ctx context.Context, reading *crawl.Reading) (*crawl
 	if req.atFront(ctx, target).State != front.Open {
 		return nil, &crawl.Refusal{Reason: crawl.ClosedInFront}
 	}
+	if req.mayLoad(ctx, reading.Loads) != nil {
+		return nil, &crawl.Refusal{Reason: crawl.Refused}
+	}
 	page, err := req.askForPage(ctx, target)
 	switch {
 	case err != nil:
@@ -234,7 +238,7 @@ func (req *Request) mayRead(ctx context.Context, reading *crawl.Reading) (*crawl
 	}
 	// The client's page differs: by a token, in its language, or by a paywall.
 	own := *reading
-	if own.Document, err = req.site.convert(ctx, page.page()); err != nil {
+	if own.Document, err = req.convert(ctx, page.page()); err != nil {
 		return nil, err
 	}
 	if pagekind.Read(page.body, page.header).Password && !words.InText(own.Document.Body).Covers(words.InText(reading.Document.Body)) {

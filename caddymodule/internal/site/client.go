@@ -68,6 +68,10 @@ func describesCall(name string) bool {
 // isCallField adds the token meant for an MCP server, which a page may refuse where it admits none.
 func isCallField(name string) bool { return describesCall(name) || name == "Authorization" }
 
+func isCallOrCredential(name string) bool {
+	return isCallField(name) || name == "Cookie" || name == "Proxy-Authorization"
+}
+
 // askForPage repeats the client's request for the page at an escaped path, without its credentials.
 func (req *Request) askForPage(ctx context.Context, path string) (*answer, error) {
 	s := req.site
@@ -75,7 +79,7 @@ func (req *Request) askForPage(ctx context.Context, path string) (*answer, error
 		return nil, err
 	}
 	defer s.pageCheckSlots.Release(1)
-	get := req.asClient(func(name string) bool { return isCallField(name) || name == "Cookie" || name == "Proxy-Authorization" })
+	get := req.asClient(isCallOrCredential)
 	return get.follow(ctx, s.own.atEscaped(path), httpfield.AcceptPage)
 }
 
@@ -89,7 +93,7 @@ func (req *Request) checkPage(ctx context.Context, result *crawl.Result) (pageCh
 	if check.same = result.Source == crawl.SourceOf(page.body, page.header); check.same {
 		return check, nil
 	}
-	doc, err := req.site.convert(ctx, page.page())
+	doc, err := req.convert(ctx, page.page())
 	if err != nil {
 		return check, ctx.Err()
 	}

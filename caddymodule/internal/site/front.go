@@ -20,7 +20,7 @@ func (s *Site) newFront() *front.Front {
 	config.Address, config.MaxSize, config.Go, config.Logger = s.config.Address, s.config.Markdown.MaxSize, s.tasks.run, s.config.Logger
 	config.IsPage, config.Pages, config.Site = s.isPage, s.pagesToTry, s.memory()
 	config.Lists = func(path string) bool { return path == s.homePath() || s.listedPage(path).Path != "" }
-	config.Turns = s.tasks.turns
+	config.Turns, config.Loads, config.IsLoad = s.tasks.turns, s.loadsOf, s.isLoad
 	config.Reaches = func(ctx context.Context, path string) bool {
 		status, err := s.config.Diverted(ctx, http.MethodGet, path)
 		return status == 0 && err == nil

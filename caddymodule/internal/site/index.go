@@ -18,6 +18,7 @@ import (
 	"example.org/agentready/internal/markdown"
 	"example.org/agentready/internal/mcp"
 	"example.org/agentready/internal/product"
+	"example.org/agentready/internal/rendered"
 	"example.org/agentready/internal/robots"
 	"example.org/agentready/negotiate"
 )
@@ -115,6 +116,12 @@ func (x *index) open() (*openIndex, error) {
 	config.Convert, config.Fingerprint = s.convert, fmt.Sprintf("%s %q", product.Version(), s.config.Markdown.Conversion)
 	config.MaxSize, config.Exclude = s.config.Markdown.MaxSize, s.config.Markdown.Exclude
 	config.Turns, config.Home = s.tasks.turns, s.config.Home
+	if s.renderer != nil {
+		config.Fingerprint += fmt.Sprintf(" render %q", s.config.Render.Allow)
+		config.Render = func(ctx context.Context, shell markdown.Page) (rendered.Page, error) {
+			return s.renderer.render(ctx, shell, true)
+		}
+	}
 	config.Robots = func(ctx context.Context) (*robots.File, error) {
 		known, err := s.own.robots.get(ctx)
 		return known.rules, err

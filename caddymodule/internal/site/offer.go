@@ -29,6 +29,7 @@ func (s *Site) ownView() view {
 func (req *Request) view() view {
 	if req.fronted() && !req.homeIsOpen() {
 		req.atFront(req.HTTP.Context(), req.site.homePath())
+		_ = req.mayLoad(req.HTTP.Context(), req.site.loadsOf(req.site.homePath())) // the front remembers its answers
 	}
 	return view{origin: req.publicOrigin(), homeOpen: req.homeIsOpen(), negotiation: req.site.config.Markdown.SharedCache || req.negotiatesAt(&url.URL{Path: req.site.config.Front.Folder})}
 }

@@ -26,6 +26,9 @@ func (e *Error) Error() string { return e.Err.Error() }
 // Serve answers a request. It returns an *Error, or an error of the server's unchanged.
 func (s *Site) Serve(w http.ResponseWriter, req *Request) (err error) {
 	req.site, req.Request.Server, req.Site = s, req, req
+	if s.renderer != nil {
+		req.Renderer = req
+	}
 	if !s.visited.Load() {
 		s.visited.Store(true)
 	}

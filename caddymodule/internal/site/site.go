@@ -53,6 +53,8 @@ type Config struct {
 	Offer wellknown.Site
 	// Crawl has its Options and Interval set. It is nil if the site has no index.
 	Crawl *crawl.Config
+	// Render is nil if no scripts are run.
+	Render *RenderConfig
 	// OpenStore is called once, when a site with an index is first found to be public.
 	OpenStore                     func() (*search.Store, error)
 	BuiltInMCP, WebMCP, HTMLLinks bool
@@ -101,9 +103,11 @@ type Site struct {
 	generated *generated
 	front     *front.Front
 	converter *markdown.Converter
+	renderer  *renderer // nil if no scripts are run
 
 	homeChecks     *lru.Cache[identity, homeCheck]
 	pageChecks     *lru.Cache[pageCheckKey, pageCheck]
+	loadChecks     *lru.Cache[loadCheckKey, loadCheck]
 	pageCheckSlots *semaphore.Weighted
 
 	starting sync.Once
@@ -124,7 +128,9 @@ func New(config Config) *Site {
 		panic("site: the Markdown options were not checked: " + err.Error())
 	}
 	s.converter, _ = markdown.New(config.Markdown.Conversion) // checked just now
-	s.front = s.newFront()
+	s.front, s.renderer = s.newFront(), s.newRenderer()
+	s.loadChecks, _ = lru.New[loadCheckKey, loadCheck](maxLoadChecks) // fails only for no size
+	s.pageCheckSlots = semaphore.NewWeighted(pageCheckSlots)
 	if config.StatesSignals {
 		s.statedSignals = config.Robots.Merge(nil, wellknown.RobotsOptions{})
 	}
@@ -141,7 +147,6 @@ func New(config Config) *Site {
 	s.generated = s.newGenerated()
 	s.homeChecks, _ = lru.New[identity, homeCheck](maxHomeChecks) // fails only for no size
 	s.pageChecks, _ = lru.New[pageCheckKey, pageCheck](maxPageChecks)
-	s.pageCheckSlots = semaphore.NewWeighted(pageCheckSlots)
 	return s
 }
 
@@ -216,6 +221,7 @@ func (s *Site) forget() {
 	} else {
 		s.tenants.Purge()
 	}
+	s.loadChecks.Purge()
 	s.published.forget()
 }
 
