@@ -26,7 +26,8 @@ func Build(t testing.TB, app string) string {
 		t.Fatal(err)
 	}
 	dist := t.TempDir()
-	build := exec.Command("node", "node_modules/vite/bin/vite.js", "build", "--outDir", dist)
+	// Vite refuses to run twice in one folder, and tests of several packages build the same app.
+	build := exec.Command("flock", "package.json", "node", "node_modules/vite/bin/vite.js", "build", "--outDir", dist)
 	build.Dir = filepath.Join(filepath.Dir(strings.TrimSpace(string(module))), "testdata", app)
 	if out, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("building %s, which needs npm install: %v\n%s", build.Dir, err, out)
