@@ -230,7 +230,9 @@ func (p *pass) examine(ctx context.Context, v pageRequest) *finding {
 		}
 		return nil
 	}
-	p.failedInARow = 0
+	if p.failedInARow = 0; found.page.Shell {
+		p.pace.restAfterRendering(time.Since(found.page.Checked))
+	}
 	return found
 }
 

@@ -56,6 +56,13 @@ func (c *Crawler) judgeRendered(ctx context.Context, pol *policy, v pageRequest,
 	return true, err
 }
 
+// restAfterRendering leaves the machine, and the origin that the scripts ask, alone for as long as a rendering took.
+func (p *pacer) restAfterRendering(took time.Duration) {
+	if until := time.Now().Add(took); p.crawler.cfg.Rate == 0 && until.After(p.next) {
+		p.next = until
+	}
+}
+
 // Loads returns what the stored page at an escaped path was rendered from, if anything.
 func (c *Crawler) Loads(path string) rendered.Loads {
 	page, _ := c.cfg.Store.Page(path)
