@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"crypto/rand"
 	"net/http"
 	"net/http/httputil"
 	"net/url"
@@ -159,6 +160,25 @@ func TestRenderingEndsThoughTheShellStays(t *testing.T) {
 	})
 	s.useTool("read_page", "url", "/").has("at dusk")
 	s.searchFor("water").has("at dusk")
+}
+
+func TestRenderAShellThatDiffersForEachClient(t *testing.T) {
+	t.Parallel()
+	behind := dataApp(t, "/data")
+	behind.set("/data", serveFile("text/plain", "High water is at dawn."))
+	behind.set("/", func(w http.ResponseWriter, r *http.Request) {
+		if r.UserAgent() == "Greedy" {
+			serveHTML(page("Tides", "Subscribe to read on."))(w, r)
+		} else {
+			serveHTML(strings.Replace(emptyShell, "<script", `<script nonce="`+rand.Text()+`"`, 1))(w, r)
+		}
+	})
+	s := startSite(t, behind, proxied("render"))
+	s.awaitRendered(t)
+	s.useTool("read_page", "url", "/").has("at dawn")
+	s.searchFor("water").has("at dawn")
+	s.get("/", asMarkdown, "User-Agent: Greedy").has("Subscribe").lacks("at dawn")
+	s.get("/_agent/search?q=water", "User-Agent: Greedy").want(http.StatusOK, "").lacks("at dawn")
 }
 
 func TestRenderNamesARefusedHost(t *testing.T) {
