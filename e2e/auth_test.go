@@ -78,7 +78,7 @@ func TestAuthenticationAddedByAReload(t *testing.T) {
 	s.get("/secret.md").want(http.StatusUnauthorized, "")
 }
 
-func TestMemberAndStrangerNeverShareAPage(t *testing.T) {
+func TestMemberAndAnonymousVisitorNeverShareAPage(t *testing.T) {
 	t.Parallel()
 	// The same ETag for both, no Vary and no Cache-Control: the origin gives no help.
 	s := startSite(t, startOrigin(t, routes{"/post": func(w http.ResponseWriter, r *http.Request) {
@@ -137,7 +137,7 @@ func TestPagesOutsideTheMatcherHaveNoTwin(t *testing.T) {
 	s.get("/guide.md", asMarkdown).markdown()
 }
 
-func TestPrivateSitePublishesNothingToStrangers(t *testing.T) {
+func TestPrivateSitePublishesNothingToAnonymousVisitors(t *testing.T) {
 	t.Parallel()
 	signedIn := func(refuse http.HandlerFunc) routes {
 		return routes{

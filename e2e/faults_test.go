@@ -56,7 +56,7 @@ func serveFaultily(t testing.TB) http.HandlerFunc {
 			http.NotFound(w, r)
 			return
 		}
-		// The ETag is the same for members and strangers, and nothing says Vary.
+		// The ETag is the same for members and anonymous visitors, and nothing says Vary.
 		const head = "HTTP/1.1 200 OK\r\nContent-Type: text/html\r\nETag: \"1\"\r\nConnection: close\r\n"
 		html := faultyPage(path, member)
 		half := html[:len(html)/2]

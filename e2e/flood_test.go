@@ -99,7 +99,7 @@ func (f *flood) read(ctx context.Context, site visitor, path string) (converted 
 func (f *flood) stall(t testing.TB, clients int) (converted int) {
 	t.Helper()
 	for range clients {
-		res, isMarkdown, err := f.ask(t.Context(), f.visitor, "/text") //nolint:bodyclose // when the test ends
+		res, isMarkdown, err := f.ask(t.Context(), f.visitor, "/text") // closed when the test ends
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -68,7 +68,7 @@ func (s *server) awaitListed(t testing.TB, paths ...string) {
 	}
 }
 
-func TestIndexOffersOnlyWhatAStrangerMayRead(t *testing.T) {
+func TestIndexOffersOnlyWhatAnAnonymousVisitorMayRead(t *testing.T) {
 	t.Parallel()
 	closed := []string{"/excluded", "/disallowed", "/members", "/office", "/refused", "/noindex", "/private"}
 	site := kitchen()

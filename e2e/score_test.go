@@ -110,7 +110,7 @@ func TestScoreOfAWildcardNeedsAHost(t *testing.T) {
 	s.admin.get("/agent-ready/score?site=a.b.shop.example").want(http.StatusNotFound, "")
 }
 
-func TestScanSeesWhatAStrangerSees(t *testing.T) {
+func TestScanSeesWhatAnAnonymousVisitorSees(t *testing.T) {
 	t.Parallel()
 	for name, caddyfile := range map[string]string{
 		"an address rule":     siteBlock("@outside not remote_ip private_ranges\nrespond @outside 403\n" + proxied("")),

@@ -178,14 +178,13 @@ func (r *reply) fieldHas(name string, texts ...string) *reply {
 	return r
 }
 
-func (r *reply) fieldLacks(name string, texts ...string) *reply {
+func (r *reply) fieldLacks(name string, texts ...string) {
 	r.t.Helper()
 	for _, text := range texts {
 		if strings.Contains(r.field(name), text) {
 			r.errorf("%s has %q", name, text)
 		}
 	}
-	return r
 }
 
 // variesOnAccept checks how many times Vary names Accept.

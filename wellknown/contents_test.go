@@ -38,21 +38,21 @@ func TestLLMsTextFollowsTheNavigation(t *testing.T) {
 func TestLLMsTextTakesSectionsFromAContentsPage(t *testing.T) {
 	var pages []wellknown.Page
 	var contents, alphabet []wellknown.Link
-	want := "## Pages / /contents /az"
+	want := []string{"## Pages / /contents /az"}
 	for i := range 40 {
 		path, group := fmt.Sprint("/", 49-i), fmt.Sprint("Chapter ", i/20)
 		pages = append(pages, linking(path, "Page "+path))
 		contents = append(contents, wellknown.Link{Path: path, InList: true, Group: group})
 		alphabet = append(alphabet, wellknown.Link{Path: fmt.Sprint("/", 10+i), InList: true})
 		if i%20 == 0 {
-			want += " ## " + group
+			want = append(want, "## "+group)
 		}
-		want += " " + path
+		want = append(want, path)
 	}
 	contents = append(contents, wellknown.Link{Path: "/unlisted", InList: true, Group: "Secrets"})
 	pages = append(pages, linking("/", "Home", wellknown.Link{Path: "/contents"}, wellknown.Link{Path: "/az"}), linking("/stray", "Stray"),
 		linking("/az", "A to Z", append(alphabet, wellknown.Link{Path: "/stray", InList: true})...), linking("/contents", "Contents", contents...))
-	if got := outline(manual.LLMsText(pages)["/llms.txt"]); got != want+" ## More pages /stray" {
+	if got := outline(manual.LLMsText(pages)["/llms.txt"]); got != strings.Join(want, " ")+" ## More pages /stray" {
 		t.Errorf("got %s", got)
 	}
 }

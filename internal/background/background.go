@@ -20,6 +20,7 @@ const (
 	// A site that has worked for slowAfter without a rest frees its slot, while
 	// there are under MaxWithSlow at work. The cap spares a slow origin that many share.
 	slowAfter   = 2 * time.Second
+	// MaxWithSlow is that cap.
 	MaxWithSlow = 2 * Slots
 	// MaxWithHurried is how many may be at work when clients wait on them.
 	MaxWithHurried = 32

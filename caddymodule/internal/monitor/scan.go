@@ -45,6 +45,8 @@ func (m *Monitor) scan(ctx context.Context, s Site, via Via, brief bool) (*selfc
 	scanner := &selfcheck.Scanner{Resolver: s.Resolver, Brief: brief}
 	if via != ViaPublic {
 		scanner.Transport = inProcess{s, home, via}
+	} else {
+		home.State.AwaitFront(ctx)
 	}
 	if s.Signer != nil {
 		// Without the key the scan goes on unsigned, and reports the directory's failure.

@@ -44,6 +44,8 @@ type Site struct {
 type State interface {
 	// Settle waits until the site publishes all that it is going to.
 	Settle(context.Context)
+	// AwaitFront waits until the site knows what a front lets through, which decides what it advertises there.
+	AwaitFront(context.Context)
 	// Moved reports whether the site only redirects to another host.
 	Moved(context.Context) bool
 	Status() site.Status

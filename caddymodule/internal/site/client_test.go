@@ -166,7 +166,7 @@ func (r *reply) fieldHas(name string, texts ...string) *reply {
 	return r
 }
 
-func (r *reply) fieldLacks(name string, texts ...string) *reply {
+func (r *reply) fieldLacks(name string, texts ...string) *reply { //nolint:unparam // like its siblings
 	r.t.Helper()
 	for _, text := range texts {
 		if strings.Contains(r.field(name), text) {

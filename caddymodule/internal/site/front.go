@@ -138,3 +138,6 @@ func (req *Request) Negotiates() bool { return req.negotiatesAt(&req.URL) }
 func (req *Request) negotiatesAt(page *url.URL) bool {
 	return !req.fronted() || !req.site.config.MadePublic(page.Path) && !req.site.front.CrossesVariants(req.HTTP.Context(), page.EscapedPath())
 }
+
+// AwaitFront is for a scan through the public address, whose own first request would come too soon.
+func (s *Site) AwaitFront(ctx context.Context) { s.front.AwaitPages(ctx) }
