@@ -87,7 +87,7 @@ func (h *Handler) Serve(w http.ResponseWriter, req *Request) error {
 		return req.pass(w, reasonNotPage)
 	case h.options.Exclude(req.URL.Path):
 		return req.pass(w, reasonExcluded)
-	case h.options.ByURL() && twin.Is(path):
+	case h.options.ByURL() && (twin.Is(path) || twin.IsBare(path)):
 		req.client = req.Server.Client()
 		return h.serveTwin(w, req)
 	case h.negotiates(req):

@@ -49,7 +49,7 @@ func (f *fetch) answerNegotiated(w http.ResponseWriter, res *capture.Response, e
 		return f.req.passError(res, err)
 	case httpfield.IsMissing(res.Status):
 		res.CommitHeader()
-		f.writeMissing(w, res.Status, byAccept)
+		f.answerMissing(w, res.Status, byAccept)
 		return nil
 	}
 	doc, err := f.markdown(res)

@@ -2,8 +2,6 @@ package negotiate
 
 import (
 	"net/http"
-	"slices"
-	"strings"
 
 	"example.org/agentready/internal/httpfield"
 	"example.org/agentready/internal/pagekind"
@@ -24,11 +22,7 @@ func (f *fetch) addOptOuts(header http.Header, doc *conversion) {
 	}
 	signal := f.req.Site.ContentSignal(f.url.EscapedPath())
 	if header["X-Robots-Tag"] != nil || header["Tdm-Reservation"] != nil {
-		optOuts := pagekind.Read(nil, header).OptOuts
-		signal = strings.Join(slices.DeleteFunc(slices.Collect(httpfield.Members([]string{signal})), func(member string) bool {
-			use, allowed := strings.CutSuffix(member, "=yes")
-			return allowed && optOuts.Refuses(use)
-		}), ", ")
+		signal = pagekind.Read(nil, header).OptOuts.Narrow(signal)
 	}
 	if signal != "" {
 		header["Content-Signal"] = []string{signal}

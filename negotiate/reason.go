@@ -21,7 +21,7 @@ const (
 	OutcomeHTML     Outcome = "html"
 	// OutcomeFallback is HTML where Markdown was asked for.
 	OutcomeFallback Outcome = "fallback"
-	// OutcomeNotFound is a short Markdown note in place of the origin's error page.
+	// OutcomeNotFound is a short Markdown note, or a redirect to the page that is meant, in place of the origin's error page.
 	OutcomeNotFound Outcome = "not_found"
 	// OutcomePassed is the origin's answer, untouched.
 	OutcomePassed Outcome = "passed"
@@ -50,6 +50,7 @@ const (
 	reasonUnrepeatable  = "request_changed"
 
 	reasonMissing = "origin_missing"
+	reasonGuessed = "guessed"
 
 	reasonMethod     = "method"
 	reasonUpgrade    = "upgrade"

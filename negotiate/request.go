@@ -75,4 +75,6 @@ type Site interface {
 	// Negotiates reports whether Markdown is safe at a page's own address. It is
 	// asked only for a client that wants that.
 	Negotiates() bool
+	// Guess is asked when the request's address has no page. It names only pages that this client may see listed.
+	Guess() Guess
 }

@@ -83,19 +83,6 @@ func linksCanonical(header http.Header) bool {
 	return false
 }
 
-// writeMissing sends a short note in place of the origin's error page.
-func (f *fetch) writeMissing(w http.ResponseWriter, status int, asked way) {
-	f.req.decide(OutcomeNotFound, reasonMissing)
-	f.req.Decision.Status = status
-	f.describe(w.Header(), asked)
-	note := "# " + strconv.Itoa(status) + " " + http.StatusText(status) + "\n\nThere is no page at this address.\n\n"
-	if index := f.indexURL(); index != "" {
-		note += "- [All pages of this site](" + index + ")\n"
-	}
-	note += "- [Home page](" + f.url.Scheme + "://" + f.url.Host + "/)\n"
-	f.writeBody(w, status, []byte(note))
-}
-
 func (f *fetch) writeBody(w http.ResponseWriter, status int, body []byte) {
 	w.Header()["Content-Length"] = []string{strconv.Itoa(len(body))}
 	w.WriteHeader(status)

@@ -14,8 +14,8 @@ import (
 
 // serveTwin answers a .md URL: with the origin's own file or page, else with the Markdown of the page that it is the twin of.
 func (h *Handler) serveTwin(w http.ResponseWriter, req *Request) error {
-	pages := h.pagesOf(req.URL)
-	if len(pages) == 0 {
+	pages, bare := h.pagesOf(req.URL), twin.IsBare(req.URL.Path)
+	if len(pages) == 0 && !bare {
 		return req.pass(w, reasonExcluded)
 	}
 	own, ownErr := h.askForFile(w, req)
@@ -27,7 +27,7 @@ func (h *Handler) serveTwin(w http.ResponseWriter, req *Request) error {
 	if httpfield.IsOutage(status) {
 		return req.passError(own, ownErr)
 	}
-	if ownErr == nil && status == http.StatusOK && own.Whole() && !h.answersAlike(w, req, own, madeUpBeside(req.URL)) {
+	if !bare && ownErr == nil && status == http.StatusOK && own.Whole() && !h.answersAlike(w, req, own, madeUpBeside(req.URL)) {
 		return h.serveOwnPage(w, req, own, pages[0])
 	}
 	missing := http.StatusNotFound
@@ -45,10 +45,20 @@ func (h *Handler) serveTwin(w http.ResponseWriter, req *Request) error {
 
 	// There is no such page, so the origin's answer for the .md URL stands.
 	f := h.newFetch(w, req, req.URL)
-	switch {
+	switch forShow := isForShow(req.client.Header); {
+	case forShow && httpfield.IsMissing(status) && own.Action == capture.Hold && own.Whole():
+		req.passStatus(status)
+		h.varyOnDestination(own.Header())
+		_ = own.Forward() // a client that has gone is no error of the handler's
+		return nil
+	case forShow && own.Status == 0:
+		return req.passError(own, ownErr)
 	case status == 0, httpfield.IsMissing(status):
 		own.CommitHeader()
-		f.writeMissing(w, max(status, missing), byURL)
+		h.varyOnDestination(w.Header())
+		f.answerMissing(w, max(status, missing), byURL)
+		return nil
+	case bare && !forShow && f.redirectToMeant(w, req.Site.Guess(), byURL): // past a catch-all page, or a rule against dot files
 		return nil
 	case ownErr != nil:
 		return req.passError(own, ownErr)
@@ -88,7 +98,7 @@ func (h *Handler) askForFile(w http.ResponseWriter, req *Request) (*capture.Resp
 		Decide: func(status int, header http.Header) capture.Action {
 			req.passStatus(status)
 			switch {
-			case httpfield.IsMissing(status):
+			case httpfield.IsMissing(status) && !isForShow(req.client.Header):
 				return capture.Discard
 			case status < http.StatusMultipleChoices && !httpfield.IsHTML(header),
 				status == http.StatusNotModified, status == http.StatusRequestedRangeNotSatisfiable:

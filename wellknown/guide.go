@@ -27,9 +27,9 @@ func (l *list) item(applies bool, text string, args ...any) {
 func (s Site) howToFind() string {
 	var l list
 	if s.MCP != nil && s.MCP.URL == "" {
-		l.item(true, "If you can use MCP, connect to `%s` (Streamable HTTP, no sign-in). Its tools are `search`, `read_page` and `list_pages`.", s.mcpEndpoint())
+		l.item(true, "If you can use MCP, connect to `%s` (Streamable HTTP, no sign-in). Its tools are `search`, `read_page`, `fetch` and `list_pages`.", s.mcpEndpoint())
 	}
-	l.item(s.SearchAPI, "To search, get `%s?q=your+words`. To list pages, get `%s`. Both answer in JSON, as `%s` describes.",
+	l.item(s.SearchAPI, "To search, get `%s?q=your+words`; `prefix` and `language` narrow it. To list pages, get `%s`. Both answer in JSON, as `%s` describes.",
 		s.url(urlpath.Search), s.url(urlpath.Pages), s.url(urlpath.OpenAPI))
 	l.item(s.HasSitemap, "The sitemap is `%s`.", s.url(urlpath.Sitemap))
 	return l.String()
@@ -65,6 +65,7 @@ var notInSkillName = regexp.MustCompile(`[^a-z0-9]+`)
 func (s Site) readingSkill() (Skill, bool) {
 	var contents list
 	contents.item(s.HasLLMsText, "For an overview, read `%s`.", s.url(urlpath.LLMsText))
+	contents.item(s.HasLLMsText && s.SearchAPI, "Each folder that has pages lists them in an `llms.txt` of its own.")
 	find, read := contents.String()+s.howToFind(), s.howToRead()
 	if find == "" && read == "" {
 		return Skill{}, false

@@ -56,7 +56,7 @@ type Site struct {
 // MCPServer describes an MCP server. What is not known is left empty.
 type MCPServer struct {
 	// URL is the path or address of the site's own server. Empty means the
-	// built-in one at /_agent/mcp, with the tools search, read_page and list_pages.
+	// built-in one at /_agent/mcp, with the tools search, read_page, fetch and list_pages.
 	URL string
 	// Name and Version are those of the server's serverInfo.
 	Name, Version string

@@ -2,6 +2,7 @@ package crawl
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/singleflight"
@@ -14,46 +15,92 @@ const (
 	confirmTimeout = 3 * time.Second
 	// confirmRounds is how often a search starts over because its pages had changed.
 	confirmRounds = 3
+	// withPassage results carry one. The right page is mostly among so many.
+	withPassage = 3
 )
 
-// Result is a page that matches a query. Heading, Anchor and Snippet are empty
-// if the page could not be confirmed as public.
+// Result is a page that matches a query. Heading, Anchor, Snippet and Passage are
+// empty if the page could not be confirmed as public.
 type Result struct {
 	// Path is escaped.
 	Path, Title string
 	// Heading and Anchor name the best section, if it has them.
 	Heading, Anchor string
-	Snippet         string
+	// Snippet is plain text from there. Passage is Markdown, and only the first few results have one.
+	Snippet, Passage string
 	// Source is what SourceOf gives for the answer that they are from.
 	Source string
 }
 
-// Search returns the best pages for a query, at most limit, of those that keep accepts.
-func (c *Crawler) Search(ctx context.Context, query string, limit int, keep func(path string) bool) ([]Result, error) {
+// Found is the outcome of a search.
+type Found struct {
+	Results []Result
+	// Missing are the query's words that no kept page has. There are none while the index is incomplete.
+	Missing []string
+}
+
+// Search returns the best pages for a query, at most limit. Its prefix is as for List, and is the cause of any *Refusal.
+func (c *Crawler) Search(ctx context.Context, query search.Query, limit int) (Found, error) {
+	prefix, err := c.parseAddress(query.Prefix)
+	if err != nil {
+		return Found{}, err
+	}
 	ctx, cancel := context.WithTimeout(ctx, confirmTimeout)
 	defer cancel()
 	c.renewRobots(ctx)
-	var hits []search.Hit
+	keep, incomplete := query.Keep, c.Incomplete()
+	var found search.Found
 	for round := 0; ; round++ {
-		pol := c.policy.get()
-		var err error
-		if hits, err = c.cfg.Store.Search(query, func(path string) bool { return c.closed(pol, path) == "" && keep(path) }); err != nil {
-			return nil, err
+		isOpen := c.openUnder(c.policy.get())
+		query.Prefix, query.Keep = prefix.path, func(path string) bool { return isOpen(path) && (keep == nil || keep(path)) }
+		if found, err = c.cfg.Store.Find(query); err != nil {
+			return Found{}, err
 		}
-		hits = hits[:min(len(hits), limit)]
-		if round == confirmRounds || !c.confirmAll(ctx, hits) {
+		found.Hits = found.Hits[:min(len(found.Hits), limit)]
+		if round == confirmRounds || !c.confirmAll(ctx, found.Hits) {
 			break
 		}
 	}
 
-	results := make([]Result, len(hits))
-	for i, hit := range hits {
+	results := make([]Result, len(found.Hits))
+	for i, hit := range found.Hits {
 		results[i] = Result{Path: hit.Page.Path, Title: hit.Page.Title, Source: hit.Page.Source}
 		if confirmed, _ := c.clients.state(hit.Page); confirmed {
 			results[i].Heading, results[i].Anchor, results[i].Snippet = hit.Heading, hit.Anchor, hit.Snippet
+			if i < withPassage {
+				results[i].Passage = hit.Passage
+			}
 		}
 	}
-	return results, nil
+	if incomplete {
+		found.Missing = nil
+	}
+	return Found{results, found.Missing}, nil
+}
+
+// openPaths remembers which stored paths one policy leaves open, since each search asks about them all.
+type openPaths struct {
+	policy *policy
+	mu     sync.Mutex
+	open   map[string]bool
+}
+
+func (c *Crawler) openUnder(pol *policy) func(path string) bool {
+	known := c.openPaths.Load()
+	if known == nil || known.policy != pol {
+		known = &openPaths{policy: pol, open: make(map[string]bool)}
+		c.openPaths.Store(known)
+	}
+	return func(path string) bool {
+		known.mu.Lock()
+		defer known.mu.Unlock()
+		open, ok := known.open[path]
+		if !ok {
+			open = c.closed(pol, path) == ""
+			known.open[path] = open
+		}
+		return open
+	}
 }
 
 // confirmAll asks the origin for the hits that need it, and reports whether any turned out changed.

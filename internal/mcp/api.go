@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"fmt"
+	"maps"
 	"net/http"
 	"strconv"
 	"time"
@@ -28,8 +29,9 @@ func (s *Server) serveSearch(w http.ResponseWriter, r *http.Request) {
 		WriteProblem(w, http.StatusBadRequest, "Give the words to search for in q, as in "+s.url(urlpath.Search)+"?q=pricing")
 		return
 	}
-	found, err := s.search(r.Context(), searchCall{Query: query, Limit: limit})
-	s.writeAnswer(w, searchTool, found, err)
+	found, err := s.search(r.Context(), searchCall{Query: query, Limit: limit, Prefix: parameters.Get("prefix"), Language: parameters.Get("language")})
+	found.add(ignored(maps.Keys(parameters), "q", "query", "limit", "prefix", "language"))
+	s.writeAnswer(w, searchTool, &found, err)
 }
 
 func (s *Server) servePages(w http.ResponseWriter, r *http.Request) {
@@ -39,7 +41,8 @@ func (s *Server) servePages(w http.ResponseWriter, r *http.Request) {
 	s.cfg.OnCall(r.Context(), listTool)
 	parameters := r.URL.Query()
 	pages, err := s.list(r.Context(), listCall{Prefix: parameters.Get("prefix"), Cursor: parameters.Get("cursor")})
-	s.writeAnswer(w, listTool, pages, err)
+	pages.add(ignored(maps.Keys(parameters), "prefix", "cursor"))
+	s.writeAnswer(w, listTool, &pages, err)
 }
 
 func (s *Server) serveOpenAPI(w http.ResponseWriter, r *http.Request) {

@@ -31,6 +31,7 @@ type listAnswer struct {
 	Pages      []page   `json:"pages" jsonschema:"In order of path."`
 	NextCursor string   `json:"next_cursor,omitempty" jsonschema:"Absent at the end of the list."`
 	Incomplete bool     `json:"incomplete,omitempty" jsonschema:"The site is still being indexed, so pages may be missing."`
+	remarks
 }
 
 type folder struct {
@@ -68,6 +69,7 @@ func (s *Server) list(ctx context.Context, call listCall) (listAnswer, error) {
 	end := min(start+pagesPerList, len(all))
 
 	answer := listAnswer{Total: len(all), Pages: make([]page, end-start), Incomplete: s.cfg.Index.Incomplete(ctx)}
+	answer.add(indexNote(answer.Incomplete))
 	for i, p := range all[start:end] {
 		answer.Pages[i] = page{Title: cmp.Or(p.Title, p.Path), URL: s.url(p.Path), MarkdownURL: s.twinURL(ctx, p.Path), Description: p.Description}
 		if !p.Modified.IsZero() {
@@ -107,7 +109,7 @@ func largestFolders(pages []crawl.Page) []folder {
 
 func (a listAnswer) text() string {
 	var text strings.Builder
-	text.WriteString(indexNote(a.Incomplete))
+	text.WriteString(a.paragraph())
 	if a.Total == 0 {
 		return text.String() + "No pages are listed there. Try a shorter prefix, or none."
 	}

@@ -84,8 +84,11 @@ func (s *Server) describeAPI(siteName string) []byte {
 		Paths: map[string]pathItem{
 			urlpath.Search: {operation{
 				ID: searchTool, Summary: "Search the site",
-				Description: "Finds pages by their full text, and gives each one's best section with a snippet.",
-				Parameters:  []parameter{inQuery("q", querySchema, true), inQuery("limit", limitSchema, false)},
+				Description: "Finds pages by their full text, and gives each one's best section with a snippet, and the first few with a passage.",
+				Parameters:  []parameter{
+					inQuery("q", querySchema, true), inQuery("limit", limitSchema, false),
+					inQuery("prefix", prefixSchema, false), inQuery("language", languageSchema, false),
+				},
 				Responses:   responses("The matching pages, if any.", schemaFor[searchAnswer]()),
 			}},
 			urlpath.Pages: {operation{

@@ -1,138 +1,105 @@
 package mcp
 
 import (
-	"bytes"
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
-	"unicode/utf8"
 
-	"example.org/agentready/internal/search"
+	"example.org/agentready/internal/crawl"
 )
-
-// partBytes is about 10,000 tokens, well within what clients let a tool return.
-const partBytes = 40_000
 
 type readCall struct {
 	URL  string `json:"url"`
 	Part number `json:"part"`
 }
 
-type readAnswer string
+type readAnswer struct {
+	remarks
+	markdown string
+}
 
-func (a readAnswer) text() string { return string(a) }
+func (a readAnswer) text() string { return a.paragraph() + a.markdown }
 
 func (s *Server) read(ctx context.Context, call readCall) (readAnswer, error) {
 	if strings.TrimSpace(call.URL) == "" {
-		return "", badRequest("Give a path as \"url\", such as /, or a URL from search or list_pages.")
+		return readAnswer{}, badRequest("Give a path as \"url\", such as /, or a URL from search or list_pages.")
 	}
-	reading, err := s.cfg.Index.Read(ctx, call.URL)
+	var answer readAnswer
+	reading, err := s.findPage(ctx, call.URL, &answer.remarks)
 	if err != nil {
-		return "", err
+		return answer, err
 	}
-	doc, address := reading.Document, s.url(reading.Path)
-	parts := splitParts(doc.Body)
-	if call.Part < 0 || int(call.Part) > len(parts) {
-		return "", badRequest("There is no part %d of that page. Its parts are numbered from 1 to %d.", call.Part, len(parts))
-	}
-	if len(parts) == 1 {
-		return readAnswer(doc.Markdown), nil
-	}
-
-	first := max(int(call.Part), 1) - 1
-	last, start, where := first, parts[first].start, ""
-	if call.Part == 0 && reading.Fragment != "" {
-		where = " (the page has no such section)"
-		if section, ok := search.FindSection(doc, reading.Fragment); ok {
-			offset := section.Start
-			first = slices.IndexFunc(parts, func(p part) bool { return offset < p.end })
-			last, start, where = first, offset, ", from the section asked for"
-			if first+1 < len(parts) && parts[first].end-offset < partBytes/4 { // too little to be worth a call
-				last++
-			}
+	answer.markdown, _, err = excerpt(reading, int(call.Part), func(part int) string {
+		if part == 0 {
+			return fmt.Sprintf("read_page with url %q", s.url(reading.Path))
 		}
-	}
-
-	var text strings.Builder
-	text.Write(doc.Markdown[:len(doc.Markdown)-len(doc.Body)])
-	if first == last {
-		fmt.Fprintf(&text, "[Part %d of %d%s.]\n\n", first+1, len(parts), where)
-	} else {
-		fmt.Fprintf(&text, "[Parts %d and %d of %d%s.]\n\n", first+1, last+1, len(parts), where)
-	}
-	if start == parts[first].start && first > 0 && parts[first-1].openFence != "" {
-		text.WriteString(parts[first-1].openFence + "\n")
-	}
-	text.Write(bytes.TrimRight(doc.Body[start:parts[last].end], "\n"))
-	if fence := parts[last].openFence; fence != "" {
-		text.WriteString("\n" + fence)
-	}
-	if last+1 < len(parts) {
-		fmt.Fprintf(&text, "\n\n[The page goes on. Call read_page with url %q and part %d.]", address, last+2)
-	}
-	return readAnswer(text.String() + "\n"), nil
+		return fmt.Sprintf("read_page with url %q and part %d", s.url(reading.Path), part)
+	})
+	return answer, err
 }
 
-// A part is a stretch of a page's Markdown.
-type part struct {
-	start, end int
-	// openFence is that of a code block which goes on in the next part, or empty.
-	openFence string
+type fetchCall struct {
+	ID string `json:"id"`
 }
 
-// How good a place the start of a line is to end a part.
-const (
-	betweenLines = iota
-	betweenBlocks
-	beforeHeading
-)
-
-// splitParts ends each part at the best place in its second half.
-func splitParts(body []byte) []part {
-	var parts []part
-	start, fence := 0, ""
-	for len(body)-start > partBytes {
-		next, best := part{start: start}, betweenLines
-		offset, afterBlank := start, false
-		for line := range bytes.Lines(body[start : start+partBytes]) {
-			quality := betweenLines
-			if fence == "" && afterBlank {
-				if quality = betweenBlocks; line[0] == '#' {
-					quality = beforeHeading
-				}
-			}
-			if offset-start > partBytes/2 && quality >= best {
-				next.end, next.openFence, best = offset, fence, quality
-			}
-			offset, afterBlank, fence = offset+len(line), len(line) == 1, fenceAfter(line, fence)
-		}
-		if next.end == 0 { // one long line
-			next.end, next.openFence = start+partBytes, fence
-			for next.end > start+partBytes-utf8.UTFMax && !utf8.RuneStart(body[next.end]) {
-				next.end--
-			}
-		}
-		parts = append(parts, next)
-		start, fence = next.end, next.openFence
-	}
-	return append(parts, part{start: start, end: len(body)})
+// fetchAnswer has the shape that ChatGPT asks for (developers.openai.com/api/docs/mcp).
+type fetchAnswer struct {
+	ID    string `json:"id"`
+	Title string `json:"title"`
+	Text  string `json:"text" jsonschema:"Markdown. Where there is more, its last line gives the id to fetch."`
+	URL   string `json:"url" jsonschema:"The address to cite."`
+	remarks
 }
 
-// fenceAfter returns the code fence that is open after a line, given the one open before it.
-func fenceAfter(line []byte, open string) string {
-	const longestFence = 100 // anything longer is a drawing
-	line = bytes.TrimSpace(line)
-	if !bytes.HasPrefix(line, []byte("```")) && !bytes.HasPrefix(line, []byte("~~~")) {
-		return open
+func (a fetchAnswer) text() string { return jsonText(a) }
+
+// partMark puts a part's number into an id, since ChatGPT gives fetch no other argument.
+const partMark = "#part="
+
+func (s *Server) fetch(ctx context.Context, call fetchCall) (fetchAnswer, error) {
+	if strings.TrimSpace(call.ID) == "" {
+		return fetchAnswer{}, badRequest("Give the id of a search result as \"id\".")
 	}
-	rest := bytes.TrimLeft(line, string(line[:1]))
-	fence := string(line[:len(line)-len(rest)])
-	switch {
-	case open == "" && len(fence) <= longestFence && !bytes.ContainsRune(rest, '`'):
-		return fence
-	case open != "" && len(rest) == 0 && strings.HasPrefix(fence, open):
-		return ""
+	address, digits, _ := strings.Cut(call.ID, partMark)
+	part, _ := strconv.Atoi(strings.TrimSpace(digits)) // anything else is a fragment that names no section
+	answer := fetchAnswer{ID: call.ID}
+	reading, err := s.findPage(ctx, address, &answer.remarks)
+	if err != nil {
+		return answer, err
 	}
-	return open
+	text, fragment, err := excerpt(reading, part, func(part int) string {
+		if part == 0 {
+			return fmt.Sprintf("fetch with id %q", reading.Path)
+		}
+		return fmt.Sprintf("fetch with id %q", reading.Path+partMark+strconv.Itoa(part))
+	})
+	answer.Title, answer.Text, answer.URL = cmp.Or(reading.Document.Title, reading.Path), text, s.url(reading.Path+escapeFragment(fragment))
+	return answer, err
+}
+
+// findPage reads the page at an address or else, with a remark, the one that is plainly meant.
+func (s *Server) findPage(ctx context.Context, address string, said *remarks) (*crawl.Reading, error) {
+	reading, err := s.cfg.Index.Read(ctx, address)
+	refusal, refused := errors.AsType[*crawl.Refusal](err)
+	if !refused || !slices.Contains([]crawl.Reason{crawl.NotFound, crawl.SoftNotFound, crawl.NotInSitemap}, refusal.Reason) {
+		return reading, err
+	}
+	guess := s.cfg.Index.Guess(ctx, address)
+	if guess.Meant != "" {
+		said.add("No page is known at that address. This is " + s.url(guess.Meant) + ", which seems to be meant.")
+		_, fragment, _ := strings.Cut(address, "#")
+		return s.cfg.Index.Read(ctx, guess.Meant+"#"+fragment)
+	}
+	if len(guess.Near) == 0 {
+		return nil, err
+	}
+	var near strings.Builder
+	for _, page := range guess.Near {
+		fmt.Fprintf(&near, "\n- %s %s", s.url(page.Path), page.Title)
+	}
+	return nil, badRequest("%s\n\nThe nearest pages:%s", s.explainRefusal(refusal.Reason), &near)
 }

@@ -2,54 +2,56 @@ package mcp
 
 import (
 	"bytes"
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"strconv"
-	"strings"
-	"time"
 
-	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
-
-	"example.org/agentready/internal/panics"
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 )
 
 const (
 	// maxRequestBytes is many times the longest call, with its client's metadata.
 	maxRequestBytes = 64 << 10
-	// callTimeout bounds a call under the revisions whose cancellation does not reach it.
-	callTimeout = 45 * time.Second
 	// maxBatch messages may come in one request, which revision 2025-03-26 allows.
 	maxBatch = 10
 )
 
+// codeTooMany is ours, so it lies outside the range that JSON-RPC reserves (MCP 2026-07-28, Error Codes).
+const codeTooMany = http.StatusTooManyRequests
+
 func (s *Server) serveMCP(w http.ResponseWriter, r *http.Request) {
-	if s.limited(w, r, writeRPCError) {
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxRequestBytes))
+	tooMany := func(w http.ResponseWriter, status int, message string) {
+		writeRPCError(w, status, idOf(body), codeTooMany, message)
+	}
+	if s.limited(w, r, tooMany) {
 		return
 	}
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxRequestBytes))
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		writeRPCError(w, http.StatusRequestEntityTooLarge, fmt.Sprintf("A request may have %d bytes at most.", maxRequestBytes))
+		writeRPCError(w, http.StatusRequestEntityTooLarge, nil, jsonrpc.CodeInvalidRequest, fmt.Sprintf("A request may have %d bytes at most.", maxRequestBytes))
 		return
-	} else if err != nil {
-		writeRPCError(w, http.StatusBadRequest, "The request's body broke off.")
+	} else if err != nil || !json.Valid(body) {
+		writeRPCError(w, http.StatusBadRequest, nil, jsonrpc.CodeParseError, "The request's body is not whole JSON.")
 		return
 	}
 	// Each message of a batch counts, or batches would get round the rate limit.
-	if bytes.HasPrefix(bytes.TrimSpace(body), []byte("[")) {
-		var batch []json.RawMessage
-		if json.Unmarshal(body, &batch) != nil || len(batch) > maxBatch {
-			writeRPCError(w, http.StatusBadRequest, fmt.Sprintf("A batch must be a JSON array of %d messages at most.", maxBatch))
+	var batch []json.RawMessage
+	if json.Unmarshal(body, &batch) == nil {
+		if len(batch) == 0 || len(batch) > maxBatch {
+			writeRPCError(w, http.StatusBadRequest, nil, jsonrpc.CodeInvalidRequest, fmt.Sprintf("A batch must have from 1 to %d messages.", maxBatch))
 			return
 		}
 		for range len(batch) - 1 {
-			if s.limited(w, r, writeRPCError) {
+			if s.limited(w, r, tooMany) {
 				return
 			}
 		}
+	} else if _, err := jsonrpc.DecodeMessage(body); err != nil {
+		writeRPCError(w, http.StatusBadRequest, idOf(body), jsonrpc.CodeInvalidRequest, "The body is not a JSON-RPC 2.0 message.")
+		return
 	}
 
 	r = r.Clone(r.Context())
@@ -69,55 +71,20 @@ func (s *Server) limited(w http.ResponseWriter, r *http.Request, refuse func(htt
 	return seconds > 0
 }
 
-func writeRPCError(w http.ResponseWriter, status int, message string) {
-	const serverError = -32000
-	writeJSON(w, status, "application/json",
-		fmt.Appendf(nil, `{"jsonrpc":"2.0","id":null,"error":{"code":%d,"message":%s}}`, serverError, mustMarshal(message)))
-}
-
-// An answer is a tool's structured result, which can also be put in words.
-type answer interface {
-	text() string
-}
-
-// A number is an integer argument as models write it: 2, 2.0, "2" or null.
-type number int
-
-func (n *number) UnmarshalJSON(data []byte) error {
-	text := strings.Trim(string(data), `"`)
-	if text == "null" || text == "" {
+// idOf returns a message's ID, or nil if it has none that can be read.
+func idOf(body []byte) json.RawMessage {
+	var message struct{ ID json.RawMessage }
+	if json.Unmarshal(body, &message) != nil || bytes.IndexAny(message.ID, `"-0123456789`) != 0 {
 		return nil
 	}
-	value, err := strconv.ParseInt(strings.TrimSuffix(text, ".0"), 10, 32)
-	*n = number(value)
-	return err
+	return message.ID
 }
 
-// addTool reads arguments itself, since the SDK would refuse what number forgives.
-func addTool[In any, Out answer](s *Server, server *sdk.Server, tool *sdk.Tool, call func(context.Context, In) (Out, error)) {
-	run := func(ctx context.Context, arguments json.RawMessage) (out Out, err error) {
-		// The SDK calls tools on goroutines of its own, where a panic would end the server.
-		defer panics.AsError(&err, s.cfg.Logger.With("tool", tool.Name))
-		s.cfg.OnCall(ctx, tool.Name)
-		var in In
-		if len(arguments) > 0 && json.Unmarshal(arguments, &in) != nil {
-			return out, badRequest("An argument has the wrong type. They must fit this schema: %s", mustMarshal(tool.InputSchema))
-		}
-		ctx, cancel := context.WithTimeout(ctx, callTimeout)
-		defer cancel()
-		return call(ctx, in)
-	}
-	server.AddTool(tool, func(ctx context.Context, req *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
-		result := new(sdk.CallToolResult)
-		out, err := run(ctx, req.Params.Arguments)
-		if err != nil {
-			result.SetError(s.explain(tool.Name, err))
-			return result, nil
-		}
-		result.Content = []sdk.Content{&sdk.TextContent{Text: out.text()}}
-		if tool.OutputSchema != nil {
-			result.StructuredContent = out
-		}
-		return result, nil
-	})
+// writeRPCError leaves out an unknown ID, since MCP allows no null there.
+func writeRPCError(w http.ResponseWriter, status int, id json.RawMessage, code int64, message string) {
+	writeJSON(w, status, "application/json", mustMarshal(struct {
+		Version string          `json:"jsonrpc"`
+		ID      json.RawMessage `json:"id,omitempty"`
+		Error   jsonrpc.Error   `json:"error"`
+	}{"2.0", id, jsonrpc.Error{Code: code, Message: message}}))
 }

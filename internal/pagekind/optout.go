@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.org/agentready/internal/httpfield"
 	"example.org/agentready/internal/product"
 )
 
@@ -131,6 +132,14 @@ func (o OptOuts) AddTo(header http.Header) {
 	if o.Policy != "" {
 		header.Set("Tdm-Policy", o.Policy)
 	}
+}
+
+// Narrow returns a Content-Signal value without the permissions that the page takes back.
+func (o OptOuts) Narrow(signal string) string {
+	return strings.Join(slices.DeleteFunc(slices.Collect(httpfield.Members([]string{signal})), func(member string) bool {
+		use, allowed := strings.CutSuffix(member, "=yes")
+		return allowed && o.Refuses(use)
+	}), ", ")
 }
 
 // Refuses reports whether the page denies any robot a use, named as in Content-Signal.

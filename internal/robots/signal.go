@@ -77,5 +77,17 @@ func SignalAt(signals []Signal, path string) Signal {
 	return result
 }
 
+// And returns the signal for text from two pages: a refusal by either, and what else both say.
+func (s Signal) And(other Signal) Signal {
+	var both Signal
+	for _, p := range slices.Concat(s.Preferences, other.Preferences) {
+		holds := p.Value == "no" || slices.Contains(s.Preferences, p) && slices.Contains(other.Preferences, p)
+		if holds && !slices.Contains(both.Preferences, p) && len(both.Preferences) < maxSignalKeys {
+			both.Preferences = append(both.Preferences, p)
+		}
+	}
+	return both
+}
+
 // maxSignalKeys bounds a signal that becomes a header. Four keys are defined.
 const maxSignalKeys = 16

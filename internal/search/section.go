@@ -68,9 +68,9 @@ func (s *section) under() string {
 	return ""
 }
 
-// textDirective joins a fragment to the name of a place in its section that has no anchor.
+// TextDirective joins a fragment to the name of a place in its section that has no anchor.
 // A browser goes to that text, or else to the section (URL Fragment Text Directives, section 3.3).
-const textDirective = ":~:text="
+const TextDirective = ":~:text="
 
 // fragments returns what leads to each section: its anchor, or that of the
 // section around it and, if that one is long, its own name.
@@ -82,7 +82,7 @@ func fragments(sections []*section, bodyBytes int) map[*section]string {
 		if around != nil {
 			size = around.end - around.start
 		}
-		named := around.anchor() + textDirective + s.names[0]
+		named := around.anchor() + TextDirective + s.names[0]
 		switch {
 		case around == s:
 			bySection[s] = s.anchor()
@@ -290,7 +290,7 @@ func (s Section) Markdown(doc *markdown.Document) string {
 // names: by its anchor or else as a model may guess, by its heading or term.
 func FindSection(doc *markdown.Document, fragment string) (Section, bool) {
 	sections := readSections(doc, func(*block, *section, bool) {})
-	fragment, name, _ := strings.Cut(fragment, textDirective)
+	fragment, name, _ := strings.Cut(fragment, TextDirective)
 	if name != "" {
 		for _, s := range sections {
 			if s.anchor() == "" && s.names[0] == name && s.anchored().anchor() == fragment {

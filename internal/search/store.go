@@ -5,6 +5,7 @@
 package search
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -70,12 +71,12 @@ type Page struct {
 // Listed reports whether the page is in listings and results.
 func (p Page) Listed() bool { return p.Skip == "" }
 
-// Summary returns the page's description or, if it has none and may be quoted, its lead.
+// Summary returns the page's description or else its lead, unless it forbids snippets.
 func (p Page) Summary() string {
-	if p.Description != "" || p.NoSnippet {
-		return p.Description
+	if p.NoSnippet {
+		return ""
 	}
-	return p.Lead
+	return cmp.Or(p.Description, p.Lead)
 }
 
 // listing is the part of a record whose change makes a new Version.
@@ -430,12 +431,6 @@ func (s *Store) flush() {
 			s.fail(s.engine, err)
 		}
 	}
-}
-
-// Search returns the hits for a query's text.
-func (s *Store) Search(query string, keep func(path string) bool) ([]Hit, error) {
-	found, err := s.Find(Query{Text: query, Keep: keep})
-	return found.Hits, err
 }
 
 // Find searches. It sees every change made before it began.

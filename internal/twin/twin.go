@@ -75,6 +75,23 @@ func Pages(path string) []string {
 	})
 }
 
+// IsBare reports whether path is a folder's with only the suffix added, which is no twin but a common guess at one.
+func IsBare(path string) bool { return strings.HasSuffix(path, "/"+suffix) && !Reserved(path) }
+
+// OtherSpellings returns the pages that path would be the twin of but for a final slash, in the order to try them.
+func OtherSpellings(path string) []string {
+	stem := strings.TrimSuffix(path, suffix)
+	for _, index := range []string{"/index.html", "/index", "/"} {
+		if folder, ok := strings.CutSuffix(stem, index); ok {
+			stem = folder
+			break
+		}
+	}
+	return slices.DeleteFunc([]string{stem + "/", stem}, func(page string) bool {
+		return Of(page) == "" || slices.Contains(Pages(path), page) || strings.HasSuffix(page, ".html/")
+	})
+}
+
 // maxTarget keeps our Link field small, since proxies limit a response's header.
 const maxTarget = 512
 

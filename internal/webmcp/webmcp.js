@@ -53,12 +53,14 @@
     {
       name: "search",
       title: "Search this site",
-      description: "Search this site's public pages. Returns the best matches with their URLs and snippets; read one with read_page.",
+      description: "Search this site's public pages. Returns JSON: the best matches with their URLs, the first few with a passage. Read one with read_page.",
       inputSchema: {
         type: "object",
         properties: {
           query: { type: "string", description: "Words or a question to look for." },
           limit: { type: "integer", minimum: 1, description: "The most results to return." },
+          prefix: { type: "string", description: "Only pages whose path starts with this, such as /docs/." },
+          language: { type: "string", description: "Only pages in this language, as a tag such as de." },
         },
         required: ["query"],
       },
@@ -66,7 +68,7 @@
     {
       name: "read_page",
       title: "Read a page",
-      description: "Read a public page of this site as Markdown, as a signed-out visitor sees it. A long page comes in parts.",
+      description: "Read a public page of this site as Markdown, as a signed-out visitor sees it. A #fragment gives that section alone. A long page comes in parts.",
       inputSchema: {
         type: "object",
         properties: {

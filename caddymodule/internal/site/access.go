@@ -1,6 +1,7 @@
 package site
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -14,6 +15,7 @@ import (
 	"example.org/agentready/internal/httpfield"
 	"example.org/agentready/internal/netguard"
 	"example.org/agentready/internal/pagekind"
+	"example.org/agentready/internal/search"
 	"example.org/agentready/internal/twin"
 	"example.org/agentready/internal/words"
 	"example.org/agentready/negotiate"
@@ -23,7 +25,7 @@ import (
 //
 //	a path of the table         admit
 //	a page at its .md URL       Visit, and then the page itself
-//	a page's address and title  admit, and then mayList
+//	a page's address and title  admit, and then mayList; on a 404, Guess
 //	a page's text, by a tool    the same, and then mayQuote or mayRead
 //
 // A page by Accept needs nothing here, since the client's own request fetches it.
@@ -166,13 +168,38 @@ func (req *Request) mayList() func(path string) bool {
 	return func(path string) bool { return known(path) == front.Open }
 }
 
-// mayRank returns the test of whether a page may yet turn out to be one that mayList accepts.
-func (req *Request) mayRank() func(path string) bool {
+// mayRank returns the test of whether a page may yet turn out to be one that mayList
+// accepts. The test sets untried when it meets a page of which that is not known.
+func (req *Request) mayRank(untried *bool) func(path string) bool {
 	if !req.fronted() {
 		return req.mayList()
 	}
 	known := req.site.front.Known(req.Arrival)
-	return func(path string) bool { return known(path) == front.Open || known(path) == front.Unknown }
+	return func(path string) bool {
+		state := known(path)
+		*untried = *untried || state == front.Unknown
+		return state == front.Open || state == front.Unknown
+	}
+}
+
+// Guess implements negotiate.Site.
+func (req *Request) Guess() negotiate.Guess {
+	s, crawler := req.site, req.site.index.crawler()
+	if crawler == nil || !s.published.peek().indexed {
+		return negotiate.Guess{}
+	}
+	crawler.AwaitDoubts(req.HTTP.Context())
+	untried := crawler.Incomplete()
+	mayList, mayRank := req.mayList(), req.mayRank(&untried)
+	found := crawler.Guess(s.config.Address.String()+req.URL.RequestURI(), func(path string) bool { return mayRank(path) && mayList(path) })
+	if len(found.Near) > 0 && s.admit(req, &row{audience: listReaders}) != nil {
+		return negotiate.Guess{}
+	}
+	guess := negotiate.Guess{Meant: found.Meant, Settled: !untried}
+	for _, page := range found.Near {
+		guess.Near = append(guess.Near, negotiate.NearPage{Path: page.Path, Title: cmp.Or(page.Title, page.Path)})
+	}
+	return guess
 }
 
 // atFront asks the front about the page at an escaped path, if the request may have come through one.
@@ -197,7 +224,13 @@ func (req *Request) mayQuote(ctx context.Context, result *crawl.Result) bool {
 		}
 		req.site.pageChecks.Add(key, known)
 	}
-	return known.same || known.shown != nil && len(words.InText([]byte(result.Heading+" "+result.Snippet)).Without(known.shown)) == 0
+	_, named, _ := strings.Cut(result.Anchor, search.TextDirective)
+	text := strings.Join([]string{named, result.Heading, result.Snippet, result.Passage}, " ")
+	if !known.same && (known.shown == nil || len(words.InText([]byte(text)).Without(known.shown)) > 0) {
+		return false
+	}
+	req.signal.include(known.signal)
+	return true
 }
 
 // mayAsk returns why the server must not even be asked for a page on this client's behalf, or nil.
@@ -227,7 +260,9 @@ func (req *Request) mayRead(ctx context.Context, reading *crawl.Reading) (*crawl
 		return nil, err
 	case !page.isPage() || page.url.Path != reading.Address.Path:
 		return nil, &crawl.Refusal{Reason: crawl.Refused}
-	case reading.Source == crawl.SourceOf(page.body, page.header):
+	}
+	req.signal.include(req.signalOf(page))
+	if reading.Source == crawl.SourceOf(page.body, page.header) {
 		return reading, nil
 	}
 	// The client's page differs: by a token, in its language, or by a paywall.

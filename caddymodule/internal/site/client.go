@@ -49,6 +49,8 @@ type pageCheck struct {
 	same bool
 	// shown is otherwise the words of the one that it was given, or nil if none.
 	shown words.Set
+	// signal is the Content-Signal of the page that it was given.
+	signal string
 	at    time.Time
 }
 
@@ -86,6 +88,7 @@ func (req *Request) checkPage(ctx context.Context, result *crawl.Result) (pageCh
 	if err != nil || !page.isPage() {
 		return check, err
 	}
+	check.signal = req.signalOf(page)
 	if check.same = result.Source == crawl.SourceOf(page.body, page.header); check.same {
 		return check, nil
 	}

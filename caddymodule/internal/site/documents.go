@@ -6,6 +6,7 @@ import (
 	"hash/crc32"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 
 	lru "github.com/hashicorp/golang-lru/v2"
@@ -20,6 +21,8 @@ const maxViews = 4
 
 // renderings keeps documents while all that they are made from stays the same.
 type renderings struct {
+	// size is how many are kept, if more than maxViews.
+	size   int
 	mu     sync.Mutex
 	recent *lru.Cache[string, documents]
 }
@@ -30,7 +33,7 @@ func (r *renderings) get(from wellknown.Site, version any, render func() documen
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.recent == nil {
-		r.recent, _ = lru.New[string, documents](maxViews) // fails only for no size
+		r.recent, _ = lru.New[string, documents](max(r.size, maxViews)) // fails only for no size
 	}
 	rendered, ok := r.recent.Get(key)
 	if !ok {
@@ -40,23 +43,12 @@ func (r *renderings) get(from wellknown.Site, version any, render func() documen
 	return rendered
 }
 
-func (s *Site) llmsText(req *Request) documents {
-	now := req.published()
-	if !now.indexed {
-		return nil
-	}
-	listed := req.listing(req.HTTP.Context())
-	description := s.describeOpen(now, req.view())
-	description.HasSitemap = req.hasSitemap(now)
-	return s.listPages(req, &s.generated.llmsText, listed, description, description.LLMsText)
-}
-
 func (s *Site) sitemap(req *Request) documents {
 	if !req.makesSitemap(req.published()) {
 		return nil
 	}
 	description := wellknown.Site{Origin: req.publicOrigin()}
-	return s.listPages(req, &s.generated.sitemap, req.listing(req.HTTP.Context()), description, description.Sitemap)
+	return s.listPages(req, &s.generated.sitemap, req.listing(req.HTTP.Context()), "/", description, description.Sitemap)
 }
 
 func (s *Site) manifests(req *Request) documents {
@@ -108,14 +100,17 @@ func (req *Request) listable(pages []crawl.Page) []crawl.Page {
 	return slices.DeleteFunc(slices.Clone(pages), func(page crawl.Page) bool { return !mayList(page.Path) })
 }
 
-func (s *Site) listPages(req *Request, kept *renderings, listing *crawl.Listing, from wellknown.Site, render func([]wellknown.Page) documents) documents {
-	changes, listed := s.front.Version(), req.listable(listing.Pages)
+// listPages renders those of a folder's pages that may be listed to this client, its own page among them.
+func (s *Site) listPages(req *Request, kept *renderings, listing *crawl.Listing, folder string, from wellknown.Site, render func([]wellknown.Page) documents) documents {
+	all := listing.Under(strings.TrimSuffix(folder, "/"))
+	changes, listed := s.front.Version(), req.listable(all)
 	version := struct {
+		folder string
 		index, front uint64
 		pages        int
 		robots       uint32
-	}{index: listing.Version, pages: len(listed), robots: crc32.ChecksumIEEE(s.own.robots.soon(req.HTTP.Context(), signalPatience).file)}
-	if len(listed) < len(listing.Pages) {
+	}{folder: folder, index: listing.Version, pages: len(listed), robots: crc32.ChecksumIEEE(s.own.robots.soon(req.HTTP.Context(), signalPatience).file)}
+	if len(listed) < len(all) {
 		version.front = changes
 	}
 	return kept.get(from, version, func() documents {

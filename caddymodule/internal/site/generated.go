@@ -22,11 +22,11 @@ type generated struct {
 	// contested are the manifests' paths at which the origin may have its own.
 	contested map[string]bool
 
-	manifests, llmsText, sitemap renderings
+	manifests, llmsText, folders, sitemap renderings
 }
 
 func (s *Site) newGenerated() *generated {
-	g := &generated{contested: map[string]bool{}}
+	g := &generated{contested: map[string]bool{}, folders: renderings{size: maxFolderLists}}
 	everything := s.describeOpen(published{hasLLMsText: true}, s.ownView())
 	if everything.SearchAPI = s.index != nil; everything.SearchAPI && s.config.BuiltInMCP {
 		everything.MCP = new(wellknown.MCPServer)
@@ -56,11 +56,6 @@ func (s *Site) serveSkill(w http.ResponseWriter, req *Request) error {
 		return req.notFound(w)
 	}
 	return s.serveManifest(w, req)
-}
-
-func (s *Site) serveLLMsText(w http.ResponseWriter, req *Request) error {
-	contested := req.URL.Path == urlpath.LLMsText && req.published().indexed
-	return s.serveDocument(w, req, contested, func() documents { return s.llmsText(req) })
 }
 
 func (s *Site) serveSitemap(w http.ResponseWriter, req *Request) error {

@@ -25,7 +25,9 @@ type origin struct {
 	robots *cached[originRobots]
 
 	mu    sync.Mutex
-	files map[string]*cached[bool] // by path; only paths that this package names
+	files map[string]*cached[bool] // by path
+	// folderLists are the paths in files that are folders' llms.txt, oldest first.
+	folderLists []string
 }
 
 // originRobots is the origin's robots.txt, and what the policy makes of it.
@@ -62,6 +64,13 @@ func (o *origin) has(filePath string) *cached[bool] {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if o.files[filePath] == nil {
+		// Folders' lists are the only paths that clients choose.
+		if isFolderList(filePath) {
+			if o.folderLists = append(o.folderLists, filePath); len(o.folderLists) > maxFolderProbes {
+				delete(o.files, o.folderLists[0])
+				o.folderLists = o.folderLists[1:]
+			}
+		}
 		o.files[filePath] = newCached(o.site.tasks, func(ctx context.Context) (bool, error) {
 			got, err := o.get.follow(ctx, o.at(filePath), "*/*")
 			return err == nil && got.isFile(filePath), err

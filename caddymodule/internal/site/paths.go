@@ -55,6 +55,7 @@ var table = []row{
 	{pattern: urlpath.Sitemap, serve: (*Site).serveSitemap},
 	{pattern: urlpath.SitemapFolder + "*", serve: (*Site).serveSitemap},
 	{pattern: urlpath.AgentFolder + "*", serve: (*Site).serveManifest},
+	{pattern: "*" + urlpath.LLMsText, when: hasPagesBeside, serve: (*Site).serveLLMsText},
 }
 
 var (

@@ -32,6 +32,8 @@ type Request struct {
 	member bool
 	// incomplete says that the last list or search may lack pages.
 	incomplete atomic.Bool
+	// signal is for the pages whose text the tools give out.
+	signal toolSignal
 }
 
 // Outcomes and reasons, beyond those for pages.

@@ -11,8 +11,11 @@ import (
 	"strings"
 	"sync"
 
+	"example.org/agentready/internal/capture"
 	"example.org/agentready/internal/crawl"
+	"example.org/agentready/internal/guess"
 	"example.org/agentready/internal/mcp"
+	"example.org/agentready/internal/search"
 	"example.org/agentready/internal/urlpath"
 	"example.org/agentready/wellknown"
 )
@@ -63,8 +66,11 @@ func (s *Site) serveTools(w http.ResponseWriter, req *Request) error {
 	req.Client() // before tools ask for it from several goroutines
 	asked := req.HTTP.WithContext(context.WithValue(req.HTTP.Context(), callerKey{}, req))
 	asked.URL = &req.URL // an earlier handler may have rewritten the path
-	s.index.toolsFor(req.view()).server.ServeHTTP(w, asked)
-	return nil
+	_, err := capture.Run(asked.Context(), w, capture.Policy{Decide: req.signal.addTo}, func(w http.ResponseWriter) error {
+		s.index.toolsFor(req.view()).server.ServeHTTP(w, asked)
+		return nil
+	})
+	return err
 }
 
 // clientsIndex is the index as each caller may see it. The clients of a trusted
@@ -111,37 +117,56 @@ func (x clientsIndex) Read(ctx context.Context, address string) (*crawl.Reading,
 	return reading, nil
 }
 
+func (x clientsIndex) Guess(ctx context.Context, address string) guess.Result {
+	req := callerOf(ctx)
+	req.listing(ctx)
+	return x.crawler.Guess(x.toOwn(address), req.mayList())
+}
+
 // searchRounds is how often a search starts over because the front had closed some of its results.
 const searchRounds = 3
 
 // Search also ranks the pages that have not been tried at the front, and tries those that it finds.
-func (x clientsIndex) Search(ctx context.Context, query string, limit int) ([]crawl.Result, error) {
+func (x clientsIndex) Search(ctx context.Context, query search.Query, limit int) (crawl.Found, error) {
 	req := callerOf(ctx)
 	req.incomplete.Store(x.crawler.Incomplete())
+	query.Prefix = x.toOwn(query.Prefix)
 	for round := 1; ; round++ {
-		results, err := x.crawler.Search(ctx, query, limit, req.mayRank())
+		var rankedUntried bool
+		query.Keep = req.mayRank(&rankedUntried)
+		found, err := x.crawler.Search(ctx, query, limit)
 		if err != nil {
-			return nil, err
+			return found, err
 		}
-		quoting, cancel := context.WithTimeout(ctx, quotePatience)
-		var checks sync.WaitGroup
-		for i := range results {
-			checks.Go(func() {
-				if r := &results[i]; !req.mayQuote(quoting, r) {
-					*r = crawl.Result{Path: r.Path, Title: r.Title}
-				}
-			})
+		if rankedUntried { // or a word that is not missing could be that of a closed page
+			found.Missing = nil
 		}
-		checks.Wait()
-		cancel()
-		found, mayList, mayRank := len(results), req.mayList(), req.mayRank()
-		untried := slices.ContainsFunc(results, func(r crawl.Result) bool { return !mayList(r.Path) && mayRank(r.Path) })
-		results = slices.DeleteFunc(results, func(r crawl.Result) bool { return !mayList(r.Path) })
+		x.keepQuotable(ctx, found.Results)
+		ranked, untried := len(found.Results), false
+		mayList, mayRank := req.mayList(), req.mayRank(&untried)
+		found.Results = slices.DeleteFunc(found.Results, func(r crawl.Result) bool { return !mayRank(r.Path) || !mayList(r.Path) })
 		if untried {
 			req.incomplete.Store(true)
 		}
-		if len(results) == found || untried || round == searchRounds {
-			return results, nil
+		if len(found.Results) == ranked || untried || round == searchRounds {
+			return found, nil
 		}
 	}
+}
+
+// keepQuotable leaves only the address and title of each result whose text is not for the caller.
+func (x clientsIndex) keepQuotable(ctx context.Context, results []crawl.Result) {
+	ctx, cancel := context.WithTimeout(ctx, quotePatience)
+	defer cancel()
+	var checks sync.WaitGroup
+	for i := range results {
+		checks.Go(func() {
+			if r := &results[i]; callerOf(ctx).mayQuote(ctx, r) {
+				r.Passage = strings.ReplaceAll(r.Passage, x.own, x.public)
+			} else {
+				*r = crawl.Result{Path: r.Path, Title: r.Title}
+			}
+		})
+	}
+	checks.Wait()
 }
