@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/http/httputil"
 	"net/url"
+	"path"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -78,14 +79,28 @@ func TestNoWordReachesAClientThatItsPageRefuses(t *testing.T) {
 			admitted := 0
 			for _, who := range append([]rule{{"Accept-Language", "en"}, {"Authorization", strings.TrimPrefix(asMember, "Authorization: ")}}, accessRules[1:]...) {
 				sent := who.field + ": " + who.value
-				lists := []*reply{public.get("/llms.txt", sent), public.get("/_agent/pages", sent), public.get("/_agent/search?q=orchard&limit=20", sent)}
+				lists := []*reply{public.get("/llms.txt", sent), public.get("/_agent/pages", sent), public.get("/_agent/search?q=orchard&limit=20", sent),
+					public.get("/f/llms.txt", sent)}
 				for _, p := range pages {
+					// Each page is among the first few under its own prefix, and so has a passage.
+					passage := public.callTool("search", fmt.Sprintf(`{"query":"orchard","prefix":%q}`, p.path), sent)
+					guessed := strings.ToUpper(strings.TrimSuffix(p.path, "/")) + "/.md"
+					named := []*reply{public.get(path.Join(path.Dir(p.path), "llms.txt"), sent), public.get(guessed, sent), public.get(p.path+"x", sent, asMarkdown)}
+					for _, got := range named {
+						if got.lacks(p.word); p.field == "" {
+							got.lacks(p.path+")", p.path+".md", p.path+"index.md").fieldLacks("Location", p.path)
+						}
+					}
 					twin := p.path + map[bool]string{true: "index"}[strings.HasSuffix(p.path, "/")] + ".md"
 					answers := append(slices.Clip(lists), public.get(p.path, sent, asMarkdown), public.get(twin, sent), public.get(twin, sent, asMarkdown),
-						public.callTool("read_page", fmt.Sprintf(`{"url":%q}`, p.path), sent))
+						public.callTool("read_page", fmt.Sprintf(`{"url":%q}`, p.path), sent), public.callTool("fetch", fmt.Sprintf(`{"id":%q}`, p.path), sent),
+						public.callTool("fetch", fmt.Sprintf(`{"id":%q}`, guessed), sent), passage)
 					refused := p.refuses(http.Header{who.field: {who.value}})
 					if strings.Contains(public.get(p.path, sent, asBrowser).body, p.word) == refused {
 						t.Fatalf("the page %+v does not keep its own rule for %s", p, sent)
+					}
+					if !refused && p.field != "" {
+						passage.has(`"passage":"The orchard grows ` + p.word)
 					}
 					for i, got := range answers {
 						if refused {

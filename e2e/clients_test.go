@@ -54,9 +54,9 @@ type toolUse struct {
 	RefusesMissing      bool
 }
 
-func (u toolUse) check(t *testing.T, client string) {
+func (u toolUse) check(t *testing.T, client string, moreTools ...string) {
 	t.Helper()
-	if !slices.Equal(slices.Sorted(slices.Values(u.Tools)), []string{"list_pages", "read_page", "search"}) ||
+	if !slices.Equal(slices.Sorted(slices.Values(u.Tools)), append(moreTools, "list_pages", "read_page", "search")) ||
 		!strings.Contains(u.Found, "/chain") || strings.Contains(u.Found, "/brakes") ||
 		!strings.Contains(u.Read, "# Chains") || !strings.Contains(u.Read, "one drop of oil") ||
 		!strings.Contains(u.Listed, "/brakes") || !u.RefusesMissing {
@@ -74,7 +74,7 @@ func TestTypeScriptSDKFindsTheServerAndUsesIt(t *testing.T) {
 			Card, Server, Revision string
 			Revisions              []string
 		}](t, runNode(t, t.TempDir(), "mcp.js", generation, s.base, "oil"))
-		session.check(t, "SDK "+generation)
+		session.check(t, "SDK "+generation, "fetch")
 		if session.Card != session.Server || session.Revision != revision || !slices.Contains(session.Revisions, revision) {
 			t.Errorf("the card says %s and %v; SDK %s met %s and %s", session.Card, session.Revisions, generation, session.Server, session.Revision)
 		}

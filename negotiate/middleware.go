@@ -64,4 +64,4 @@ func (bareSite) Links(string) string         { return "" }
 func (bareSite) ContentSignal(string) string { return "" }
 func (bareSite) OffersTwin(string) bool      { return true }
 func (bareSite) Negotiates() bool            { return true }
-func (bareSite) Guess() Guess { return Guess{} }
+func (bareSite) Guess() Guess                { return Guess{} }

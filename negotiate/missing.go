@@ -87,7 +87,7 @@ func (f *fetch) redirectToMeant(w http.ResponseWriter, guess Guess, asked way) b
 func (f *fetch) findOtherSpelling(w http.ResponseWriter) string {
 	path := f.url.EscapedPath()
 	// An action or a one-time page must not be set off by a guess, and two slashes would name another host.
-	if f.url.RawQuery != "" || strings.HasPrefix(path, "//") || pagekind.HoldsToken(f.url.Path) {
+	if f.url.RawQuery != "" || strings.HasPrefix(path, "//") || pagekind.HasToken(f.url.Path) {
 		return ""
 	}
 	for _, escaped := range twin.OtherSpellings(path) {

@@ -205,4 +205,4 @@ func (surroundings) Links(string) string         { return "" }
 func (surroundings) ContentSignal(string) string { return "" }
 func (surroundings) OffersTwin(string) bool      { return false }
 func (surroundings) Negotiates() bool            { return true }
-func (surroundings) Guess() negotiate.Guess { return negotiate.Guess{} }
+func (surroundings) Guess() negotiate.Guess      { return negotiate.Guess{} }

@@ -77,6 +77,8 @@ type Crawler struct {
 	doubts     doubts
 	listing    listingCache
 
+	openPaths atomic.Pointer[openPaths]
+
 	ready     chan struct{}
 	markReady func()
 

@@ -5,6 +5,9 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"example.org/agentready/internal/guess"
+	"example.org/agentready/internal/search"
 )
 
 // Page is a page in the index.
@@ -12,7 +15,11 @@ type Page struct {
 	// Path is escaped.
 	Path, Title string
 	// Description is empty until the page has been seen under this configuration.
-	Description string
+	// So is Summary, which is the page's lead where it has no description.
+	Description, Summary string
+	// Language is a tag such as de or pt-BR, or empty.
+	Language string
+	checked  bool
 	// Modified is zero unless the origin gave a believable date.
 	Modified time.Time
 }
@@ -23,11 +30,14 @@ type Listing struct {
 	Version uint64
 	// Pages are sorted by path.
 	Pages []Page
+
+	guesses func() *guess.Index
 }
 
 type listingCache struct {
 	mu      sync.Mutex
 	current *Listing
+	made    uint64
 	store   uint64
 	policy  *policy
 	// stale says that a page's description may now be shown.
@@ -40,7 +50,7 @@ func (l *listingCache) invalidate() {
 	l.stale = true
 }
 
-// Listing returns the pages in the index. It returns the same value until they change.
+// Listing returns the pages in the index. It returns the same value until they or their links change.
 func (c *Crawler) Listing() *Listing {
 	cache := &c.listing
 	cache.mu.Lock()
@@ -52,16 +62,16 @@ func (c *Crawler) Listing() *Listing {
 	var pages []Page
 	for _, page := range c.cfg.Store.Pages() {
 		if page.Listed() && c.closed(pol, page.Path) == "" {
-			if page.Checked.Before(c.born) {
-				page.Description = ""
+			listed := Page{Path: page.Path, Title: page.Title, Language: page.Language, Modified: page.Modified}
+			if listed.checked = !page.Checked.Before(c.born); listed.checked {
+				listed.Description, listed.Summary = page.Description, page.Summary()
 			}
-			pages = append(pages, Page{page.Path, page.Title, page.Description, page.Modified})
+			pages = append(pages, listed)
 		}
 	}
-	if cache.current == nil {
-		cache.current = &Listing{Version: 1, Pages: pages}
-	} else if !slices.Equal(pages, cache.current.Pages) {
-		cache.current = &Listing{Version: cache.current.Version + 1, Pages: pages}
+	if old := cache.current; old == nil || cache.store != version || !slices.Equal(pages, old.Pages) {
+		cache.made++
+		cache.current = &Listing{Version: cache.made, Pages: pages, guesses: sync.OnceValue(func() *guess.Index { return guessesFor(pages) })}
 	}
 	cache.store, cache.policy, cache.stale = version, pol, false
 	return cache.current
@@ -74,14 +84,39 @@ func (c *Crawler) List(prefix string) ([]Page, error) {
 	if err != nil {
 		return nil, err
 	}
-	pages := c.Listing().Pages
-	start, _ := slices.BinarySearchFunc(pages, address.path, func(page Page, path string) int { return strings.Compare(page.Path, path) })
-	pages = pages[start:]
-	end, _ := slices.BinarySearchFunc(pages, address.path, func(page Page, prefix string) int {
+	return c.Listing().Under(address.path), nil
+}
+
+// Under returns the pages whose path has an escaped prefix.
+func (l *Listing) Under(prefix string) []Page {
+	start, _ := slices.BinarySearchFunc(l.Pages, prefix, func(page Page, path string) int { return strings.Compare(page.Path, path) })
+	pages := l.Pages[start:]
+	end, _ := slices.BinarySearchFunc(pages, prefix, func(page Page, prefix string) int {
 		if strings.HasPrefix(page.Path, prefix) {
 			return -1
 		}
 		return 1
 	})
-	return pages[:end], nil
+	return pages[:end]
+}
+
+// Folder returns a decoded folder's path as the index spells it, or "" if no page lies in it.
+func (c *Crawler) Folder(plain string) string {
+	if folder := escapePath(plain, subDelimiters); len(c.Listing().Under(folder)) > 0 {
+		return folder
+	}
+	return ""
+}
+
+// Navigation returns a listed page's links, as the store does. Their headings
+// are left out until the page has been seen under this configuration.
+func (c *Crawler) Navigation(path string) []search.Link {
+	page, _ := c.cfg.Store.Page(path)
+	links := c.cfg.Store.Navigation(path)
+	for i := range links {
+		if page.Checked.Before(c.born) {
+			links[i].Group = ""
+		}
+	}
+	return links
 }

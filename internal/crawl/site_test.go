@@ -248,11 +248,11 @@ func (c running) wantPages(want ...string) {
 
 func (c running) find(query string) []Result {
 	c.t.Helper()
-	results, err := c.Search(c.t.Context(), query, 10, func(string) bool { return true })
+	found, err := c.Search(c.t.Context(), search.Query{Text: query}, 10)
 	if err != nil {
 		c.t.Error(err)
 	}
-	return results
+	return found.Results
 }
 
 // read returns the path that was read, or why none was.

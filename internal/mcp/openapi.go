@@ -85,11 +85,11 @@ func (s *Server) describeAPI(siteName string) []byte {
 			urlpath.Search: {operation{
 				ID: searchTool, Summary: "Search the site",
 				Description: "Finds pages by their full text, and gives each one's best section with a snippet, and the first few with a passage.",
-				Parameters:  []parameter{
+				Parameters: []parameter{
 					inQuery("q", querySchema, true), inQuery("limit", limitSchema, false),
 					inQuery("prefix", prefixSchema, false), inQuery("language", languageSchema, false),
 				},
-				Responses:   responses("The matching pages, if any.", schemaFor[searchAnswer]()),
+				Responses: responses("The matching pages, if any.", schemaFor[searchAnswer]()),
 			}},
 			urlpath.Pages: {operation{
 				ID: listTool, Summary: "List pages",

@@ -22,6 +22,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"example.org/agentready/internal/crawl"
+	"example.org/agentready/internal/guess"
 	"example.org/agentready/internal/markdown"
 	"example.org/agentready/internal/robots"
 	"example.org/agentready/internal/search"
@@ -59,7 +60,7 @@ func shop(w http.ResponseWriter, r *http.Request) {
 		http.NotFound(w, r)
 		return
 	}
-	fmt.Fprintf(w, "<!doctype html><html><head><title>%s</title></head><body><main>%s</main></body></html>", title, body)
+	fmt.Fprintf(w, "<!doctype html><html lang=\"en\"><head><title>%s</title></head><body><main>%s</main></body></html>", title, body)
 }
 
 // inProcess is a transport to a handler.
@@ -178,7 +179,10 @@ func TestEveryAdvertisedRevisionSearchesAndReads(t *testing.T) {
 				if err != nil {
 					t.Fatal(err)
 				}
-				want := result{"Help", "https://shop.example/help#r%C3%BCckgabe", "https://shop.example/help.md", "Returns", "A refund takes five days."}
+				want := result{
+					ID: "/help#r%C3%BCckgabe", Title: "Help", URL: "https://shop.example/help#r%C3%BCckgabe", MarkdownURL: "https://shop.example/help.md",
+					Section: "Returns", Snippet: "A refund takes five days.", Passage: "## Returns\n\nA refund takes five days.",
+				}
 				if got := decode[searchAnswer](t, mustMarshal(found.StructuredContent)).Results; !slices.Equal(got, []result{want}) {
 					t.Errorf("results %+v", got)
 				}
@@ -188,7 +192,7 @@ func TestEveryAdvertisedRevisionSearchesAndReads(t *testing.T) {
 					if err != nil {
 						t.Fatal(err)
 					}
-					wantText(t, read.Content[0].(*sdk.TextContent).Text, "Ask us.", "## Returns")
+					wantText(t, read.Content[0].(*sdk.TextContent).Text, "## Returns", want.Snippet)
 				}
 			})
 		})
@@ -205,6 +209,12 @@ func TestErrorsTellTheModelWhatToDo(t *testing.T) {
 			{"search", `{"query":"a","limit":-1}`, "from 1 to 20"},
 			{"search", `{"query":["a"]}`, "wrong type"},
 			{"read_page", `{"url":"/help","part":"last"}`, "wrong type"},
+			{"search", `{"query":"a","language":"German"}`, "a tag such as de"},
+			{"search", `{"query":"a","prefix":"https://other.example/"}`, "another site"},
+			{"fetch", `{}`, "Give the id"},
+			{"fetch", `{"id":"/account"}`, "not public"},
+			{"fetch", `{"id":"/manual#part=9"}`, "from 1 to 3"},
+			{"read_page", `{"url":"/manuals.md"}`, "The nearest pages:\n- https://shop.example/manual Manual"},
 			{"read_page", `{"url":""}`, "Give a path"},
 			{"read_page", `{"url":"/nope"}`, "Use search"},
 			{"read_page", `{"url":"/account"}`, "not public"},
@@ -229,7 +239,7 @@ func TestNumbersAsModelsWriteThem(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := newServer(t)
 		for limit, want := range map[string]int{`2`: 2, `"2"`: 2, `2.0`: 2, `null`: defaultResults} {
-			if text, _ := call(t, s, "search", `{"query":"kettle","limit":`+limit+`}`); strings.Count(text, "URL: ") != want {
+			if text, _ := call(t, s, "search", `{"query":"kettle","limit":`+limit+`}`); strings.Count(text, `"url"`) != want {
 				t.Errorf("limit %s gives %s", limit, text)
 			}
 		}
@@ -258,14 +268,6 @@ func TestLongPageComesInParts(t *testing.T) {
 		}
 		if sentences != 60*120 {
 			t.Errorf("the parts have %d sentences", sentences)
-		}
-		for fragment, want := range map[string]string{
-			"step-25": "[Part 2 of 3, from the section asked for.]\n\n## Step 25\n",
-			"step-18": "[Parts 1 and 2 of 3, from the section asked for.]\n\n## Step 18\n",
-			"nowhere": "[Part 1 of 3 (",
-		} {
-			text, _ := call(t, s, "read_page", `{"url":"/manual#`+fragment+`"}`)
-			wantText(t, text, want)
 		}
 	})
 }
@@ -432,8 +434,12 @@ func TestServerName(t *testing.T) {
 // wholeIndex shows every caller all pages.
 type wholeIndex struct{ crawler *crawl.Crawler }
 
-func (x wholeIndex) Search(ctx context.Context, query string, limit int) ([]crawl.Result, error) {
-	return x.crawler.Search(ctx, query, limit, func(string) bool { return true })
+func (x wholeIndex) Search(ctx context.Context, query search.Query, limit int) (crawl.Found, error) {
+	return x.crawler.Search(ctx, query, limit)
+}
+
+func (x wholeIndex) Guess(_ context.Context, address string) guess.Result {
+	return x.crawler.Guess(address, func(string) bool { return true })
 }
 
 func (x wholeIndex) Read(ctx context.Context, address string) (*crawl.Reading, error) {

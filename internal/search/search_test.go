@@ -47,11 +47,11 @@ func put(t testing.TB, s *Store, path, title, body string) {
 
 func find(t testing.TB, s *Store, query string) []Hit {
 	t.Helper()
-	hits, err := s.Search(query, func(string) bool { return true })
+	found, err := s.Find(Query{Text: query})
 	if err != nil {
 		t.Fatal(err)
 	}
-	return hits
+	return found.Hits
 }
 
 func paths(hits []Hit) []string {

@@ -85,7 +85,7 @@ func (r record) listing() Page {
 		return Page{}
 	}
 	return Page{
-		Path: r.Path, Title: r.Title, Description: r.Summary(), Language: r.Language, Modified: r.Modified.UTC(), Home: r.Home, SiteName: r.SiteName,
+		Path: r.Path, Title: r.Title, Description: r.Description, Lead: r.Summary(), Language: r.Language, Modified: r.Modified.UTC(), Home: r.Home, SiteName: r.SiteName,
 		Digest: r.LinksDigest,
 	}
 }

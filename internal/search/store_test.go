@@ -44,7 +44,7 @@ func TestPagesSurviveARestart(t *testing.T) {
 		t.Fatal(err)
 	}
 	mustClose(t, s)
-	if _, err := s.Search("x", nil); !errors.Is(err, errClosed) {
+	if _, err := s.Find(Query{Text: "x"}); !errors.Is(err, errClosed) {
 		t.Errorf("a closed store gives %v", err)
 	}
 
@@ -132,7 +132,7 @@ func TestDamagedIndexIsRebuiltAndOtherFilesStay(t *testing.T) {
 
 				s = open(t, dir)
 				lost := s.Lost()
-				if _, err := s.Search("kettle", func(string) bool { return true }); err != nil {
+				if _, err := s.Find(Query{Text: "kettle"}); err != nil {
 					<-lost
 				}
 				put(t, s, "/old", "Old", "kettle")

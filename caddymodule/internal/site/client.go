@@ -51,7 +51,7 @@ type pageCheck struct {
 	shown words.Set
 	// signal is the Content-Signal of the page that it was given.
 	signal string
-	at    time.Time
+	at     time.Time
 }
 
 func (req *Request) identity() identity {

@@ -105,7 +105,7 @@ func (s *Site) listPages(req *Request, kept *renderings, listing *crawl.Listing,
 	all := listing.Under(strings.TrimSuffix(folder, "/"))
 	changes, listed := s.front.Version(), req.listable(all)
 	version := struct {
-		folder string
+		folder       string
 		index, front uint64
 		pages        int
 		robots       uint32
@@ -116,7 +116,10 @@ func (s *Site) listPages(req *Request, kept *renderings, listing *crawl.Listing,
 	return kept.get(from, version, func() documents {
 		pages := make([]wellknown.Page, len(listed))
 		for i, page := range listed {
-			pages[i] = wellknown.Page{Path: page.Path, Title: page.Title, Description: page.Description, LastMod: page.Modified, NoTwin: !s.listsTwin(page.Path)}
+			pages[i] = wellknown.Page{
+				Path: page.Path, Title: page.Title, Description: page.Summary, Language: page.Language, Links: s.linksOf(page.Path),
+				LastMod: page.Modified, NoTwin: !s.listsTwin(page.Path),
+			}
 		}
 		return render(pages)
 	})

@@ -137,4 +137,6 @@ func (req *Request) send(w http.ResponseWriter, document *wellknown.Document) {
 }
 
 // wantsPage reports whether the answer can only be a page's own, in which the front has had its say.
-func (req *Request) wantsPage() bool { return !twin.Is(req.URL.Path) && !twin.IsBare(req.URL.Path) && findRow(req.URL.Path) == nil }
+func (req *Request) wantsPage() bool {
+	return !twin.Is(req.URL.Path) && !twin.IsBare(req.URL.Path) && findRow(req.URL.Path) == nil
+}
