@@ -35,7 +35,7 @@ type Result struct {
 // Found is the outcome of a search.
 type Found struct {
 	Results []Result
-	// Missing are the query's words that no kept page has. There are none while the index is incomplete.
+	// Missing are the query's words that no kept page has. There are none while the index lacks pages.
 	Missing []string
 }
 
@@ -48,7 +48,7 @@ func (c *Crawler) Search(ctx context.Context, query search.Query, limit int) (Fo
 	ctx, cancel := context.WithTimeout(ctx, confirmTimeout)
 	defer cancel()
 	c.renewRobots(ctx)
-	keep, incomplete := query.Keep, c.Incomplete()
+	keep, incomplete := query.Keep, c.Incomplete() || c.Status().Truncated
 	var found search.Found
 	for round := 0; ; round++ {
 		isOpen := c.openUnder(c.policy.get())
