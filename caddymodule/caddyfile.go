@@ -9,6 +9,7 @@ import (
 	"github.com/caddyserver/caddy/v2/caddyconfig/httpcaddyfile"
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 
+	"example.org/agentready/internal/markdown"
 	"example.org/agentready/negotiate"
 	"example.org/agentready/wellknown"
 )
@@ -30,11 +31,13 @@ func init() {
 //		url <origin>
 //		name <text>
 //		description <text>
+//		home <path>
 //		exclude <path>...
 //		front open
 //		markdown [off] {
 //			select <css>
 //			drop <css>...
+//			images all | none
 //			source <dir>
 //			max_size <size>
 //			cache_size <size>
@@ -55,6 +58,9 @@ func init() {
 //			max_pages <n>
 //			interval <duration>
 //			rate <requests a second>
+//			start <path>...
+//			query <name>...
+//			links all | off
 //			dir <dir>
 //		}
 //		mcp off | <url>
@@ -82,6 +88,11 @@ func (h *Handler) UnmarshalCaddyfile(d *caddyfile.Dispenser) error {
 		}},
 		{usage: "name <text>...", set: setText(&h.Name)},
 		{usage: "description <text>...", set: setText(&h.Description)},
+		{usage: "home <path>", set: func(args []string) error {
+			h.Home = args[0]
+			_, err := parseHome(h.Home)
+			return err
+		}},
 		{usage: "exclude <path>...", repeats: true, set: func(args []string) error {
 			h.Exclude = append(h.Exclude, args...)
 			return checkPatterns(args)
@@ -153,6 +164,10 @@ func markdownOptions(m *negotiate.Options) []option {
 			}
 			return nil
 		}},
+		{usage: "images <all|none>", set: func(args []string) (err error) {
+			m.Images, err = markdown.ParseImages(args[0])
+			return err
+		}},
 		{usage: "source <dir>", set: setText(&m.Source)},
 		{usage: "max_size <size>", set: checked(setSize(&m.MaxSize), m.Validate)},
 		{usage: "cache_size <size>", set: checked(setSize(&m.CacheSize), m.Validate)},
@@ -176,6 +191,15 @@ func (c *Crawl) options() []option {
 		{usage: "max_pages <n>", set: checked(setPositive(&c.MaxPages, strconv.Atoi, "whole number", "500"), c.check)},
 		{usage: "interval <duration>", set: checked(setDuration(&c.Interval), c.check)},
 		{usage: "rate <requests/second>", set: checked(setPositive(&c.Rate, parseFloat, "number", "2 or 0.5"), c.check)},
+		{usage: "start <path>...", repeats: true, set: func(args []string) error {
+			c.Start = append(c.Start, args...)
+			return c.check()
+		}},
+		{usage: "query <name>...", repeats: true, set: func(args []string) error {
+			c.Query = append(c.Query, args...)
+			return c.check()
+		}},
+		{usage: "links <all|off>", set: checked(setText(&c.Links), c.check)},
 		{usage: "dir <dir>", set: setText(&c.Dir)},
 	}
 }

@@ -2,16 +2,22 @@ package caddymodule
 
 import (
 	"errors"
+	"fmt"
 	"log/slog"
 	"sync"
 
 	"github.com/caddyserver/caddy/v2"
 
+	"example.org/agentready/internal/background"
 	"example.org/agentready/internal/search"
+	"example.org/agentready/negotiate"
 )
 
 // pool carries conversions, counts and open indexes from one configuration to the next.
 var pool = caddy.NewUsagePool()
+
+// turns is the one budget for background work, of all sites under all configurations.
+var turns = new(background.Queue)
 
 // leases are one configuration's uses of the pool.
 type leases struct {
@@ -64,10 +70,49 @@ func keep[T any](l *leases, name string, create func() T) T {
 	return value
 }
 
-// store opens a folder once, since a second open would wait for the first to close.
-func (l *leases) store(dir string, logger *slog.Logger) (*search.Store, error) {
-	return lease(l, dir, func() (pooled[*search.Store], error) {
-		store, err := search.Open(dir, logger)
-		return pooled[*search.Store]{store, store.Close}, err
+// cache leases a site's conversions, which count against the other sites' until they are purged.
+func (l *leases) cache(name string, size int64) *negotiate.Cache {
+	cache, _ := lease(l, fmt.Sprint(name, " ", size), func() (pooled[*negotiate.Cache], error) {
+		cache := negotiate.NewCache(size)
+		return pooled[*negotiate.Cache]{cache, func() error { cache.Purge(); return nil }}, nil
 	})
+	return cache
+}
+
+// store is leased before it is opened, since a site's turn may come after the last configuration has ended.
+func (l *leases) store(dir string) *lazyStore {
+	store, _ := lease(l, dir, func() (pooled[*lazyStore], error) {
+		store := &lazyStore{dir: dir}
+		return pooled[*lazyStore]{store, store.close}, nil
+	})
+	return store
+}
+
+// lazyStore opens a folder once, since a second open would wait for the first to close.
+type lazyStore struct {
+	dir   string
+	mu    sync.Mutex
+	store *search.Store // nil until a site has needed it
+}
+
+func (s *lazyStore) open(logger *slog.Logger) (*search.Store, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.store == nil {
+		store, err := search.Open(s.dir, logger)
+		if err != nil {
+			return nil, err
+		}
+		s.store = store
+	}
+	return s.store, nil
+}
+
+func (s *lazyStore) close() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.store == nil {
+		return nil
+	}
+	return s.store.Close()
 }

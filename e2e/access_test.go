@@ -100,7 +100,7 @@ func TestNoWordReachesAClientThatItsPageRefuses(t *testing.T) {
 						t.Fatalf("the page %+v does not keep its own rule for %s", p, sent)
 					}
 					if !refused && p.field != "" {
-						passage.has(`"passage":"The orchard grows ` + p.word)
+						passage.has(`"passage":"# Page ` + p.path + `\n\nThe orchard grows ` + p.word)
 					}
 					for i, got := range answers {
 						if refused {

@@ -37,7 +37,6 @@ const (
 	reasonNotAsked    = "not_asked"
 	reasonUnsafeCache = "unsafe_cache"
 
-	reasonNoTransform   = "no_transform"
 	reasonTooLarge      = "too_large"
 	reasonTooSlow       = "too_slow"
 	reasonTooComplex    = "too_complex"
@@ -72,7 +71,6 @@ const (
 )
 
 var (
-	errNoTransform = errors.New("the response is marked no-transform")
 	errUndecodable = errors.New("the body cannot be decoded")
 )
 
@@ -84,13 +82,11 @@ func (req *Request) fallBack(cause error) {
 
 func fallbackReason(cause error) string {
 	switch {
-	case errors.Is(cause, errNoTransform):
-		return reasonNoTransform
-	case errors.Is(cause, capture.ErrTooLarge), errors.Is(cause, contentcoding.ErrTooLarge):
+	case errors.Is(cause, capture.ErrTooLarge), errors.Is(cause, contentcoding.ErrTooLarge), errors.Is(cause, convertqueue.ErrTooLarge):
 		return reasonTooLarge
 	case errors.Is(cause, capture.ErrTooSlow):
 		return reasonTooSlow
-	case errors.Is(cause, capture.ErrBusy), errors.Is(cause, convertqueue.ErrBusy):
+	case errors.Is(cause, capture.ErrBusy), errors.Is(cause, convertqueue.ErrBusy), errors.Is(cause, errSlowReaders):
 		return reasonBusy
 	case errors.Is(cause, markdown.ErrTooComplex):
 		return reasonTooComplex

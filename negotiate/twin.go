@@ -95,6 +95,7 @@ func (h *Handler) askForFile(w http.ResponseWriter, req *Request) (*capture.Resp
 		HeadOnly: head,
 		Header:   w.Header().Clone(),
 		Limit:    h.options.MaxSize,
+		Site:     h.site(),
 		Decide: func(status int, header http.Header) capture.Action {
 			req.passStatus(status)
 			switch {
@@ -156,9 +157,6 @@ func (f *fetch) tryPage(w http.ResponseWriter) (status int, answered bool, err e
 			switch kind := f.classify(status, header); {
 			case kind == answerPage:
 				return capture.Hold
-			case kind == answerUntouchable:
-				unconverted = errNoTransform
-				return capture.Discard
 			case kind != answerOther, status < http.StatusMultipleChoices, httpfield.IsMissing(status),
 				httpfield.IsRedirect(status) && (f.ownOutranks(status) || !f.redirectTwin(status, header)):
 				return capture.Discard

@@ -34,6 +34,8 @@ type Page struct {
 	LastMod time.Time
 	// NoTwin says that the page has no .md URL, though the site's others have.
 	NoTwin bool
+	// Mirror says that the page's original is on another site, so that the sitemap leaves it out.
+	Mirror bool
 }
 
 // Link is a page's link to its own site.
@@ -58,7 +60,7 @@ func (s Site) listable(pages []Page) []Page {
 // Sitemap returns /sitemap.xml and, for a large site, the parts under
 // /_agent/sitemap/ of which it is then the index, by path.
 func (s Site) Sitemap(pages []Page) map[string]*Document {
-	if pages = s.listable(pages); len(pages) <= sitemapPartSize {
+	if pages = slices.DeleteFunc(s.listable(pages), func(p Page) bool { return p.Mirror }); len(pages) <= sitemapPartSize {
 		return map[string]*Document{urlpath.Sitemap: s.sitemapFile("urlset", "url", pages)}
 	}
 	documents := map[string]*Document{}
@@ -134,8 +136,8 @@ func (s Site) llmsFiles(site llms.Site, pages []Page) map[string]*Document {
 	listed := make([]llms.Page, len(pages))
 	for i, page := range pages {
 		target := page.Path
-		if path, _, _ := strings.Cut(page.Path, "?"); s.Twins && !page.NoTwin && twin.Of(path) != "" {
-			target = twin.Of(path) + page.Path[len(path):]
+		if address := twin.OfAddress(page.Path); s.Twins && !page.NoTwin && address != "" {
+			target = address
 		}
 		listed[i] = llms.Page{Path: page.Path, URL: s.url(target), Title: page.Title, Description: page.Description, Language: page.Language}
 		if page.Links != nil {

@@ -19,9 +19,12 @@ type Page struct {
 	Description, Summary string
 	// Language is a tag such as de or pt-BR, or empty.
 	Language string
-	checked  bool
 	// Modified is zero unless the origin gave a believable date.
 	Modified time.Time
+	// Mirror says that the page names one on another site as its original.
+	Mirror bool
+
+	checked bool
 }
 
 // Listing is the index's pages at one moment. It must not be modified.
@@ -62,7 +65,7 @@ func (c *Crawler) Listing() *Listing {
 	var pages []Page
 	for _, page := range c.cfg.Store.Pages() {
 		if page.Listed() && c.closed(pol, page.Path) == "" {
-			listed := Page{Path: page.Path, Title: page.Title, Language: page.Language, Modified: page.Modified}
+			listed := Page{Path: page.Path, Title: page.Title, Language: page.Language, Modified: page.Modified, Mirror: page.Mirror}
 			if listed.checked = !page.Checked.Before(c.born); listed.checked {
 				listed.Description, listed.Summary = page.Description, page.Summary()
 			}

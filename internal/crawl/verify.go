@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"example.org/agentready/internal/background"
 	"example.org/agentready/internal/search"
 )
 
@@ -31,7 +32,7 @@ func (c *Crawler) verify(ctx context.Context, pace *pacer, since time.Time) (cha
 			next, scouts = scouts[0], scouts[1:]
 		} else {
 			next, rest = rest[0], rest[1:]
-			sleep(ctx, verifyGap)
+			background.Rest(ctx, verifyGap)
 		}
 		stored, ok := c.cfg.Store.Page(next)
 		if !ok || !stored.Checked.Before(since) {
@@ -85,7 +86,7 @@ func planChecks(pages []search.Page, since time.Time) (scouts, rest []string) {
 	return scouts, rest
 }
 
-func folderOf(page string) string { return path.Dir(strings.TrimSuffix(page, "/")) }
+func folderOf(page string) string { return path.Dir(strings.TrimSuffix(plainPath(page), "/")) }
 
 // recheck examines a page outside a pass, and brings its record up to date if
 // it has one. It never adds to the index: only a pass can weigh a page against
@@ -93,7 +94,7 @@ func folderOf(page string) string { return path.Dir(strings.TrimSuffix(page, "/"
 // pass ask again.
 func (c *Crawler) recheck(ctx context.Context, request requester, pol *policy, v pageRequest) (*finding, error) {
 	stored, isStored := c.cfg.Store.Page(v.path)
-	v.home = stored.Home || v.path == "/"
+	v.home = stored.Home || v.path == c.cfg.Home
 	found, err := c.examine(ctx, request, pol, v)
 	if err != nil {
 		if ctx.Err() == nil {
@@ -101,7 +102,12 @@ func (c *Crawler) recheck(ctx context.Context, request requester, pol *policy, v
 		}
 		return nil, err
 	}
+	if len(found.content.Links) > 0 {
+		c.noteLinks(found, isStored)
+	}
 	switch page := found.page; {
+	case !isStored && page.Diverted && c.ledBack(page): // a link that only a read has followed
+		err = c.save(found)
 	case !isStored:
 	case v.home && found.reason() == NotFound: // a pass tells this from an outage
 		c.clients.withdraw(v.path)
@@ -111,7 +117,7 @@ func (c *Crawler) recheck(ctx context.Context, request requester, pol *policy, v
 		}
 		if !found.page.Listed() { // perhaps only for the length of a deploy
 			found.page.Basis = ""
-			signal(c.delisted)
+			c.wakeWithin(secondLook)
 		}
 		err = c.save(found)
 	case !contends(page):
@@ -120,8 +126,12 @@ func (c *Crawler) recheck(ctx context.Context, request requester, pol *policy, v
 		found.skip(Reason(stored.Skip))
 		err = c.save(found)
 	default:
-		stored.Basis, stored.Checked = "", page.Checked
+		stored.Basis, stored.Checked, stored.Diverted = "", page.Checked, false
+		found.leadsOn = found.leadsOn || !contends(stored)
 		err = c.cfg.Store.Touch(stored)
+	}
+	if found.leadsOn {
+		c.lookAgain(lookAtLinks, time.Time{})
 	}
 	return found, err
 }

@@ -20,6 +20,8 @@ import (
 	"golang.org/x/sync/singleflight"
 	"golang.org/x/time/rate"
 
+	"example.org/agentready/internal/background"
+	"example.org/agentready/internal/memory"
 	"example.org/agentready/internal/pagekind"
 )
 
@@ -55,10 +57,14 @@ type Config struct {
 	Lists func(path string) bool
 	// MaxSize is the largest page, in bytes.
 	MaxSize int64
+	// Site is whose share of memory the front's answers take.
+	Site memory.Site
 	// Interval and Rate are the crawl's.
 	Interval time.Duration
 	Rate     float64
 
+	// Turns is the site's share of the background work, for the rounds. It may be nil.
+	Turns *background.Site
 	// Go runs a task in the background, until the configuration ends.
 	Go     func(task func(context.Context))
 	Logger *slog.Logger

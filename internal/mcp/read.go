@@ -85,7 +85,7 @@ func (s *Server) fetch(ctx context.Context, call fetchCall) (fetchAnswer, error)
 func (s *Server) findPage(ctx context.Context, address string, said *remarks) (*crawl.Reading, error) {
 	reading, err := s.cfg.Index.Read(ctx, address)
 	refusal, refused := errors.AsType[*crawl.Refusal](err)
-	if !refused || !slices.Contains([]crawl.Reason{crawl.NotFound, crawl.SoftNotFound, crawl.NotInSitemap}, refusal.Reason) {
+	if !refused || !slices.Contains([]crawl.Reason{crawl.NotFound, crawl.SoftNotFound, crawl.NotLinked}, refusal.Reason) {
 		return reading, err
 	}
 	guess := s.cfg.Index.Guess(ctx, address)

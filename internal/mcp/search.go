@@ -92,7 +92,7 @@ func escapeFragment(fragment string) string {
 }
 
 func (s *Server) twinURL(ctx context.Context, path string) string {
-	if of := twin.Of(path); of != "" && s.cfg.Index.HasTwin(ctx, path) {
+	if of := twin.OfAddress(path); of != "" && s.cfg.Index.HasTwin(ctx, path) {
 		return s.url(of)
 	}
 	return ""

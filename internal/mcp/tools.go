@@ -64,7 +64,7 @@ func defineTools(origin *url.URL) tools {
 			"Read one public page of "+origin.Host+" as Markdown, fetched live. With a #fragment, as in search results, it gives "+
 				"that section or definition alone. A long page opens with its outline, and comes in parts that say how to get the next.",
 			map[string]*jsonschema.Schema{
-				"url": {Type: "string", Description: "A path such as /pricing, or a URL on this site, without a query string."},
+				"url": {Type: "string", Description: "A path such as /pricing, or a URL on this site that a result or a page gave."},
 				"part": {Type: "integer", Description: "Which part of a long page to read, from 1. " +
 					"Leave out to start at the top, or at the URL's #fragment."},
 			}, "url"),

@@ -6,6 +6,7 @@ package search
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -66,6 +67,14 @@ type Page struct {
 	Source   string `json:"source,omitempty"`
 	Diverted bool   `json:"diverted,omitempty"`
 	WasPage  bool   `json:"was_page,omitempty"`
+	// Stamp sums up the answer's validators and length.
+	Stamp uint32 `json:"stamp,omitempty"`
+	// Mirror marks a copy of another site's page, File a Markdown file, and Hub a page that links to others below it.
+	Mirror bool `json:"mirror,omitempty"`
+	File   bool `json:"file,omitempty"`
+	Hub    bool `json:"hub,omitempty"`
+	// Files is the folder of the Markdown files that the page's script shows.
+	Files string `json:"files,omitempty"`
 }
 
 // Listed reports whether the page is in listings and results.
@@ -85,8 +94,8 @@ func (r record) listing() Page {
 		return Page{}
 	}
 	return Page{
-		Path: r.Path, Title: r.Title, Description: r.Description, Lead: r.Summary(), Language: r.Language, Modified: r.Modified.UTC(), Home: r.Home, SiteName: r.SiteName,
-		Digest: r.LinksDigest,
+		Path: r.Path, Title: r.Title, Description: r.Description, Lead: r.Summary(), Language: r.Language, Modified: r.Modified.UTC(),
+		Home: r.Home, SiteName: r.SiteName, Mirror: r.Mirror, Digest: r.LinksDigest,
 	}
 }
 
@@ -97,19 +106,32 @@ type Store struct {
 	repairs    sync.WaitGroup
 	memoryText int
 
+	// open is held to use bleve, and exclusively to open or close it. It comes
+	// before mu, so that a look at the records never waits for that.
+	open    sync.RWMutex
+	asleep  bool
+	stamp   string      // the folder's, when the index fell asleep
+	sleeper *time.Timer // guarded by awake
+
+	// Changing engine or folder takes both locks.
 	mu      sync.RWMutex
 	engine  *engine // nil once closed
 	folder  *folder // nil in memory
 	rebuilt bool
-	lost    chan struct{}
+	life    context.Context
+	lose    context.CancelFunc
 	flusher *time.Timer // nil unless a flush is due
 }
 
 // Open opens the index under dir, in a folder of its own. It starts afresh if
 // the index is damaged or of another format, and in memory if dir is empty,
-// cannot be written, or stays locked by another process for two seconds.
+// cannot be written, is nearly full, or stays locked by another process for two seconds.
 func Open(dir string, log *slog.Logger) (*Store, error) {
-	s := &Store{log: log, lost: make(chan struct{}), memoryText: maxMemoryText}
+	s := &Store{log: log, memoryText: maxMemoryText}
+	s.life, s.lose = context.WithCancel(context.Background())
+	s.open.Lock()
+	defer s.open.Unlock()
+	defer s.noteUse()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if dir == "" {
@@ -153,6 +175,9 @@ func (s *Store) openInMemory(cause error) (err error) {
 		s.log.Warn("keeping the index in memory, so each start crawls again; set crawl's dir to a writable folder of its own", "error", cause)
 	}
 	if s.folder != nil {
+		if s.folder.lock != nil { // or the files are another process's
+			_ = s.folder.clear() // what cannot be removed stays
+		}
 		_ = s.folder.close() // nothing was written through the lock
 		s.folder = nil
 	}
@@ -160,45 +185,57 @@ func (s *Store) openInMemory(cause error) (err error) {
 	return err
 }
 
-// fail replaces a broken engine with an empty one: on disk the first time, then in memory.
+// fail has a broken engine replaced.
 func (s *Store) fail(broken *engine, cause error) {
 	broken.failOnce.Do(func() {
 		close(broken.failed)
 		s.repairs.Go(func() {
-			s.mu.Lock()
-			defer s.mu.Unlock()
-			if s.engine != broken {
-				return
-			}
-			s.log.Error("the index failed; building it again", "error", errors.Join(cause, broken.close()))
-			err := guard(func() error {
-				if s.folder == nil || s.rebuilt {
-					return s.openInMemory(cause)
-				}
-				s.rebuilt = true
-				return s.openEmpty()
-			})
-			if err != nil {
-				s.log.Error("cannot open an index", "error", err)
-				s.engine = nil
-			}
-			s.version.Add(1)
-			close(s.lost)
-			s.lost = make(chan struct{})
+			s.open.Lock()
+			defer s.open.Unlock()
+			s.replace(broken, cause)
 		})
 	})
+}
+
+// replace starts an empty engine: on disk the first time, if there is room, and then in memory. It needs s.open.
+func (s *Store) replace(broken *engine, cause error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.engine != broken {
+		return
+	}
+	s.log.Error("the index failed; building it again", "error", errors.Join(cause, broken.close()))
+	err := guard(func() error {
+		if s.folder == nil || s.rebuilt || errors.Is(cause, errNoRoom) {
+			return s.openInMemory(cause)
+		}
+		s.rebuilt = true
+		return s.openEmpty()
+	})
+	if err != nil {
+		s.log.Error("cannot open an index", "error", err)
+		s.engine = nil
+	}
+	s.asleep = false
+	s.noteUse()
+	s.version.Add(1)
+	s.lose()
+	s.life, s.lose = context.WithCancel(context.Background())
 }
 
 // Close saves the index and releases its folder.
 func (s *Store) Close() error {
 	defer s.repairs.Wait()
+	s.open.Lock()
+	defer s.open.Unlock()
+	s.noteClosed()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	e := s.engine
 	if e == nil {
 		return nil
 	}
-	s.engine = nil
+	s.engine, s.asleep = nil, false
 	if s.flusher != nil {
 		s.flusher.Stop()
 	}
@@ -216,11 +253,11 @@ func (s *Store) Close() error {
 // Version changes whenever a listed page comes, goes, or changes in what lists show of it.
 func (s *Store) Version() uint64 { return s.version.Load() }
 
-// Lost returns a channel that is closed when the store next fails and starts empty.
-func (s *Store) Lost() <-chan struct{} {
+// Life returns a context that ends when the store next fails and starts empty.
+func (s *Store) Life() context.Context {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	return s.lost
+	return s.life
 }
 
 // OnDisk reports whether the index will survive a restart.
@@ -337,6 +374,9 @@ func (s *Store) Put(page Page, content Content) error {
 	blob, ends := encodeBlob(content)
 	r.Blob, r.Ends = blobName(page.Path, blob), ends
 
+	if s.renew(page, &r.Blob) {
+		return nil
+	}
 	return s.write(page.Path, func(e *engine, old record) error {
 		if supersedes(old.Page, page) {
 			return nil
@@ -358,6 +398,9 @@ func (s *Store) Put(page Page, content Content) error {
 // Touch stores a page whose content is still what Put was given. It does
 // nothing if that has been replaced or removed since.
 func (s *Store) Touch(page Page) error {
+	if s.renew(page, nil) {
+		return nil
+	}
 	return s.write(page.Path, func(e *engine, r record) error {
 		if r.Path == "" || r.Digest != page.Digest || r.Skip != page.Skip || supersedes(r.Page, page) {
 			return nil
@@ -382,6 +425,11 @@ func (s *Store) Remove(path string) error {
 
 // write changes one page, which it passes to change as it is now, or as zero.
 func (s *Store) write(path string, change func(e *engine, old record) error) error {
+	done, err := s.use()
+	if err != nil {
+		return err
+	}
+	defer done()
 	s.mu.Lock()
 	e := s.engine
 	if e == nil {
@@ -395,7 +443,7 @@ func (s *Store) write(path string, change func(e *engine, old record) error) err
 		return record{}
 	}
 	old, previousBatch, full := current(), e.saved, e.pendingBytes >= batchBytes
-	err := guard(func() error {
+	err = guard(func() error {
 		if full {
 			if err := e.flush(); err != nil {
 				return err
@@ -435,6 +483,11 @@ func (s *Store) flush() {
 
 // Find searches. It sees every change made before it began.
 func (s *Store) Find(query Query) (Found, error) {
+	done, unopened := s.use()
+	if unopened != nil {
+		return Found{}, unopened
+	}
+	defer done()
 	for s.mu.RLock(); s.engine != nil && s.engine.dirty(); s.mu.RLock() {
 		s.mu.RUnlock()
 		s.flush()

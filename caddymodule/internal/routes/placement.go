@@ -31,6 +31,8 @@ type Placement struct {
 	Scoped bool
 	// Compressed is set if an encode handler stands before it.
 	Compressed bool
+	// Encoder is that handler, if it gets all our answers and none between the two may read them.
+	Encoder *Encoder
 	// Shadowed is set if another instance takes all its requests first.
 	Shadowed bool
 	// paths are the path matchers of the routes around it.
@@ -41,13 +43,19 @@ type Placement struct {
 	Edited bool
 	// madePublicAt are the places of those that let shared caches store a response, after it has said otherwise.
 	madePublicAt []Placement
+	// upstreams are the transports of the proxies for its first host.
+	upstreams []*http.Transport
 }
 
 // Find returns the place of every instance in a server's routes. Those in error routes
 // are left out: by then the request has been answered or refused.
 func Find(server *caddyhttp.Server, isOurs func(caddyhttp.MiddlewareHandler) bool) map[caddyhttp.MiddlewareHandler]Placement {
-	w := routeWalker{server: server, isOurs: isOurs, found: map[caddyhttp.MiddlewareHandler]Placement{}}
+	w := routeWalker{server: server, isOurs: isOurs, found: map[caddyhttp.MiddlewareHandler]Placement{}, upstreams: map[string][]*http.Transport{}}
 	w.walk(server.Routes, Placement{Hosts: []string{AnyHost}})
+	for handler, at := range w.found {
+		at.upstreams = w.upstreams[at.Hosts[0]]
+		w.found[handler] = at
+	}
 	return w.found
 }
 
@@ -56,6 +64,8 @@ type routeWalker struct {
 	found    map[caddyhttp.MiddlewareHandler]Placement
 	isOurs   func(caddyhttp.MiddlewareHandler) bool
 	invoking []string
+	// upstreams are the proxies' transports, by host pattern.
+	upstreams map[string][]*http.Transport
 }
 
 // walk returns what holds for the routes that follow these.
@@ -66,7 +76,10 @@ func (w *routeWalker) walk(routes caddyhttp.RouteList, outer Placement) Placemen
 			inner = w.enter(handler, inner)
 		}
 		if len(route.MatcherSets) == 0 && route.Group == "" {
-			outer.Compressed, outer.Shadowed = inner.Compressed, inner.Shadowed
+			outer.Compressed, outer.Encoder, outer.Shadowed = inner.Compressed, inner.Encoder, inner.Shadowed
+		}
+		if !route.Terminal && outer.Encoder != inner.Encoder {
+			outer.Encoder = nil
 		}
 		if !route.Terminal { // the request may come out of the route again, edited
 			outer.Edited, outer.madePublicAt = inner.Edited, inner.madePublicAt
@@ -78,15 +91,24 @@ func (w *routeWalker) walk(routes caddyhttp.RouteList, outer Placement) Placemen
 // leaveRequests are further handlers that change neither the header nor the host of a request that they pass on.
 var leaveRequests = []string{"authentication", "error", "file_server", "log_append", "map", "request_body", "rewrite", "static_response", "templates", "vars"}
 
+// leaveBodies are handlers that read no response's body from the handlers after them.
+var leaveBodies = []string{
+	"authentication", "error", "file_server", "headers", "invoke", "log_append", "map", "push", "request_body",
+	"reverse_proxy", "rewrite", "static_response", "subroute", "tracing", "vars",
+}
+
 func (w *routeWalker) enter(handler caddyhttp.MiddlewareHandler, at Placement) Placement {
 	if w.isOurs(handler) {
 		w.record(handler, at)
 		at.Shadowed = true
 		return at
 	}
+	if module, ok := handler.(caddy.Module); !ok || !slices.Contains(leaveBodies, module.CaddyModule().ID.Name()) {
+		at.Encoder = nil
+	}
 	switch handler := handler.(type) {
 	case *encode.Encode:
-		at.Compressed = true
+		at.Compressed, at.Encoder = true, &Encoder{handler}
 	case *headers.Handler:
 		at = at.after(handler)
 	case *caddyhttp.Subroute:
@@ -99,6 +121,11 @@ func (w *routeWalker) enter(handler caddyhttp.MiddlewareHandler, at Placement) P
 		}
 	case *reverseproxy.Handler:
 		at.Edited = at.Edited || len(handler.HandleResponse) > 0 // forward_auth
+		if transport, ok := handler.Transport.(*reverseproxy.HTTPTransport); ok && transport.Transport != nil {
+			for _, host := range at.Hosts {
+				w.upstreams[host] = append(w.upstreams[host], transport.Transport)
+			}
+		}
 	case caddy.Module:
 		at.Edited = at.Edited || !slices.Contains(leaveRequests, handler.CaddyModule().ID.Name())
 	default:
@@ -117,6 +144,9 @@ func (w *routeWalker) record(handler caddyhttp.MiddlewareHandler, at Placement) 
 		at.Edited = at.Edited || before.Edited
 		at.madePublicAt = slices.Concat(before.madePublicAt, at.madePublicAt)
 		at.paths = nil
+		if at.Encoder != before.Encoder {
+			at.Encoder = nil
+		}
 	}
 	w.found[handler] = at
 }
@@ -158,7 +188,9 @@ var cachingField = regexp.MustCompile(`(?i)^(.*cache-control|surrogate-control|e
 
 // after returns the placement behind a header or request_header directive.
 func (p Placement) after(h *headers.Handler) Placement {
-	p.Edited = p.Edited || h.Request != nil
+	if h.Request != nil { // Accept-Encoding may no longer be the client's
+		p.Edited, p.Encoder = true, nil
+	}
 	if ops := h.Response; ops != nil && ops.HeaderOps != nil && (ops.Deferred || ops.Require != nil) && makesPublic(ops) {
 		p.madePublicAt = append(slices.Clip(p.madePublicAt), Placement{paths: p.paths, patterns: p.patterns})
 	}
@@ -188,6 +220,13 @@ func (p Placement) MadePublic(path string) bool {
 		return !slices.ContainsFunc(at.paths, func(matcher caddyhttp.MatchPath) bool { return !MatchesPath(matcher, path) }) &&
 			!slices.ContainsFunc(at.patterns, func(pattern *regexp.Regexp) bool { return !pattern.MatchString(path) })
 	})
+}
+
+// CloseIdleConnections has the site's proxies close the connections that no request is using.
+func (p Placement) CloseIdleConnections() {
+	for _, transport := range p.upstreams {
+		transport.CloseIdleConnections()
+	}
 }
 
 // Folder returns one whose paths reach the handler, as far as its path matchers tell.

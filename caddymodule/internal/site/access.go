@@ -79,7 +79,7 @@ func (s *Site) admitToConfigured(req *Request) error {
 	if home, _ := req.origin().home.get(ctx); home.public() { // through an outage the last answer stands
 		return nil
 	}
-	home, err := visitHome(ctx, req.asClient(describesCall), req.origin().url)
+	home, err := visitHome(ctx, req.asClient(describesCall), req.origin().homeURL())
 	if err == nil && !home.public() {
 		return denial(reasonPrivateSite)
 	}
@@ -98,7 +98,7 @@ func (s *Site) admitToHome(req *Request, anonymous homePage) error {
 		}
 		ctx, cancel := context.WithTimeout(req.HTTP.Context(), patience)
 		defer cancel()
-		home, err := visitHome(ctx, req.asClient(isCallField), s.own.url)
+		home, err := visitHome(ctx, req.asClient(isCallField), s.own.homeURL())
 		switch {
 		case err == nil:
 			known.refused = home.access == accessRefused || home.password && !anonymous.password || home.missing && !anonymous.missing
@@ -184,6 +184,9 @@ func (req *Request) mayRank(untried *bool) func(path string) bool {
 
 // Guess implements negotiate.Site.
 func (req *Request) Guess() negotiate.Guess {
+	if front.IsOwn(req.HTTP.Header) { // we ask for a page, and would take a redirect for a login
+		return negotiate.Guess{Settled: true}
+	}
 	s, crawler := req.site, req.site.index.crawler()
 	if crawler == nil || !s.published.peek().indexed {
 		return negotiate.Guess{}
@@ -218,6 +221,8 @@ func (req *Request) mayQuote(ctx context.Context, result *crawl.Result) bool {
 	key := pageCheckKey{req.identity(), result.Path, result.Source}
 	known, ok := req.site.pageChecks.Get(key)
 	if !ok || time.Since(known.at) > pageCheckLife {
+		ctx, release := context.WithCancel(ctx)
+		defer release()
 		var err error
 		if known, err = req.checkPage(ctx, result); err != nil {
 			return false
@@ -258,7 +263,7 @@ func (req *Request) mayRead(ctx context.Context, reading *crawl.Reading) (*crawl
 	switch {
 	case err != nil:
 		return nil, err
-	case !page.isPage() || page.url.Path != reading.Address.Path:
+	case !page.isPage() || page.url.Path != reading.Address.Path || page.url.RawQuery != reading.Address.RawQuery:
 		return nil, &crawl.Refusal{Reason: crawl.Refused}
 	}
 	req.signal.include(req.signalOf(page))

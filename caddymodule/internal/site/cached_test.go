@@ -8,11 +8,13 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"example.org/agentready/internal/background"
 )
 
 func TestCached(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		owner := newTasks(slog.New(slog.DiscardHandler))
+		owner := newTasks(slog.New(slog.DiscardHandler), new(background.Queue).Join(func() {}))
 		defer owner.stop()
 		var asked atomic.Int64
 		var down atomic.Bool
@@ -48,5 +50,21 @@ func TestCached(t *testing.T) {
 		down.Store(false)
 		time.Sleep(failureLife)
 		want("after the outage", 4, 4, false)
+	})
+}
+
+func TestGetAfterForgetIsFresh(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		owner := newTasks(slog.New(slog.DiscardHandler), new(background.Queue).Join(func() {}))
+		defer owner.stop()
+		var origin atomic.Int64
+		c := newCached(owner, func(context.Context) (int64, error) { v := origin.Load(); time.Sleep(time.Second); return v, nil })
+		c.peek()
+		synctest.Wait()
+		origin.Store(1)
+		c.forget()
+		if got, _ := c.get(t.Context()); got != 1 {
+			t.Errorf("got %d, from before forget", got)
+		}
 	})
 }

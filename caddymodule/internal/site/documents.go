@@ -118,7 +118,7 @@ func (s *Site) listPages(req *Request, kept *renderings, listing *crawl.Listing,
 		for i, page := range listed {
 			pages[i] = wellknown.Page{
 				Path: page.Path, Title: page.Title, Description: page.Summary, Language: page.Language, Links: s.linksOf(page.Path),
-				LastMod: page.Modified, NoTwin: !s.listsTwin(page.Path),
+				LastMod: page.Modified, Mirror: page.Mirror, NoTwin: !s.listsTwin(page.Path),
 			}
 		}
 		return render(pages)

@@ -18,8 +18,9 @@ import (
 func (s *Site) newFront() *front.Front {
 	config := s.config.Front
 	config.Address, config.MaxSize, config.Go, config.Logger = s.config.Address, s.config.Markdown.MaxSize, s.tasks.run, s.config.Logger
-	config.IsPage, config.Pages = s.isPage, s.pagesToTry
+	config.IsPage, config.Pages, config.Site = s.isPage, s.pagesToTry, s.memory()
 	config.Lists = func(path string) bool { return path == s.homePath() || s.listedPage(path).Path != "" }
+	config.Turns = s.tasks.turns
 	config.Reaches = func(ctx context.Context, path string) bool {
 		status, err := s.config.Diverted(ctx, http.MethodGet, path)
 		return status == 0 && err == nil
@@ -38,12 +39,12 @@ func (s *Site) serveEcho(w http.ResponseWriter, req *Request) error {
 	return nil
 }
 
-// homePath returns the escaped path of the page that / leads to.
+// homePath returns the escaped path of the page that the home path leads to.
 func (s *Site) homePath() string {
 	if now := s.published.state.Load().value; now.path != "" && now.access == accessOpen {
-		return now.path
+		return strings.TrimSuffix(now.path+"?"+now.query, "?")
 	}
-	return "/"
+	return s.config.Home
 }
 
 // pagesToTry has the home page first, since all that is advertised waits for it.

@@ -52,6 +52,16 @@ func TestFoldersHaveTheirOwnLLMsText(t *testing.T) {
 	})
 }
 
+func TestDeclaredLanguageNarrowsASearch(t *testing.T) {
+	t.Parallel()
+	pages := manual()
+	pages["/café/menu"] = serveHTML(`<!doctype html><html lang="fi"><title>Menu</title><main><h1>Menu</h1><p>Teetä, kahvia, spokes.</p></main>`)
+	s := startSite(t, newOrigin(pages), options{})
+	s.awaitCrawl()
+	s.get("/_agent/search?q=spokes&language=fi").has("/menu").lacks("/wheels")
+	s.get("/_agent/search?q=spokes&language=en").has("/wheels").lacks("/menu")
+}
+
 func TestMadeUpFolderCausesNoRequestOfOurs(t *testing.T) {
 	t.Parallel()
 	pages, asked := manual(), make(chan string, 10)
