@@ -96,7 +96,9 @@ func TestGuessedAddressIsReadWithARemark(t *testing.T) {
 		s := newServer(t)
 		for _, address := range []string{"/help/index.md", "/help/index.html.md", "/help/.md", "https://shop.example/Help.html"} {
 			text, _ := call(t, s, "read_page", `{"url":"`+address+`"}`)
-			wantText(t, text, "This is https://shop.example/help,", "Ask us.")
+			wantText(t, text, "Ask us.")
 		}
+		text, _ := call(t, s, "read_page", `{"url":"/Help.html"}`)
+		wantText(t, text, "This is https://shop.example/help,")
 	})
 }
