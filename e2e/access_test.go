@@ -11,6 +11,8 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+
+	"golang.org/x/time/rate"
 )
 
 // A rule refuses a page to the requests that have a field, or with none, to all without the member's password.
@@ -76,31 +78,38 @@ func TestNoWordReachesAClientThatItsPageRefuses(t *testing.T) {
 			s, public := startGuardedSite(t, pages, fronted, seed%2 == 0)
 			s.awaitCrawl(t)
 
+			pace := rate.NewLimiter(9, 80) // just under the tools' limit
+			call := func(sent, tool, arguments string, values ...any) *reply {
+				_ = pace.Wait(t.Context())
+				return public.callTool(tool, fmt.Sprintf(arguments, values...), sent)
+			}
 			admitted := 0
-			for _, who := range append([]rule{{"Accept-Language", "en"}, {"Authorization", strings.TrimPrefix(asMember, "Authorization: ")}}, accessRules[1:]...) {
+			for turn, who := range append([]rule{{"Accept-Language", "en"}, {"Authorization", strings.TrimPrefix(asMember, "Authorization: ")}}, accessRules[1:]...) {
 				sent := who.field + ": " + who.value
-				lists := []*reply{public.get("/llms.txt", sent), public.get("/_agent/pages", sent), public.get("/_agent/search?q=orchard&limit=20", sent),
-					public.get("/f/llms.txt", sent)}
+				lists := []*reply{
+					public.get("/llms.txt", sent), public.get("/f/llms.txt", sent), public.get("/_agent/pages", sent), public.get("/_agent/search?q=orchard&limit=20", sent),
+				}
 				for _, p := range pages {
-					// Each page is among the first few under its own prefix, and so has a passage.
-					passage := public.callTool("search", fmt.Sprintf(`{"query":"orchard","prefix":%q}`, p.path), sent)
-					guessed := strings.ToUpper(strings.TrimSuffix(p.path, "/")) + "/.md"
-					named := []*reply{public.get(path.Join(path.Dir(p.path), "llms.txt"), sent), public.get(guessed, sent), public.get(p.path+"x", sent, asMarkdown)}
-					for _, got := range named {
-						if got.lacks(p.word); p.field == "" {
-							got.lacks(p.path+")", p.path+".md", p.path+"index.md").fieldLacks("Location", p.path)
-						}
-					}
 					twin := p.path + map[bool]string{true: "index"}[strings.HasSuffix(p.path, "/")] + ".md"
 					answers := append(slices.Clip(lists), public.get(p.path, sent, asMarkdown), public.get(twin, sent), public.get(twin, sent, asMarkdown),
-						public.callTool("read_page", fmt.Sprintf(`{"url":%q}`, p.path), sent), public.callTool("fetch", fmt.Sprintf(`{"id":%q}`, p.path), sent),
-						public.callTool("fetch", fmt.Sprintf(`{"id":%q}`, guessed), sent), passage)
+						call(sent, "read_page", `{"url":%q}`, p.path))
 					refused := p.refuses(http.Header{who.field: {who.value}})
 					if strings.Contains(public.get(p.path, sent, asBrowser).body, p.word) == refused {
 						t.Fatalf("the page %+v does not keep its own rule for %s", p, sent)
 					}
-					if !refused && p.field != "" {
-						passage.has(`"passage":"# Page ` + p.path + `\n\nThe orchard grows ` + p.word)
+					guessed := strings.ToUpper(strings.TrimSuffix(p.path, "/")) + "/.md"
+					if turn == 0 || p.rule == who {
+						// Under its own prefix the page is among the first few, and so has a passage.
+						found := call(sent, "search", `{"query":"orchard","prefix":%q}`, p.path)
+						if !refused {
+							found.has(`"passage":"# Page ` + p.path + `\n\nThe orchard grows ` + p.word)
+						}
+						answers = append(answers, found, call(sent, "fetch", `{"id":%q}`, p.path), call(sent, "fetch", `{"id":%q}`, guessed))
+					}
+					for _, got := range []*reply{public.get(path.Join(path.Dir(p.path), "llms.txt"), sent), public.get(guessed, sent), public.get(p.path+"x", sent, asMarkdown)} {
+						if got.lacks(p.word); p.field == "" { // a page for members is not even named
+							got.lacks(p.path+")", twin).fieldLacks("Location", twin)
+						}
 					}
 					for i, got := range answers {
 						if refused {
