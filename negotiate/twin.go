@@ -52,6 +52,7 @@ func (h *Handler) serveTwin(w http.ResponseWriter, req *Request) error {
 		_ = own.Forward() // a client that has gone is no error of the handler's
 		return nil
 	case forShow && own.Status == 0:
+		h.varyOnDestination(own.Header())
 		return req.passError(own, ownErr)
 	case status == 0, httpfield.IsMissing(status):
 		own.CommitHeader()
