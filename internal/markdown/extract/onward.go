@@ -219,6 +219,9 @@ func (e *extractor) gatherCrumbs(n *dom.Node) {
 func (e *extractor) gatherSections() {
 	const mostMenus = 6
 	for _, menu := range e.menus[:min(len(e.menus), mostMenus)] {
+		if isUsersMenu(menu) {
+			continue
+		}
 		links := e.linksIn(menu, nil, 3*maxSections, func(n *dom.Node) bool {
 			return n.Tag != atom.Ul || n.Above(4, func(up *dom.Node) bool { return up.Tag == atom.Li && menu.Contains(up) }) == nil
 		})
@@ -227,6 +230,18 @@ func (e *extractor) gatherSections() {
 			e.onward.Sections = links
 		}
 	}
+}
+
+var signOut = regexp.MustCompile(`(?i)(log|sign)[-_]?(out|off)\b`)
+
+// isUsersMenu reports whether a menu is for whoever is signed in, as an editor's toolbar is.
+func isUsersMenu(menu *dom.Node) bool {
+	for n := range menu.Descendants() {
+		if n.Tag == atom.A && signOut.MatchString(n.Attr("href")) {
+			return true
+		}
+	}
+	return false
 }
 
 // settleOnward leaves out what the content has already.
