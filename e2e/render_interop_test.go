@@ -192,6 +192,12 @@ func TestRenderNamesARefusedHost(t *testing.T) {
 	s.get("/", asMarkdown).has("at dawn")
 }
 
+func TestAMissingRouteIsNotGuessedFromTheShell(t *testing.T) {
+	t.Parallel()
+	s := startSite(t, startApp(t, "vue-app"), proxied("crawl off\nrender"))
+	s.get("/nothing.md", asMarkdown).want(http.StatusNotFound, "text/markdown")
+}
+
 // BenchmarkWarmRendered's baseline is the warm Markdown of a page that the same origin sends whole.
 func BenchmarkWarmRendered(b *testing.B) {
 	const text = "High water is at dawn."

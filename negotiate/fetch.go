@@ -35,6 +35,8 @@ type fetch struct {
 	held *variant
 	// unrendered is the reason why a shell's note goes out in place of its rendering, or "".
 	unrendered string
+	// answersAll says that the origin gave its shell for a missing page, as it would for any other spelling.
+	answersAll bool
 }
 
 func (h *Handler) newFetch(w http.ResponseWriter, req *Request, page url.URL) *fetch {

@@ -76,6 +76,8 @@ type Crawler struct {
 	doubts    doubts
 	listing   listingCache
 
+	openPaths atomic.Pointer[openPaths]
+
 	ready     chan struct{}
 	markReady func()
 

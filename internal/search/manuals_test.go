@@ -43,7 +43,7 @@ func (m manual) eachPage(t testing.TB, visit func(Page, Content)) {
 	err := fs.WalkDir(os.DirFS(m.dir), ".", func(name string, file fs.DirEntry, err error) error {
 		if err == nil && strings.HasSuffix(name, ".html") && file.Type().IsRegular() {
 			doc := m.convert(t, "/"+name)
-			visit(Page{Path: "/" + name, Title: doc.Title, Description: doc.Description}, NewContent(doc))
+			visit(Page{Path: "/" + name, Title: doc.Title, Description: doc.Description, Language: doc.Language}, NewContent(doc))
 		}
 		return err
 	})
