@@ -1,10 +1,10 @@
 package negotiate
 
 import (
+	"fmt"
 	"net/http"
 	"net/url"
 	"regexp"
-	"strconv"
 	"strings"
 
 	"example.org/agentready/internal/capture"
@@ -37,20 +37,20 @@ func (f *fetch) answerMissing(w http.ResponseWriter, status int, asked way) {
 	f.req.Decision.Status = status
 	f.describe(w.Header(), asked)
 	origin := f.url.Scheme + "://" + f.url.Host
-	note := "# " + strconv.Itoa(status) + " " + http.StatusText(status) + "\n\nThere is no page at this address."
+	note := fmt.Appendf(nil, "# %d %s\n\nThere is no page at this address.", status, http.StatusText(status))
 	if len(guess.Near) > 0 {
 		httpfield.MakePrivate(w.Header()) // not every client may see them listed
-		note += " These are the nearest:\n\n"
+		note = append(note, " These are the nearest:\n\n"...)
 		for _, page := range guess.Near {
-			note += "- [" + markup.ReplaceAllString(page.Title, `\$0`) + "](" + origin + twin.Escape(f.addressOf(page.Path, asked), "()") + ")\n"
+			note = fmt.Appendf(note, "- [%s](%s%s)\n", markup.ReplaceAllString(page.Title, `\$0`), origin, twin.Escape(f.addressOf(page.Path, asked), "()"))
 		}
-		note += "\nOr start from:"
+		note = append(note, "\nOr start from:"...)
 	}
-	note += "\n\n"
+	note = append(note, "\n\n"...)
 	if index := f.indexURL(); index != "" {
-		note += "- [All pages of this site](" + index + ")\n"
+		note = fmt.Appendf(note, "- [All pages of this site](%s)\n", index)
 	}
-	f.writeBody(w, status, []byte(note+"- [Home page]("+origin+"/)\n"))
+	f.writeBody(w, status, fmt.Appendf(note, "- [Home page](%s/)\n", origin))
 }
 
 var markup = regexp.MustCompile("[][\\\\<>&*_`]")
