@@ -21,6 +21,8 @@ const (
 	// there are under MaxWithSlow at work. The cap spares a slow origin that many share.
 	slowAfter   = 2 * time.Second
 	MaxWithSlow = 2 * Slots
+	// Past that cap, only sites work that have shown themselves quick, and have not been slow for slowMemory.
+	slowMemory = 5 * time.Minute
 	// MaxWithHurried is how many may be at work when clients wait on them.
 	MaxWithHurried = 32
 
@@ -58,6 +60,7 @@ type Site struct {
 	place          time.Time
 	turnEnds       time.Time // zero until the turn has begun
 	workingSince   time.Time
+	quickFrom      time.Time // zero until it has worked
 	wasHurried     bool
 }
 
@@ -134,9 +137,24 @@ func (s *Site) turnIsOver() bool { return !s.turnEnds.IsZero() && time.Now().Aft
 func (s *Site) goOn() bool {
 	s.queue.mu.Lock()
 	defer s.queue.mu.Unlock()
-	s.workingSince = time.Now()
+	s.noteProgress()
 	return !s.turnIsOver()
 }
+
+func (s *Site) noteProgress() {
+	if s.line != &s.queue.working {
+		return
+	}
+	now := time.Now()
+	if now.Sub(s.workingSince) >= slowAfter {
+		s.quickFrom = now.Add(slowMemory)
+	} else if s.quickFrom.IsZero() {
+		s.quickFrom = now
+	}
+	s.workingSince = now
+}
+
+func (s *Site) isQuick() bool { return !s.quickFrom.IsZero() && !time.Now().Before(s.quickFrom) }
 
 func (s *Site) enter(ctx context.Context, newJobs int) {
 	q := s.queue
@@ -167,6 +185,7 @@ func (s *Site) leave(endedJobs int) {
 	q.mu.Lock()
 	s.jobs -= endedJobs
 	if s.unrested--; s.unrested == 0 {
+		s.noteProgress()
 		s.moveTo(nil)
 		q.admit()
 	}
@@ -220,14 +239,23 @@ func (q *Queue) admit() {
 				unhurried++
 			}
 		}
-		// One slot is kept from the hurried, or busy sites could stop the others for good.
-		if unhurried > 0 && (brisk >= Slots || len(q.working) >= MaxWithSlow) {
+		next := -1
+		switch {
+		case unhurried == 0: // one slot is kept from the hurried, or busy sites could stop the others for good
+			next = 0
+		case brisk >= Slots:
+		case len(q.working) < MaxWithSlow:
+			next = 0
+		case len(q.working) < MaxWithHurried:
+			next = slices.IndexFunc(q.ordinary, (*Site).isQuick)
+		}
+		if next < 0 {
 			if brisk > 0 {
 				q.admitAfter(nextSlow)
 			}
 			return
 		}
-		q.start(q.ordinary[0], now)
+		q.start(q.ordinary[next], now)
 	}
 }
 

@@ -126,6 +126,18 @@ func TestHangingSitesHoldUpNoOthers(t *testing.T) {
 	})
 }
 
+func TestQuickSiteWorksWhileManyHang(t *testing.T) {
+	inProcess(t, func(p *process) {
+		p.crawl(100, 5, quick, time.Minute)
+		for i := range 100 {
+			p.crawl(i, 1, forever, 0)
+		}
+		if begun, most := p.after(5 * time.Minute); len(begun) != MaxWithSlow+5 || most != MaxWithSlow+1 {
+			t.Errorf("requests of %v, %d at once", begun, most)
+		}
+	})
+}
+
 func TestClientsGoFirstAndVisitorsNext(t *testing.T) {
 	inProcess(t, func(p *process) {
 		var sites []*Site
