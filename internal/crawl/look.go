@@ -143,6 +143,10 @@ func (l *looks) watch(path string) *watch {
 func (c *Crawler) lookSoon(path string, seen time.Time) {
 	const maxDoublings = 10
 	w := c.looks.watch(path)
+	// A page that has gone that long without a look does not differ in every answer.
+	if _, waiting := c.looks.due[path]; !waiting && time.Since(w.looked) > maxLookGap {
+		w.fruitless = 0
+	}
 	if w.looked.After(seen) {
 		seen = w.looked
 	}

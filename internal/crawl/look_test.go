@@ -1,11 +1,14 @@
 package crawl
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"testing"
 	"time"
+
+	"example.org/agentready/internal/background"
 )
 
 // browse has a person fetch a page, and tells the crawler as the site does.
@@ -92,6 +95,24 @@ func TestBusyPagesCostFewLooks(t *testing.T) {
 	})
 }
 
+// A member's view of a page differs from the crawl's, as before each edit of a wiki.
+func TestFruitlessLooksAreForgiven(t *testing.T) {
+	withSite(t, func(t *testing.T, s *site) {
+		s.fill(1)
+		c := s.crawl()
+		for i := range 12 {
+			elapse(90 * time.Minute)
+			c.NoticePage(c.pageURL("/p/0"), nil, int64(i))
+		}
+		elapse(time.Second)
+		s.set("/p/0", page("Page 0", "Now a jug."))
+		s.browse(c, "/p/0")
+		if elapse(time.Minute); len(c.find("jug")) != 1 {
+			t.Error("the edit is not found")
+		}
+	})
+}
+
 func TestRefreshPage(t *testing.T) {
 	withSite(t, func(t *testing.T, s *site) {
 		s.fill(2)
@@ -110,6 +131,22 @@ func TestRefreshPage(t *testing.T) {
 		}
 		if asked := s.taken(); len(c.find("jug")) != 1 || len(only(asked, "/secret"))+len(only(asked, "/logout")) > 0 {
 			t.Errorf("asked for %v", asked)
+		}
+	})
+}
+
+func TestRefreshPageWaitsForNoOtherSite(t *testing.T) {
+	withSite(t, func(t *testing.T, s *site) {
+		var queue background.Queue
+		s.fill(1)
+		c := s.crawl(func(cfg *Config) { cfg.Turns = queue.Join(func() {}) })
+		for range 100 {
+			go queue.Join(func() {}).Work(t.Context(), func(context.Context) { background.Rest(t.Context(), time.Second) })
+		}
+		elapse(time.Millisecond)
+		s.fill(2)
+		if got, err := c.RefreshPage(t.Context(), "/p/1"); !got.Indexed {
+			t.Errorf("got %+v, %v", got, err)
 		}
 	})
 }

@@ -40,6 +40,7 @@ func (c *Crawler) RefreshPage(ctx context.Context, address string) (Trail, error
 	}
 	if found == nil || found.leadsOn || !trail.Indexed {
 		asked := time.Now()
+		c.cfg.Turns.Hurry()
 		c.wake()
 		c.policy.await(wait, func(pol *policy) bool { return !pol.walked.Before(asked) })
 	}
