@@ -52,7 +52,7 @@ func indexFix(status site.Status) string {
 	case status.Crawl == nil || status.Crawl.Pages > 0:
 		return ""
 	case status.Access == "private":
-		return empty + "the home page refuses an anonymous visitor or sends it to a login."
+		return empty + "the home page refuses an anonymous visitor or sends it to a login. If a part of the site is public, say where it starts, as with 'home /docs/'."
 	case status.Access == "moved":
 		return empty + "the home page redirects to another site."
 	case status.Crawl.Error != "":

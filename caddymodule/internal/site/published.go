@@ -120,7 +120,8 @@ func (s *Site) logChange(before, now published) {
 	}
 	switch log := s.config.Logger; {
 	case now.access == accessRefused:
-		log.Info("the home page refuses anonymous visitors, so there is no crawl, MCP server or generated manifest; " +
+		log.Info("the home page refuses anonymous visitors or sends them to a login, so there is no crawl, MCP server or generated manifest; " +
+			"if a part of the site is public, say where it starts, as with 'home /docs/' in the agent_ready block; " +
 			"if the site is public and admits only a CDN, admit " + product.VisitorIP + " too")
 	case now.access == accessMoved:
 		log.Info("the home page redirects to another host, so there is no crawl, MCP server or generated manifest")
