@@ -36,6 +36,11 @@ func (p *pass) follow(from lead, stored []string) {
 		if _, visited := p.visited[l.target]; visited || l.kind == linkUnfollowed || l.kind == linkActing || seen && (before != NotInSitemap || l.kind != linkSequel) {
 			continue
 		}
+		// The query of a duplicate changed nothing, so more of it gives only more copies. Another page may yet link them.
+		if p.visited[from.path].duplicate && l.kind != linkSequel && refines(from.path, l.target) {
+			c.trails.update(l.target, func(found *trail) { found.reason = HasQuery })
+			continue
+		}
 		reason := p.turnsDown(l)
 		// Links that are turned down get half the room, or a shop's filters would crowd out the rest.
 		if room := linksPerVisit * c.maxVisits(); len(p.seen) >= room || reason != "" && len(p.seen) >= room/2 {
@@ -43,6 +48,9 @@ func (p *pass) follow(from lead, stored []string) {
 			continue
 		}
 		path := strings.Clone(l.target) // or it would hold all the page's links
+		if reason == "" && p.isReordered(path) {
+			reason = Duplicate
+		}
 		if seen {
 			p.left.remove(before, path)
 		}
@@ -143,15 +151,38 @@ func (c *Crawler) neverPage(path string) (reason Reason) {
 
 // namesPage reports whether all of a path's query, if it has one, is known to say which page is meant.
 func (p *pass) namesPage(path string) bool {
-	parameters, seen := parametersOf(path), map[string]bool{}
+	parameters, seen, groups := parametersOf(path), map[string]bool{}, 0
 	for _, parameter := range parameters {
-		role := p.crawler.roleOf(parameter)
-		if seen[parameter.Name] || role != pagekind.Names && role != pagekind.Pages && !p.learnt[parameter.Name] {
+		switch role := p.crawler.roleOf(parameter); {
+		case seen[parameter.Name]:
+			return false
+		case role == pagekind.Groups:
+			groups++
+		case role != pagekind.Names && role != pagekind.Pages && !p.learnt[parameter.Name]:
 			return false
 		}
 		seen[parameter.Name] = true
 	}
-	return len(parameters) <= maxParameters
+	return len(parameters) <= maxParameters && groups <= 1
+}
+
+// refines reports whether a link keeps a page's query and adds to it.
+func refines(page, target string) bool {
+	return strings.Contains(page, "?") && plainPath(page) == plainPath(target) && len(parametersOf(target)) > len(parametersOf(page)) &&
+		!slices.ContainsFunc(parametersOf(page), func(p pagekind.Parameter) bool { return !slices.Contains(parametersOf(target), p) })
+}
+
+// isReordered reports whether a path with the same parameters in another order came first.
+func (p *pass) isReordered(path string) bool {
+	plain, query, _ := strings.Cut(path, "?")
+	if !strings.Contains(query, "&") {
+		return false
+	}
+	sorted := plain + "?" + strings.Join(slices.Sorted(strings.SplitSeq(query, "&")), "&")
+	if p.spellings[sorted] == "" {
+		p.spellings[sorted] = path
+	}
+	return p.spellings[sorted] != path
 }
 
 // learn takes the site's word that a path is a page's, and looks again at the links that waited for that.

@@ -46,6 +46,12 @@ func TestWhatIsFollowed(t *testing.T) {
 			"/":                    home("/?route=product&id=1", "/?add-to-cart=1", "/?route=account/logout", "/close?id=4", "/?cat=1&orderby=price", "/?cat=1&cat=2", "/?remove=2", "/?year=2020", "/?frob=1"),
 			"/?route=product&id=1": a,
 		}, want: "/ /?route=product&id=1", unasked: "cart logout close cat= remove year frob"},
+		{name: "filters made of naming parameters", routes: routes{
+			"/": home("/?category=1", "/?page=2", "/?view=grid", "/?lang=en"), "/?lang=en": home("/?category=1", "/?page=2", "/?view=grid", "/?lang=en&page=2"),
+			"/?category=1": page("A", "Apples. "+links("/?category=1&page=2", "/?category=1&tag=red")), "/?category=1&page=2": c,
+			"/?page=2": page("B", "Bananas. "+links("/?page=2&category=1")),
+		}, want: "/ /?category=1 /?category=1&page=2 /?page=2", unasked: "grid tag= en&page 2&category"},
+		{name: "Fossil's wiki", routes: routes{"/": home("/wiki?name=Delete+key", "/wiki?name=logout"), "/wiki?name=Delete+key": a}, want: "/ /wiki?name=Delete+key", unasked: "logout"},
 		{name: "sessions", routes: routes{"/": redirectTo("/?PHPSESSID=1"), "/?PHPSESSID=1": home("/t?t=1&sid=0123456789abcdef0123456789abcdef"), "/t?t=1": a},
 			want: "/ /t?t=1", unasked: "sid="},
 		{name: "taught by rel=next", routes: routes{
@@ -181,4 +187,21 @@ func TestTrails(t *testing.T) {
 			t.Errorf("examples %q; pages %+v", got, c.Listing().Pages)
 		}
 	})
+}
+
+func TestWhichCanonicalLinksMakeAMirror(t *testing.T) {
+	for original, want := range map[string]bool{
+		"https://origin.org/a": true, "https://origin.org/3/a": true, "https://docs.example.com/a": true,
+		"http://example.com/a": false, "https://WWW.example.com/a": false, "https://origin.org/": false,
+		"http://app/a": false, "http://app:3000/b": false, "http://10.0.0.2/a": false, "http://web.internal/a": false, "http://origin.org:8080/a": false,
+	} {
+		withSite(t, func(t *testing.T, s *site) {
+			home := `<link rel=canonical href="` + original + `/../">`
+			s.set("/", serve(200, document("Home", home, links("a"))))
+			s.set("/a", canonical("A", original))
+			if pages := s.crawl().Listing().Pages; len(pages) != 2 || pages[0].Mirror || pages[1].Mirror != want {
+				t.Errorf("with %s, pages %+v", original, pages)
+			}
+		})
+	}
 }

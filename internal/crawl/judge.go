@@ -195,15 +195,15 @@ func (c *Crawler) followMarkup(pol *policy, m markup, f *finding) {
 
 func (c *Crawler) judgeCanonical(pol *policy, canonical *url.URL, f *finding) {
 	target, own := c.ownPath(pol, canonical)
-	switch path, _ := cleanAddress(canonical); {
+	path, _ := cleanAddress(canonical)
+	f.page.Mirror = path != "/" && c.isOtherSite(canonical)
+	switch {
 	case path == f.page.Path: // itself, under whatever name
 	case path == "/", path == c.cfg.Home: // a template's mistake; a true copy of the home page is found as a duplicate
 	case own && c.excluded(target):
 		f.skip(Excluded)
 	case own:
 		f.page.Target = target
-	default:
-		f.page.Mirror = !c.isOwn(canonical)
 	}
 }
 

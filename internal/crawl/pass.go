@@ -41,6 +41,8 @@ type pass struct {
 	// unnamed the links that wait for one.
 	learnt  map[string]bool
 	unnamed []link
+	// spellings has the first path for each sorted query.
+	spellings map[string]string
 	// misses are kept by shape; see spareMisses.
 	misses map[string]int
 	// onTrial are linked paths that the sitemap lacks, and that are indexed only if they lead into a part.
@@ -55,7 +57,7 @@ type pass struct {
 }
 
 type outcome struct {
-	listed bool
+	listed, duplicate bool
 	// redirect is where the path leads instead, or empty.
 	redirect string
 }
@@ -64,8 +66,8 @@ func newPass(c *Crawler, r *round) *pass {
 	p := &pass{
 		crawler: c, round: r, pace: pacer{crawler: c}, started: time.Now(),
 		seen: make(map[string]Reason), learnt: make(map[string]bool), misses: make(map[string]int), onTrial: make(map[string]bool),
-		ordinaryPlaces: make(map[string]bool),
-		visited:        make(map[string]outcome), digests: make(map[string]bool), left: newLeftOut(),
+		ordinaryPlaces: make(map[string]bool), spellings: make(map[string]string),
+		visited: make(map[string]outcome), digests: make(map[string]bool), left: newLeftOut(),
 	}
 	p.frontier = frontier{shapes: make(map[string]int), limit: c.maxVisits()}
 	return p
@@ -261,7 +263,7 @@ func (p *pass) verdict(page search.Page) Reason {
 }
 
 func (p *pass) count(page search.Page) {
-	result := outcome{listed: page.Listed()}
+	result := outcome{listed: page.Listed(), duplicate: Reason(page.Skip) == Duplicate}
 	if page.Listed() {
 		if p.listed++; p.listed == namingPages {
 			p.crawler.identify()

@@ -109,6 +109,15 @@ func (c *Crawler) isOwn(u *url.URL) bool {
 		(port == "" || port == "80" || port == "443" || port == c.cfg.Origin.Port())
 }
 
+// internalHost matches what an origin behind a proxy calls itself: an IP address, a port, or a name for a private network.
+var internalHost = regexp.MustCompile(`^[^.]*$|^[\d.]+$|:|\.(localhost|local|localdomain|internal|lan|svc|arpa)$`)
+
+// isOtherSite reports whether u has a public host that is not this site's, with or without "www".
+func (c *Crawler) isOtherSite(u *url.URL) bool {
+	bare := func(host string) string { return strings.TrimPrefix(strings.ToLower(host), "www.") }
+	return !c.isOwn(u) && bare(u.Host) != bare(c.cfg.Origin.Hostname()) && !internalHost.MatchString(strings.ToLower(u.Host))
+}
+
 func isWeb(u *url.URL) bool { return u.Scheme == "http" || u.Scheme == "https" }
 
 // An address is what a client asked for.

@@ -15,6 +15,8 @@ const (
 	Unknown Role = iota
 	// Names says which page is meant.
 	Names
+	// Groups names the list of one category, tag or author. Two together are a filter.
+	Groups
 	// Pages says which part of a list is meant.
 	Pages
 	// Varies shows a page in another way: sorted, filtered, by date or as it was.
@@ -27,18 +29,22 @@ const (
 
 // The parameters of the common wikis, blogs, forums and shops, in lower case.
 var (
-	namingParameters = setOf(`id title p page_id pageid pagename post_type cat tag author slug n doc article article_id post post_id
+	namingParameters = setOf(`id title p page_id pageid pagename post_type name slug n doc article article_id post post_id
 		t f topic board tid fid thread forum showtopic showforum topic_id thread_id forum_id
-		product product_id products_id item item_id category category_id catid cat_id cpath path route main_page manufacturer_id information_id
-		controller id_product id_category id_cms option view itemid lang language locale hl`)
-	pagingParameters  = setOf("page paged pg pagenum pageno page_no product-page cpage start offset limitstart pagefrom")
-	varyingParameters = setOf(`sort sortby sort_by sortorder order orderby order_by dir direction limit per_page perpage pagesize page_size
+		product product_id products_id item item_id cpath path route main_page information_id
+		controller id_product id_cms option view itemid lang language locale hl`)
+	groupingParameters = setOf("cat tag author category category_id catid cat_id id_category manufacturer_id")
+	pagingParameters   = setOf("page paged pg pagenum pageno page_no product-page cpage start offset limitstart pagefrom")
+	varyingParameters  = setOf(`sort sortby sort_by sortorder order orderby order_by dir direction limit per_page perpage pagesize page_size
 		q s search query keyword keywords facet price min_price max_price color colour size state labels currency
 		date day week month year m calendar ical tribe-bar-date eventdate
 		oldid diff rev revision version printable print preview format feed replytocom redirect returnto return redirect_to redirect_url`)
 	actingParameters = setOf(`action act do cmd command op task add-to-cart add_to_cart add-to-wishlist add_to_wishlist
 		token nonce _wpnonce sectok csrf csrf_token _csrf form_key sesskey`)
 	trackingParameters = setOf("fbclid gclid msclkid mc_cid mc_eid _ga phpsessid jsessionid sessionid session_id oscsid zenid")
+
+	// layouts are the values of "view" that name no page.
+	layouts = setOf("grid list table compact gallery print printable mobile desktop raw source unread next previous day week month")
 
 	sessionID = regexp.MustCompile(`^[0-9a-f]{26,}$`)
 )
@@ -64,8 +70,11 @@ func (p Parameter) Role() Role {
 		return Tracks
 	case pagingParameters[name] && (name != "page" || isNumber(p.Value)):
 		return Pages
-	case name == "title" && strings.HasPrefix(p.Value, "Special:"): // MediaWiki's tools
+	case name == "title" && strings.HasPrefix(p.Value, "Special:"), // MediaWiki's tools
+		name == "view" && layouts[strings.ToLower(p.Value)]:
 		return Varies
+	case groupingParameters[name]:
+		return Groups
 	case namingParameters[name], name == "page":
 		return Names
 	case varyingParameters[name], strings.HasPrefix(name, "filter"), strings.HasSuffix(name, "]"):
@@ -87,7 +96,7 @@ func IsActionAt(u *url.URL, trusted ...string) bool {
 		case role == Pages, role == Varies, role == Tracks:
 		case isID(p.Value):
 			ids += "/" + p.Value
-		case p.Name == "title" || p.Name == "id": // a wiki's, which may be about anything
+		case p.Name == "title" || p.Name == "id" || p.Name == "name": // a wiki's, which may be about anything
 			words += "/wiki/" + p.Value
 		default:
 			words += "/" + p.Value
