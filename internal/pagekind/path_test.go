@@ -53,7 +53,7 @@ func TestQueries(t *testing.T) {
 		return func(address string) bool { u, _ := url.Parse(address); return judge(u) }
 	}
 	acts := at(func(u *url.URL) bool { return IsActionAt(u) })
-	wantAll(t, acts, true, "/logout?x=1 /?ACTION=edit /?id=a&do=login /?a=1;do=x /?add-to-cart=3 /?delete=4 /?logout /?page=logout /?route=checkout/cart/add /close?id=4 /?view=delete&id=4 /?x=1&_wpnonce=a")
+	wantAll(t, acts, true, "/logout?x=1 /?ACTION=edit /?id=a&do=login /?a=1;do=x /?add-to-cart=3 /?delete=4 /?logout /?page=logout /?route=checkout/cart/add /close?id=4 /stop?name=web /run.php?id=backup /?view=delete&id=4 /?x=1&_wpnonce=a")
 	wantAll(t, acts, false, "/ /?p=4 /doku.php?id=start /doku.php?id=start&page=2 /index.php?title=Delete_key /?s=delete /list?start=20 /?order=asc /viewtopic.php?f=2&t=4")
 	wantAll(t, at(IsPaged), true, "/page/2/ /shop?page=2 /?paged=3&cat=1")
 	wantAll(t, at(IsPaged), false, "/page/about /?page=about /?p=2")

@@ -97,6 +97,9 @@ func IsActionAt(u *url.URL, trusted ...string) bool {
 		case isID(p.Value):
 			ids += "/" + p.Value
 		case p.Name == "title" || p.Name == "id" || p.Name == "name": // a wiki's, which may be about anything
+			if IsAction(u.Path + "/1") { // or a record's, as in /stop?name=web
+				return true
+			}
 			words += "/wiki/" + p.Value
 		default:
 			words += "/" + p.Value
