@@ -272,7 +272,21 @@ func (c *Crawler) lookAtPage(ctx context.Context, request requester, pol *policy
 		return false
 	}
 	found, err := c.recheck(ctx, request, pol, pageRequest{path: path, known: stored})
-	return err == nil && (found.page.Digest != stored.Digest || contends(found.page) != contends(stored))
+	if err != nil {
+		c.retryLook(path)
+		return false
+	}
+	return found.page.Digest != stored.Digest || contends(found.page) != contends(stored)
+}
+
+// retryLook follows a look that failed, as in a deploy. After a few, it takes another visit.
+func (c *Crawler) retryLook(path string) {
+	c.looks.mu.Lock()
+	defer c.looks.mu.Unlock()
+	w := c.looks.watch(path)
+	if clear(w.stamps[:]); w.fruitless <= freeLooks {
+		c.lookSoon(path, time.Now())
+	}
 }
 
 // noteLinks lets a page's links be read, and calls for a pass if the crawl may want one of them.

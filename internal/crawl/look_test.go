@@ -113,6 +113,30 @@ func TestFruitlessLooksAreForgiven(t *testing.T) {
 	})
 }
 
+func TestLookThatFailsIsMadeAgain(t *testing.T) {
+	for name, outage := range map[string]time.Duration{"by itself": 20 * time.Second, "at the next visit": 3 * time.Hour} {
+		t.Run(name, func(t *testing.T) {
+			withSite(t, func(t *testing.T, s *site) {
+				s.fill(1)
+				c := s.crawl()
+				s.set("/p/0", page("Page 0", "Now a jug."))
+				s.browse(c, "/p/0")
+				s.set("!", serve(http.StatusBadGateway, ""))
+				s.taken()
+				if elapse(outage); len(only(s.taken(), "/p/0")) > freeLooks+2 {
+					t.Error("the looks went on without traffic")
+				}
+				if s.set("!", nil); outage > time.Minute {
+					s.browse(c, "/p/0")
+				}
+				if elapse(time.Minute); len(c.find("jug")) != 1 {
+					t.Error("the edit is not found")
+				}
+			})
+		})
+	}
+}
+
 func TestRefreshPage(t *testing.T) {
 	withSite(t, func(t *testing.T, s *site) {
 		s.fill(2)
