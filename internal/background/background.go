@@ -17,9 +17,9 @@ import (
 const (
 	// Slots is how many sites work at once.
 	Slots = 4
-	// A site that has worked for slowAfter without a rest frees its slot, while
-	// there are under MaxWithSlow at work. The cap spares a slow origin that many share.
-	slowAfter   = 2 * time.Second
+	// A site that has worked for slowAfter without a rest frees its slot.
+	slowAfter = 2 * time.Second
+	// MaxWithSlow is how many may be at work with those. It spares a slow origin that many share.
 	MaxWithSlow = 2 * Slots
 	// Past that cap, only sites work that have shown themselves quick, and have not been slow for slowMemory.
 	slowMemory = 5 * time.Minute
