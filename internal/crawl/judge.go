@@ -139,6 +139,7 @@ func (c *Crawler) judgeContent(ctx context.Context, pol *policy, v pageRequest, 
 	}
 	if f.page.Listed() || v.home {
 		f.page.Title, f.page.Description = oneLine(doc.Title, maxTitle), oneLine(doc.Description, maxDescription)
+		f.page.Language = strings.Clone(doc.Language)
 	}
 	if v.home {
 		f.page.SiteName = oneLine(doc.SiteName, maxTitle)
