@@ -88,6 +88,22 @@ getComputedStyle = () => ({display: "block"});
 	}
 }
 
+func TestComponentsAreReadThroughTheirSlots(t *testing.T) {
+	result, err := render(t, own(t, ""), "/", `<!doctype html>
+<div><template shadowrootmode=open><nav style="display:none"><slot></slot></nav></template>
+<a href=/slotted>One</a><span><template shadowrootmode=open><a href=/inside>Two</a></template></span></div>
+<div><template shadowrootmode=open><h1><slot></slot></h1></template>Page not found</div>`, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if !result.NotFound {
+		t.Error("the slotted heading was not read")
+	}
+	if html := string(result.HTML); !strings.Contains(html, `<nav hidden><a href="/slotted"></a><a href="/inside"></a></nav>`) {
+		t.Errorf("the closed menu's links are lost: %s", html)
+	}
+}
+
 func TestSettling(t *testing.T) {
 	mux := http.NewServeMux()
 	mux.HandleFunc("/slow", func(w http.ResponseWriter, _ *http.Request) {

@@ -22,6 +22,19 @@ function childrenOf(element) {
   return (element.shadowRoot ?? element).childNodes;
 }
 
+/**
+ * A node and all that is drawn in it, in order. The DOM's own queries stop at shadow roots and slots.
+ * @param {Node} root
+ */
+function* nodesIn(root) {
+  const stack = [root];
+  for (let node; (node = stack.pop()); ) {
+    yield node;
+    if (!(node instanceof Element) || unreadTags.has(node.localName)) continue;
+    for (const child of [...childrenOf(node)].reverse()) stack.push(child);
+  }
+}
+
 function look() {
   let mark = 0;
   let text = 0;
@@ -141,8 +154,8 @@ function snapshot(limit) {
     const style = getComputedStyle(element);
     const hidden = !dataTags.has(name) && isHidden(element, style);
     if (hidden && !isPanel(element)) {
-      for (const link of [element, ...element.querySelectorAll("a[href]")]) {
-        if (link.localName === "a") hiddenLinks += startTag(link, false) + "</a>";
+      for (const link of nodesIn(element)) {
+        if (link instanceof Element && link.matches("a[href]")) hiddenLinks += startTag(link, false) + "</a>";
       }
       return;
     }
@@ -170,7 +183,8 @@ function snapshot(limit) {
       }
     }
     if (!heading && text > textBefore && /^h[1-3]$/.test(name)) {
-      heading = (element.textContent ?? "").trim().slice(0, 200);
+      const words = Array.from(nodesIn(element), (node) => (node instanceof Text ? node.data : ""));
+      heading = words.join("").trim().slice(0, 200);
     }
     if (name === "body" && hiddenLinks) html += `<nav hidden>${hiddenLinks}</nav>`;
     if (name !== "slot") html += `</${name}>`;
