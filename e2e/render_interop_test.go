@@ -181,6 +181,21 @@ func TestRenderAShellThatDiffersForEachClient(t *testing.T) {
 	s.get("/_agent/search?q=water", "User-Agent: Greedy").want(http.StatusOK, "").lacks("at dawn")
 }
 
+func TestRoutesThatSetNoTitleAreListedByTheirHeadings(t *testing.T) {
+	t.Parallel()
+	behind := startOrigin(t, routes{
+		"*": serveHTML(`<!doctype html><title>Harbour</title><div id="app"></div><script src="/app.js"></script>`),
+		"/app.js": serveFile("text/javascript", `
+const heading = {"/": "Welcome", "/a": "Tide tables", "/b": "Moorings"}[location.pathname] ?? "Not found";
+if (location.pathname === "/b") document.title = "Berths";
+app.innerHTML = "<h1>" + heading + "</h1><p>High water is at dawn. <a href=/a>One</a> <a href=/b>Two</a></p>";`),
+	})
+	s := startSite(t, behind, proxied("render"))
+	s.awaitRendered(t)
+	s.awaitListed(t, "/", "/a", "/b")
+	s.get("/llms.txt").has("[Harbour]("+s.base+"/index.md)", "[Tide tables]("+s.base+"/a.md)", "[Berths]("+s.base+"/b.md)")
+}
+
 func TestRenderNamesARefusedHost(t *testing.T) {
 	t.Parallel()
 	api := startOrigin(t, routes{"/data": serveFile("text/plain", "High water is at dawn.", "Access-Control-Allow-Origin: *")})

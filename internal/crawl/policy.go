@@ -27,6 +27,8 @@ type policy struct {
 	alias string
 	// What the home page has, every page may have without being private.
 	homePrivate, homePassword bool
+	// homeTitle is what an app that never sets a title shows on every route.
+	homeTitle string
 	// missing is the page served with 200 at an address that does not exist, or nil.
 	missing *markdown.Document
 	// sitemaps is nil until they have been read.

@@ -31,6 +31,7 @@ func (p *pass) prepare(ctx context.Context) error {
 		return err
 	}
 	p.policy.alias, p.policy.homePrivate, p.policy.homePassword = home.alias, home.private, home.traits.Password
+	p.policy.homeTitle = home.page.Title
 	for _, found := range chain {
 		if err := c.save(found); err != nil {
 			return err

@@ -50,6 +50,9 @@ func (c *Crawler) judgeRendered(ctx context.Context, pol *policy, v pageRequest,
 	f.traits = pagekind.Read(page.HTML, header)
 	f.page.NoSnippet = f.page.NoSnippet || f.traits.NoSnippet
 	err = c.judgeContent(ctx, pol, v, page.Page, f)
+	if !v.home && f.page.Listed() && f.page.Title == pol.homeTitle && f.doc != nil && len(f.doc.Headings) > 0 {
+		f.page.Title = oneLine(f.doc.Headings[0].Text, maxTitle)
+	}
 	if reason := f.reason(); reason != SoftNotFound && reason != SignIn {
 		c.followMarkup(pol, readMarkup(page.HTML, page.ContentType), f)
 	}
