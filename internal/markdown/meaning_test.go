@@ -157,6 +157,8 @@ func TestPlantedTextStaysOut(t *testing.T) {
 		{`style="font-size:0"`}, {`class=sr-only`}, {`class=x7`, `.x7{position:absolute;left:-9999px}`}, {`class=x7`, `.x7{font-size:0}`},
 		{`class=x7`, `.x7{color:transparent}`}, {`class=x7`, `.x7{height:0;overflow:hidden}`}, {`class=x7`, `.x7{DISPLAY: NONE !important}`},
 		{`class=x7`, `.x7{display:none} .y:hover .x7{display:block} @media (max-width:1px){.x7{display:block}}`},
+		{`class=x7`, `@media screen{.x7{display:none}}`}, {`class=x7`, `@layer a{@media print{.b{top:0}} .x7{display:none}}`},
+		{`class=opacity-0`}, {`style="opacity:.02"`}, {`style="color:white;background:#FFF"`}, {`class=x7`, `.x7{color:#eee;background-color:#eee}`},
 	}, hidings...)
 	forAll(t, 6, func(g generator) (string, func(string) bool) {
 		way, tag := ways[g.IntN(len(ways))], g.oneOf("div", "p", "span", "section")

@@ -151,15 +151,21 @@ func (p *product) reconcile(shown extract.Offer, declared bool) bool {
 	}
 	isShown := func(amount float64) bool { return slices.Contains(shown.Amounts, amount) }
 	switch {
-	case shown.Price.Text != "" && (len(amounts) == 0 || shown.Price.Amount < slices.Min(amounts) || shown.Price.Amount > slices.Max(amounts)):
+	case shown.Price.Text != "" && (len(amounts) == 0 || shown.Price.Amount < slices.Min(amounts) || shown.Price.Amount > slices.Max(amounts) || isOtherCurrency(shown.Price.Text, p.currency)):
 		p.prices, p.currency = []string{shown.Price.Text}, ""
 	case len(amounts) > 0 && slices.Max(amounts) == 0, shown.Doubtful && !slices.ContainsFunc(amounts, isShown):
 		p.prices = nil
 	}
-	if p.former = shown.Former.Text; shown.SoldOut && len(p.availability) < 2 {
-		p.availability = []string{"Out of stock"}
+	if p.former = shown.Former.Text; shown.Stock != "" && len(p.availability) < 2 {
+		p.availability = []string{shown.Stock}
 	}
 	return true
+}
+
+// isOtherCurrency reports whether the sign in a price as shown rules out a currency's code.
+func isOtherCurrency(shown, code string) bool {
+	sign := map[string]string{"USD": "$", "CAD": "$", "AUD": "$", "EUR": "€", "GBP": "£"}[code]
+	return sign != "" && strings.ContainsAny(shown, "$€£") && !strings.Contains(shown, sign)
 }
 
 // amountOf reads a price of schema.org, which should have a point but may be written as people do.

@@ -47,7 +47,7 @@ func parts(texts ...string) []string { return texts }
 
 func TestStatedPrice(t *testing.T) {
 	const buy = "<button>Add to cart</button>"
-	product := func(html string) string { return "<main><h1>Mug</h1>" + html + paragraphOf(2) + "</main>" }
+	product := mugPage
 	none := parts("Price:")
 	runPartCases(t, markdown.Options{}, []partCase{
 		{name: "shown only", html: product("<p>$18.50</p>" + buy), has: parts("# Mug\n\n- Price: $18.50\n")},

@@ -25,7 +25,7 @@ func isRead(name []byte, element atom.Atom) bool {
 		"colspan", "rowspan", "start", "reversed", "checked", "open", "shadowrootmode", "popover",
 		"http-equiv", "display", "alttext", "encoding", "videoid", "data-videoid",
 		"data-math", "data-latex", "data-tex", "data-formula", "data-aos", "data-sal", "data-animate", "data-animation",
-		"action", "method", "required", "disabled", "aria-disabled", "datetime", "for":
+		"action", "method", "required", "disabled", "aria-disabled", "datetime", "for", "indent", "selected":
 		return true
 	case "name", "property", "rel", "type", "lang":
 		return element != atom.Button && element != atom.Div && (element != atom.A || name[0] == 'n' || name[0] == 'r')

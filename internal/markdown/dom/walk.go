@@ -149,3 +149,9 @@ func (n *Node) IsInSentence() bool {
 	}
 	return false
 }
+
+// IsBetweenWords reports whether n has bare words right before and after it.
+func (n *Node) IsBetweenWords() bool {
+	says := func(d *Node) bool { return d != nil && d.IsText() && strings.ContainsFunc(d.Data, unicode.IsLetter) }
+	return says(n.Prev) && says(n.Next)
+}

@@ -170,6 +170,51 @@ func (e *extractor) listButtons(first *dom.Node) bool {
 	return true
 }
 
+// listSwatches replaces the coloured patches in a row of them with a line that names them.
+func (e *extractor) listSwatches(row *dom.Node) {
+	const mostSwatches = 100
+	if e.hint(row).flags&variant == 0 {
+		return
+	}
+	var names []string
+	var patches []*dom.Node
+	for child := range row.Elements() {
+		if name := e.swatchName(child); name != "" && len(names) < mostSwatches {
+			names, patches = append(names, name), append(patches, child)
+		}
+	}
+	if len(names) < 2 {
+		return
+	}
+	row.Insert(choiceLine(names), patches[0])
+	for _, patch := range patches {
+		patch.Remove()
+	}
+}
+
+// swatchName returns the name of the one patch that n is or wraps, or "" if it has anything else to show or is hidden.
+func (e *extractor) swatchName(n *dom.Node) string {
+	patch := n
+	if !n.Has("title") && !n.Has("aria-label") {
+		if patch = n.FindNear((*dom.Node).IsElement); patch == nil || !isOnlyElement(patch) {
+			return ""
+		}
+	}
+	name := dom.OneLine(cmp.Or(patch.Attr("title"), patch.Attr("aria-label")))
+	isOther := func(d *dom.Node) bool { return isField(d) || d.Tag == atom.Button || isMedia(d) || d.Dropped }
+	if name == "" || len(name) > label || isOther(n) || n.FindNear(isOther) != nil || patch != n && e.hiding(n) != "" {
+		return ""
+	}
+	// A patch may have its name as text too, pushed out of sight.
+	if _, how := e.hidingOf(patch); how&(removed|veiled) != 0 || n.FirstText() != nil && (how == 0 || n.Text() != name) {
+		return ""
+	}
+	if isDisabled(n) || isDisabled(patch) {
+		name += unavailable
+	}
+	return name
+}
+
 func isOnlyElement(n *dom.Node) bool { return n.PrevElement() == nil && n.NextElement() == nil }
 
 // markUnavailable says so in the label of a choice that cannot be picked.

@@ -196,7 +196,7 @@ func (e *extractor) declaredChrome(n *dom.Node, inContent bool) string {
 			return "aside element"
 		}
 	case atom.Form:
-		if n.Size.Prose < article && n.FindTag(atom.Table) == nil {
+		if n.Size.Prose < article && n.FindTag(atom.Table) == nil || n.Size.Text < paragraph && n.FindNear(isPassword) != nil {
 			return "form"
 		}
 	}

@@ -37,6 +37,7 @@ func (e *extractor) cleanElement(n *dom.Node) {
 		standardize(n)
 	case atom.Select:
 		e.listOptions(n)
+		e.keepValue(n)
 		fallthrough
 	case atom.Textarea:
 		// The element stays, as a sign of what its form is for.
@@ -48,6 +49,7 @@ func (e *extractor) cleanElement(n *dom.Node) {
 			return
 		}
 		markUnavailable(n)
+		e.keepValue(n)
 		e.noteBuying(n, n.Attr("value"))
 	case atom.Datalist, atom.Style, atom.Title, atom.Meta, atom.Link, atom.Noembed, atom.Noframes, atom.Canvas:
 		n.Remove()
@@ -102,6 +104,7 @@ func (e *extractor) cleanElement(n *dom.Node) {
 	if e.restoreTeX(n) {
 		return
 	}
+	e.listSwatches(n)
 	if n.First != nil && n.First == n.Last && n.First.IsText() {
 		restate(n)
 	}
@@ -109,6 +112,7 @@ func (e *extractor) cleanElement(n *dom.Node) {
 	if n.Tag == atom.Noscript {
 		e.judgeNoscript(n)
 	}
+	markSoldOut(n)
 }
 
 // restate corrects the one run of text in n where people read something else.

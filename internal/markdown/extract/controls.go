@@ -41,12 +41,12 @@ func isControlPhrase(text string) bool {
 	switch phrase := phraseOf(text); phrase {
 	case "add to wishlist", "quick view", "quick add", "select options", "choose options", "quantity", "copy", "copy code", "copied",
 		"compare", "share", "reply", "post reply", "quote", "reply with quote", "click to expand", "click to shrink", "back to top",
-		"skip to content", "skip to main content", "jump to navigation", "jump to search", "jump to content", "advertisement", "loading",
+		"jump to navigation", "jump to search", "jump to content", "advertisement", "loading",
 		"qty", "qty:", "quantity:", "click to enlarge", "sort by", "sort by:", "sorted by:", "load more", "show more", "show less", "read less", "copy link", "print", "report":
 		return true
 	default:
 		// "Buy now" is often the only link to the shop.
-		return isBuyPhrase(phrase) && !strings.HasPrefix(phrase, "buy") && !strings.ContainsAny(phrase, "0123456789")
+		return strings.HasPrefix(phrase, "skip to ") || isBuyPhrase(phrase) && !strings.HasPrefix(phrase, "buy") && !strings.ContainsAny(phrase, "0123456789")
 	}
 }
 
@@ -101,6 +101,23 @@ func (e *extractor) statesSomething(button *dom.Node) bool {
 	measure(button)
 	// A range of prices is a filter.
 	return statesStock(button) || button.FindNear(hasPrice) != nil && len(money.FindAllString(button.Text(), 2)) == 1
+}
+
+// keepValue writes what a field shows in the middle of a sentence, as in "renews every [3] months".
+func (e *extractor) keepValue(field *dom.Node) {
+	if !field.IsBetweenWords() || e.hiding(field) != "" {
+		return
+	}
+	value := ""
+	switch fieldType(field) {
+	case "text", "number", "date", "time", "submit", "button":
+		value = field.Attr("value")
+	case "select":
+		if option := cmp.Or(field.FindNear(func(n *dom.Node) bool { return n.Has("selected") }), field.FindTag(atom.Option)); option != nil {
+			value = option.Text()
+		}
+	}
+	field.Parent.Insert(dom.NewText(dom.Shorten(value, sentence)), field)
 }
 
 // noteOverlay remembers a link in which cleaning has left nothing. Its first text was name.

@@ -93,20 +93,29 @@ func (e *extractor) isSectionOfText(n *dom.Node) bool {
 	if heading == nil || n.Size.Text-heading.Size.Text < label || share(n.Size.Link-heading.Size.Link, n.Size.Text) >= quarter {
 		return false
 	}
-	among := false
-	for _, other := range []*dom.Node{n.PrevElement(), n.NextElement()} {
-		if other == nil {
-			continue
-		}
-		its := openingHeading(other)
-		among = among || its != nil && its.Tag == heading.Tag && other.Tag == n.Tag && e.hint(other).flags&chrome == 0 ||
-			other.Tag == atom.P && other.Size.Prose > 0 && n.Size.Links == heading.Size.Links && e.hint(n).flags&(comments|reviews) == 0
-	}
 	visitors := e.hint(n).flags&(comments|reviews) != 0
+	among := isNear(n, func(other *dom.Node) bool {
+		its := openingHeading(other)
+		return e.hint(other).flags&chrome == 0 && (its != nil && its.Tag == heading.Tag && other.Tag == n.Tag || other.Tag == heading.Tag ||
+			other.Tag == atom.P && other.Size.Prose > 0 && !visitors && (n.Size.Links == heading.Size.Links || n.Size.Prose > 0))
+	})
 	return among && (!e.Product || !visitors) && n.Find(func(d *dom.Node) bool {
 		return isField(d) || d.Tag == atom.Form || d.Tag == atom.Img && e.hint(n).flags&furniture != 0 ||
 			visitors && d.IsBlock() && (d.Tag == atom.Article || e.hint(d).flags&(comments|reviews|author|date) != 0 && d != heading) || visitors && d.Tag == atom.Time
 	}) == nil
+}
+
+// isNear reports whether one of the few elements before or after n matches.
+func isNear(n *dom.Node, match func(*dom.Node) bool) bool {
+	const reach = 3
+	for _, step := range []func(*dom.Node) *dom.Node{(*dom.Node).PrevElement, (*dom.Node).NextElement} {
+		for other, i := step(n), 0; other != nil && i < reach; other, i = step(other), i+1 {
+			if match(other) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // openingHeading returns the heading that n starts with, or nil.

@@ -86,6 +86,8 @@ type extractor struct {
 	judgedRow      *dom.Node
 	labelledFormer map[*dom.Node]bool
 	overlays       []overlay
+	// thread has the writers of the latest post at each depth.
+	thread []string
 	// operatorDropped is set when drop matched, which may be why the page is empty.
 	operatorDropped bool
 	// heading is the page's own, and holdsHeading has it and its ancestors.

@@ -215,6 +215,9 @@ func (e *extractor) formHoldsContent(s suspect) bool {
 	if (e.isOrderForm(form) || !e.lists) && (form.Find(isChoices) != nil || form.Size.Text < 2*article && (e.isOrderForm(form) || form.Size.Links == 0) && form.Find(e.statesPrice) != nil) {
 		return true
 	}
+	if e.contactForm != nil && e.contactForm.Parent == form {
+		return true
+	}
 	var asked []string
 	for _, field := range fieldsOf(form) {
 		if isField(field) && fieldType(field) != "checkbox" {
@@ -228,12 +231,14 @@ func (e *extractor) formHoldsContent(s suspect) bool {
 		return true
 	}
 	return form.Find(func(d *dom.Node) bool {
-		return d.Part == dom.Summary || (d.Tag == atom.P || d.Tag == atom.Li || d.Size.Prose > 0 && d.FindNear((*dom.Node).IsBlock) == nil) && d.Size.Text-d.Size.Link > label &&
+		return (d.Tag == atom.P || d.Tag == atom.Li || d.Size.Prose > 0 && d.FindNear((*dom.Node).IsBlock) == nil) && d.Size.Text-d.Size.Link > label &&
 			d.FindNear(func(inner *dom.Node) bool { return isField(inner) || inner.Tag == atom.Label }) == nil
 	}) != nil
 }
 
 func isChoices(n *dom.Node) bool { return n.Part == dom.Choices }
+
+func isPassword(n *dom.Node) bool { return n.Tag == atom.Input && fieldType(n) == "password" }
 
 func isRadio(n *dom.Node) bool { return n.Tag == atom.Input && fieldType(n) == "radio" }
 

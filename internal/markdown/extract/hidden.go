@@ -1,19 +1,12 @@
 package extract
 
 import (
-	"strconv"
+	"slices"
 	"strings"
 
 	"golang.org/x/net/html/atom"
 
 	"example.org/agentready/internal/markdown/dom"
-)
-
-// These are the distances in pixels past which a box has left the page: to
-// the left or the top, and in the ways by which wide layouts also place boxes.
-const (
-	offScreen    = 999
-	farOffScreen = 9000
 )
 
 // hiding returns how an element is hidden from people, or "".
@@ -28,20 +21,20 @@ func (e *extractor) hidingOf(n *dom.Node) (reason string, how hintFlags) {
 	switch {
 	case flags&hiddenByAttribute != 0:
 		return "hidden attribute", flags
-	case flags&hiddenByStyle != 0 && !e.setsItsOwnFont(n, flags):
+	case flags&hiddenByStyle != 0 && !e.setsItsOwnFont(n, flags) && (flags&camouflaged == 0 || isPlainText(n)):
 		return "hidden by inline style", flags
 	case flags&hiddenByClass != 0:
 		return "hidden by class", flags
 	case flags&forScreenReaders != 0:
 		return "for screen readers only", flags
-	case flags&price != 0 && isIdlePricePart(n):
+	case flags&price != 0 && isIdlePricePart(n), flags&score != 0 && isIdleScore(n):
 		return "hidden by class", misplaced
 	case n.Tag == atom.Dialog && !n.Has("open"):
 		return "closed dialog", misplaced
 	}
-	if len(e.styled) > 0 && n.Serial != 0 {
+	if len(e.styled) > 0 {
 		// Another rule may give the elements inside a size again, and a class for wide screens may show it.
-		if how = e.styled[n]; how != 0 && flags&shownWide == 0 && (how != veiled || flags&animated == 0) && (how != unreadable || isPlainText(n)) {
+		if how = e.styled[n]; how != 0 && flags&shownWide == 0 && (how != veiled || flags&animated == 0) && (how != unreadable && how != camouflaged || isPlainText(n)) {
 			return "hidden by a style element", how
 		}
 	}
@@ -98,7 +91,7 @@ func attributeFlags(a *dom.Attrs) (flags hintFlags) {
 		}
 	}
 	flags |= itemFlags(a.Attr("itemprop"))
-	if strings.Contains(a.Attr("aria-label"), "readcrumb") || strings.HasSuffix(a.Attr("itemtype"), "BreadcrumbList") {
+	if name := a.Attr("aria-label"); strings.Contains(name, "readcrumb") || strings.HasSuffix(name, "riane") || strings.HasPrefix(name, "Brotkr") || strings.HasSuffix(a.Attr("itemtype"), "BreadcrumbList") {
 		flags |= crumbs
 	}
 	style := a.Style
@@ -120,6 +113,9 @@ func classFlags(class string) hintFlags {
 	case "hidden", "hide", "d-none", "is-hidden", "u-hidden", "display-none", "w-condition-invisible", "aok-hidden",
 		"tw-hidden", "uk-hidden", "!hidden":
 		return hiddenByClass | removed
+	case "slick-cloned", "swiper-slide-duplicate", "splide__slide--clone":
+		// A carousel that loops has these copies off the screen.
+		return hiddenByClass | misplaced
 	case "invisible":
 		return hiddenByClass | veiled
 	case "sr-only", "visually-hidden", "visuallyhidden", "screen-reader-text", "screen-reader-only",
@@ -138,6 +134,12 @@ func classFlags(class string) hintFlags {
 	return 0
 }
 
+// isTransparentForGood reports whether a list of utility classes makes an element transparent, with none to fade it in.
+func isTransparentForGood(classes string) bool {
+	return strings.Contains(classes, "opacity-0") && slices.Contains(strings.Fields(classes), "opacity-0") &&
+		!slices.ContainsFunc([]string{":opacity-", "transition", "duration-", "translate-"}, func(part string) bool { return strings.Contains(classes, part) })
+}
+
 // showsOnWideScreens reports whether a class of Tailwind or Bootstrap undoes "hidden" from some width on.
 func showsOnWideScreens(class string) bool {
 	width, display, ok := strings.Cut(class, ":")
@@ -152,101 +154,4 @@ func showsOnWideScreens(class string) bool {
 		return true
 	}
 	return false
-}
-
-// styleHiding returns the ways in which a style leaves nothing to see. An
-// element that a script fades in as it scrolls into view is not hidden.
-func styleHiding(style string) (how hintFlags) {
-	var none, invisible, transparent, flat, padded, clipped, gone, insists, moves, small bool
-	for declaration := range strings.SplitSeq(withoutComments(strings.ToLower(style)), ";") {
-		property, value, _ := strings.Cut(declaration, ":")
-		value, _, important := strings.Cut(value, "!")
-		value = strings.TrimSpace(value)
-		switch property = strings.TrimSpace(property); property {
-		case "display":
-			if important || !insists {
-				none, insists = value == "none", important
-			}
-		case "content-visibility":
-			gone = gone || value == "hidden"
-		case "visibility":
-			invisible = value == "hidden" || value == "collapse"
-		case "opacity":
-			transparent = pixels(value) < 0.01
-		case "transform":
-			_, shift, _ := strings.Cut(strings.TrimSuffix(value, ")"), "(")
-			shift, _, _ = strings.Cut(shift, ",")
-			// Sliders move their track too, but by less.
-			gone = gone || value == "scale(0)" || strings.HasPrefix(value, "translate") && strings.HasSuffix(shift, "px") && pixels(shift) <= -farOffScreen
-			moves = true
-		case "transition", "will-change", "animation":
-			moves = true
-		case "font-size":
-			small = pixels(value) <= 1
-		case "font":
-			small = strings.HasPrefix(value, "0/") || strings.HasPrefix(value, "0 ")
-		case "color":
-			gone = gone || isTransparent(value) && !strings.Contains(style, "background")
-		case "left", "top", "right", "text-indent", "margin-left", "margin-top":
-			gone = gone || pixels(value) <= -offScreen || property != "top" && property != "margin-top" && pixels(value) >= farOffScreen
-		case "height", "max-height", "width", "max-width":
-			flat = flat || pixels(value) <= 1
-		case "padding-bottom", "padding-top":
-			// A box of no height with padding keeps a video's proportions.
-			padded = padded || strings.HasSuffix(value, "%")
-		case "overflow":
-			clipped = value == "hidden" || value == "clip"
-		case "clip":
-			gone = gone || strings.HasPrefix(value, "rect(") && strings.Trim(value, "rect(01px, )") == ""
-		case "clip-path":
-			gone = gone || value == "inset(50%)" || value == "inset(100%)"
-		}
-	}
-	if none {
-		how |= removed
-	}
-	if invisible || transparent && !moves {
-		how |= veiled
-	}
-	if gone || flat && clipped && !padded {
-		how |= misplaced
-	}
-	if small {
-		how |= unreadable
-	}
-	return how
-}
-
-func isTransparent(color string) bool {
-	color = strings.ReplaceAll(color, " ", "")
-	return color == "transparent" || strings.HasSuffix(color, "/0)") || strings.Count(color, ",") == 3 && strings.HasSuffix(color, ",0)")
-}
-
-func withoutComments(style string) string {
-	if !strings.Contains(style, "/*") {
-		return style
-	}
-	var out strings.Builder
-	for style != "" {
-		before, rest, _ := strings.Cut(style, "/*")
-		out.WriteString(before)
-		_, style, _ = strings.Cut(rest, "*/")
-	}
-	return out.String()
-}
-
-// pixels returns roughly how long a CSS length is, or a large number for what is no length.
-func pixels(value string) float64 {
-	number := strings.TrimRight(value, "abcdefghijklmnopqrstuvwxyz%")
-	length, err := strconv.ParseFloat(number, 64)
-	if err != nil {
-		return offScreen
-	}
-	switch value[len(number):] {
-	case "", "px", "pt":
-		return length
-	case "%":
-		return 4 * length
-	}
-	return 16 * length
 }

@@ -28,6 +28,8 @@ const (
 	misplaced
 	// unreadable text is hidden by its size or colour, which the elements inside may set again.
 	unreadable
+	// camouflaged text has the colour of its background, and nothing else hides it.
+	camouflaged
 	// animated elements are veiled only until they scroll into view.
 	animated
 	forScreenReaders
@@ -99,7 +101,7 @@ var vocabulary = func() map[string]hintFlags {
 			recommended recommendation similar popular trending recent`,
 		comments:     `comments comment commentlist commentsbox disqus respond`,
 		reviews:      `reviews reviewlist`,
-		trimming:     `signature avatar reactions likes reputation badges userextras usertitle userbanner userstats authorstats authorstatistics threadtools postbuttons lastedit actionbar actions postcontrols`,
+		trimming:     `signature avatar reactions likes reputation flair badges userextras usertitle userbanner userstats authorstats authorstatistics threadtools postbuttons lastedit actionbar actions postcontrols`,
 		profile:      `postprofile userinfo`,
 		leadsOff:     `related recommendations recommendation footer tags toc`,
 		navigation:   `nav navi navbar navigation menu mainmenu topmenu toc dropdown pagination`,
@@ -110,11 +112,11 @@ var vocabulary = func() map[string]hintFlags {
 		productPrice: `productprice pdpprice`,
 		surelyFormer: `oldprice wasprice priceold pricewas compareprice pricecompare compareat`,
 		variant:      `swatch swatches variant variants variation variations sizes sizeselector sizepicker sizeoption sizeoptions colorpicker coloroption coloroptions productoption productoptions`,
-		crumbs:       `breadcrumb breadcrumbs crumbs`,
+		crumbs:       `breadcrumb breadcrumbs crumbs ariane brotkrumen`,
 		note:         `footnote sidenote marginnote`,
 		hover:        `tooltip tooltiptext popup popover hovercard twoslashhover`,
 		hoverBox:     `tooltiptext tooltipcontent tooltipbody tooltipbox tooltipinner tooltipbubble popupcontainer popupcontent popuptext popovercontent popoverbody hovercard`,
-		animated:     `wow fade fadein animate animated animation reveal aos`,
+		animated:     `wow fade fadein animate animated animation reveal aos slider carousel slideshow`,
 		author:       `author username nickname fn hnuser creator`,
 		date:         `date time timestamp relativetime datetime age`,
 		score:        `votes votecount score upvotes points`,
@@ -162,6 +164,9 @@ func (e *extractor) classHint(classes string) hint {
 			h.read(class)
 			h.flags |= kindFlags(class)
 			visibility |= classFlags(class)
+		}
+		if isTransparentForGood(classes) {
+			visibility |= hiddenByClass | veiled
 		}
 		if visibility&shownWide == 0 {
 			h.flags |= visibility

@@ -85,7 +85,7 @@ func (e *extractor) gather(n *dom.Node, in region) {
 var (
 	phoneNumber = regexp.MustCompile(`^\+?[\d ().‑–-]{5,24}$`)
 	mailAddress = regexp.MustCompile(`^[\w.+-]{1,64}@[\w.-]{1,100}$`)
-	contactPath = regexp.MustCompile(`(?i)(^|/)(contact(-?us|o)?|kontakt)(/|\.html?|\.php)?$`)
+	contactPath = regexp.MustCompile(`(?i)(^|/)(contact(-?us|o|ez-nous)?|nous-contacter|kontakt)(/|\.html?|\.php)?$`)
 )
 
 func (e *extractor) gatherLink(a *dom.Node, in region) {
@@ -139,6 +139,9 @@ func sameContact(a, b string) bool {
 // saysNext reports whether a link's relation or class says that it leads to the next page.
 func (e *extractor) saysNext(a *dom.Node) bool {
 	if rel := a.Attr("rel"); rel != "" && slices.Contains(strings.Fields(strings.ToLower(rel)), "next") {
+		return true
+	}
+	if item := a.Parent; item.Tag == atom.Li && item.HasClass("next") && !isDisabled(item) && strings.Contains(item.Parent.Class, "pag") {
 		return true
 	}
 	if !strings.Contains(a.Class, "next") || isDisabled(a) || !slices.ContainsFunc(strings.Fields(a.Class), func(class string) bool {

@@ -3,6 +3,7 @@ package extract
 import (
 	"cmp"
 	"regexp"
+	"strconv"
 	"strings"
 	"time"
 
@@ -130,15 +131,30 @@ func isLink(n *dom.Node) bool { return n.Tag == atom.A && n.Has("href") }
 // number matches a count such as 12, -3 or 1.2k.
 var number = regexp.MustCompile(`^[+−-]?\d[\d,.]*[kK]?$`)
 
+var likes = regexp.MustCompile(`(?i)^[1-9]\d* likes?$`)
+
+// isIdleScore reports whether n is the score as it would be after a vote, which old Reddit writes beside the real one.
+func isIdleScore(n *dom.Node) bool {
+	return n.HasClass("likes", "dislikes") && n.Parent.FindNear(func(d *dom.Node) bool { return d.HasClass("unvoted") && d.HasClass("score") }) != nil
+}
+
 // labelPosts puts in words what a discussion shows by place and colour:
 // which number is a score, which answer was accepted, and what a reply is to.
 func (e *extractor) labelPosts(n, parent *dom.Node) {
 	for child := range n.Elements() {
+		if child.Has("indent") {
+			e.markIndented(child)
+		}
 		if child.Size.Text == 0 || child.Tag == atom.Pre || child.Tag == atom.Blockquote {
 			continue
 		}
 		h := e.hint(child)
-		if h.flags&score != 0 && child.Size.Text < label/2 && number.MatchString(child.Text()) && !child.IsInSentence() {
+		if h.word == "likes" && child.Size.Text < label/2 && likes.MatchString(child.Text()) {
+			child.Part = dom.Summary
+			continue
+		}
+		// A member's reputation is no score of the post.
+		if h.flags&score != 0 && h.word != "reputation" && child.Size.Text < label/2 && number.MatchString(child.Text()) && !child.IsInSentence() {
 			first := child.FirstText()
 			first.Data, first.Size, child.Part = " Score: "+strings.TrimSpace(first.Data)+" ", dom.Size{}, dom.Summary
 			continue
@@ -193,4 +209,19 @@ func (e *extractor) markReply(reply, parent *dom.Node) {
 	}
 	reply.Insert(dom.NewElement(atom.P, title), reply.First)
 	reply.Wrap(dom.NewElement(atom.Blockquote, ""))
+}
+
+// markIndented names whom a post answers in a flat list of posts, where a spacer before each gives its depth.
+func (e *extractor) markIndented(spacer *dom.Node) {
+	depth, err := strconv.Atoi(spacer.Attr("indent"))
+	if err != nil || depth < 0 || depth > len(e.thread) {
+		return
+	}
+	writer := ""
+	if name := spacer.Parent.FindNear(e.namesAuthor); name != nil {
+		if writer = name.Text(); depth > 0 && e.thread[depth-1] != "" {
+			name.Parent.Insert(dom.NewText(" (reply to "+e.thread[depth-1]+") "), name.Next)
+		}
+	}
+	e.thread = append(e.thread[:depth], writer)
 }

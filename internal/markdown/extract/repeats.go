@@ -14,6 +14,7 @@ func (e *extractor) dropRepeats(root *dom.Node) {
 		end int32
 	}
 	seen := map[uint64]place{}
+	var title *dom.Node
 	var visit func(n *dom.Node, start int32)
 	visit = func(n *dom.Node, start int32) {
 		var next *dom.Node
@@ -28,9 +29,12 @@ func (e *extractor) dropRepeats(root *dom.Node) {
 				e.drop(child, "repeats earlier text")
 				continue
 			}
-			if before := child.PrevElement(); before != nil && isHeading(child) && before.Tag == child.Tag && before.Size.Hash == child.Size.Hash && child.Size.Links == 0 && child != e.heading && child.ID == "" {
-				e.drop(child, "repeats earlier text")
-				continue
+			if isHeading(child) {
+				if child.Size.Links == 0 && child != e.heading && child.ID == "" && e.repeatsTitle(child, title) {
+					e.drop(child, "repeats earlier text")
+					continue
+				}
+				title = child
 			}
 			if child.Tag == atom.H1 && child != e.heading && e.heading != nil && child.Size.Hash == e.heading.Size.Hash && root.Contains(e.heading) {
 				e.drop(child, "repeats the page's heading")
@@ -49,6 +53,15 @@ func (e *extractor) dropRepeats(root *dom.Node) {
 		}
 	}
 	visit(root, 0)
+}
+
+// repeatsTitle reports whether a heading has the words of the last one, right after it or on the same card.
+func (e *extractor) repeatsTitle(heading, last *dom.Node) bool {
+	if last == nil || last.Tag != heading.Tag || last.Size.Hash != heading.Size.Hash {
+		return false
+	}
+	card := e.cardOf(heading)
+	return last == heading.PrevElement() || card != nil && card.Contains(last)
 }
 
 // isCopy tells a copy from text that is true twice, like one feature of two plans or one warning in two sections.

@@ -84,6 +84,13 @@ func isIdlePricePart(n *dom.Node) bool {
 	return whole.HasClass(state) == n.HasClass("price__regular") || n.HasClass("price__badge-sale") && whole.HasClass("price--sold-out")
 }
 
+// markSoldOut says so on a WooCommerce card that has it only in a class, from which themes draw a badge.
+func markSoldOut(card *dom.Node) {
+	if card.HasClass("outofstock") && card.HasClass("product") && card.Parent.HasClass("products") && card.FindNear(func(n *dom.Node) bool { return n.IsText() && mentionsStock(n.Data) }) == nil {
+		card.Append(dom.NewElement(atom.P, "Out of stock"))
+	}
+}
+
 // classifyShop recognises a listing by its many prices, and a product's page that does not declare itself by its one price and way to buy.
 func (e *extractor) classifyShop(root *dom.Node) {
 	const fewPrices = 10

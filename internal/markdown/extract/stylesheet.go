@@ -2,6 +2,7 @@ package extract
 
 import (
 	"bytes"
+	"regexp"
 	"strings"
 
 	"example.org/agentready/internal/markdown/dom"
@@ -18,7 +19,7 @@ const (
 
 // A stylesheet has the plain rules of a page's own style elements that change what a reader gets.
 type stylesheet struct {
-	// rules are filed under a class or id of their last compound, with its "." or "#".
+	// rules are filed under the last class or id of their selector, with its "." or "#".
 	rules map[string][]rule
 	count int
 	// sketch has the sketchBit of each name in rules, which spares most look-ups.
@@ -33,6 +34,8 @@ type rule struct {
 	compounds    []string
 	declarations string
 	hides        bool
+	// below is set if the selector ends in bare tags, as ".box p" does.
+	below bool
 }
 
 func readStylesheet(sheets [][]byte) (s stylesheet) {
@@ -44,7 +47,7 @@ func readStylesheet(sheets [][]byte) (s stylesheet) {
 
 // read takes in one style element. A rule under a condition may show an element, but never hides one.
 func (s *stylesheet) read(sheet []byte) {
-	depth, ignoredFrom := 0, 0
+	depth, ignoredFrom, conditionalFrom := 0, 0, 0
 	for {
 		open := bytes.IndexByte(sheet, '{')
 		if open < 0 {
@@ -62,6 +65,9 @@ func (s *stylesheet) read(sheet []byte) {
 		if depth < ignoredFrom {
 			ignoredFrom = 0
 		}
+		if depth < conditionalFrom {
+			conditionalFrom = 0
+		}
 		if sheet = sheet[open+1:]; bytes.IndexByte(head, '@') >= 0 {
 			head = head[bytes.LastIndexByte(head, ';')+1:]
 		}
@@ -69,14 +75,20 @@ func (s *stylesheet) read(sheet []byte) {
 			if depth++; ignoredFrom == 0 && !appliesToWideScreens(head) {
 				ignoredFrom = depth
 			}
+			if conditionalFrom == 0 && !everyScreen.Match(head) {
+				conditionalFrom = depth
+			}
 			continue
 		}
 		var body []byte
 		if body, sheet, _ = bytes.Cut(sheet, []byte("}")); ignoredFrom == 0 {
-			s.add(head, body, depth == 0)
+			s.add(head, body, conditionalFrom == 0)
 		}
 	}
 }
+
+// everyScreen matches the start of a group of rules that has no condition which a screen could fail.
+var everyScreen = regexp.MustCompile(`^@(layer\b|media\s+(only\s+)?(screen|all)$)`)
 
 func appliesToWideScreens(condition []byte) bool {
 	return !bytes.Contains(condition, []byte("print")) && !bytes.Contains(condition, []byte("keyframes")) &&
@@ -109,12 +121,15 @@ func (s *stylesheet) add(selectors, body []byte, always bool) {
 		if len(compounds) == 0 || len(compounds) > maxCompounds {
 			continue
 		}
-		last := compounds[len(compounds)-1]
+		last, below := compounds[len(compounds)-1], false
+		for i := len(compounds) - 2; hides && i >= 0 && !strings.ContainsAny(last, ".#"); i-- {
+			last, below = compounds[i], true
+		}
 		if at := strings.LastIndexAny(last, ".#"); at >= 0 && at+1 < len(last) && len(s.rules[last[at:]]) < maxRulesPerName {
 			if s.rules == nil {
 				s.rules = map[string][]rule{}
 			}
-			s.rules[last[at:]] = append(s.rules[last[at:]], rule{compounds, declarations, hides})
+			s.rules[last[at:]] = append(s.rules[last[at:]], rule{compounds, declarations, hides, below})
 			s.sketch[sketchBit(last[at+1:])] = true
 			s.count++
 		}
@@ -123,10 +138,11 @@ func (s *stylesheet) add(selectors, body []byte, always bool) {
 
 // glance tells, without taking declarations apart, whether they may hide an element, show it, or change its meaning.
 func glance(body []byte) (mayHide, mayShow, restyles bool) {
+	var text, ground []byte
 	for from := 0; ; {
 		colon := bytes.IndexByte(body[from:], ':')
 		if colon < 0 {
-			return mayHide, mayShow, restyles
+			return mayHide || text != nil && bytes.Equal(text, ground), mayShow, restyles
 		}
 		property, value := bytes.TrimSuffix(body[:from+colon], []byte(" ")), body[from+colon+1:]
 		for len(value) > 0 && value[0] <= ' ' {
@@ -154,8 +170,12 @@ func glance(body []byte) (mayHide, mayShow, restyles bool) {
 			restyles = restyles || starts("line-through") || starts("lower-") || starts("upper-") || starts("pre") && is("white-space")
 		case 'n':
 			restyles = restyles || starts("line-through")
-		case 'r':
-			mayHide = mayHide || starts("transparent") && is("color") && !is("-color")
+		case 'r', 'd':
+			if start := value[:min(len(value), len("#fff"))]; is("background") || is("background-color") {
+				ground = start
+			} else if is("color") && !is("-color") {
+				text, mayHide = start, mayHide || starts("transparent")
+			}
 		}
 	}
 }
@@ -173,7 +193,7 @@ func isWord(text []byte, word string) bool {
 // styleOf returns the declarations that the rules add to n's own, and whether they hide it.
 func (s *stylesheet) styleOf(n *dom.Node, candidates []rule) (style string, hidden bool) {
 	for _, r := range candidates {
-		if matches(n, r.compounds) && (!r.hides || !s.mayShow(n)) {
+		if !r.below && matches(n, r.compounds) && (!r.hides || !s.mayShow(n)) {
 			style, hidden = style+r.declarations+";", hidden || r.hides
 		}
 	}
@@ -220,6 +240,9 @@ func (s *stylesheet) mayShow(n *dom.Node) (found bool) {
 				last, _, _ = bytes.Cut(last, []byte("["))
 				for at := bytes.LastIndexAny(last, ".#"); at >= 0; at = bytes.LastIndexAny(last, ".#") {
 					s.shown[string(last[at:])], last = true, last[:at]
+				}
+				if len(last) > 0 && bytes.ContainsAny(selector, ".#[") {
+					s.shown[string(last)] = true
 				}
 			}
 		}
@@ -273,14 +296,30 @@ func (e *extractor) applyStyles() {
 			}
 			candidates[n.Serial] = rules
 		}
+		e.hideBelow(n, &sheet, candidates[n.Serial])
 		style, hidden := sheet.styleOf(n, candidates[n.Serial])
 		switch {
 		case hidden:
 			e.styled[n] = styleHiding(style + n.Style)
-		case style != "" && len(e.styled) < maxRestyled:
+		case style != "" && e.styled[n] == 0 && len(e.styled) < maxRestyled:
 			e.styled[n] = 0
 			n.Restyle(style + n.Style)
 		}
+	}
+}
+
+// hideBelow applies the rules that name n and hide the first few elements of some tag in it.
+func (e *extractor) hideBelow(n *dom.Node, sheet *stylesheet, candidates []rule) {
+	for _, r := range candidates {
+		if !r.below {
+			continue
+		}
+		n.FindNear(func(d *dom.Node) bool {
+			if d.First != nil && matches(d, r.compounds) && !sheet.mayShow(d) && !sheet.shown[d.Name] {
+				e.styled[d] = styleHiding(r.declarations + ";" + d.Style)
+			}
+			return false
+		})
 	}
 }
 

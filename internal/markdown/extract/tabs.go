@@ -52,6 +52,10 @@ func toggle(n *dom.Node) string {
 func (e *extractor) controlled(control *dom.Node) *dom.Node {
 	for _, key := range []string{"aria-controls", "data-bs-target", "data-target", "href"} {
 		if id := strings.TrimPrefix(control.Attr(key), "#"); id != "" {
+			// A page may give the panels of all its accordions the same few ids.
+			if next := control.NextElement(); next != nil && next.ID == id {
+				return next
+			}
 			if target := e.byID(id); target != nil && !target.Contains(control) {
 				return target
 			}

@@ -42,7 +42,7 @@ func (e *extractor) dropSections(root *dom.Node) {
 		// Words alone could open a section of an essay; one that promotes has links or no prose.
 		promotes := section.Size.Prose == 0 && (section.Size.Links > 0 || section.FindTag(atom.Li) == nil) || share(section.Size.Link, section.Size.Text) > someLinks || phrase == "customer reviews" || phrase == "about the author"
 		emptied := section.Size.Text == heading.Size.Text && section.NextElement() == nil && !hasTextBeside(section) && heading.Size.Links == 0
-		if (section.Size.Text >= least || emptied) && promotes && !e.holdsHeading[section] && (share(weight(section.Size), weight(root.Size)) < half || phrase == "customer reviews") {
+		if (section.Size.Text >= least || emptied) && promotes && !e.holdsHeading[section] && (share(weight(section.Size), weight(root.Size)) < half || phrase == "customer reviews" || e.Product) {
 			if phrase == "customer reviews" && writtenText(section) >= sentence {
 				e.omit("Customer reviews")
 			}

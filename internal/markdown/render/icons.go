@@ -2,6 +2,7 @@ package render
 
 import (
 	"path"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -13,16 +14,28 @@ import (
 // maxIconName bounds text that most people never see.
 const maxIconName = 40
 
-// icon writes the name of an icon where it is a table's data, or a rating
-// drawn as stars. Elsewhere icons adorn text or controls.
+// icon writes an icon where it is a table's data, a word of a sentence, a rating
+// drawn as stars, or the cross that denies a list's item. Elsewhere icons adorn text or controls.
 func (w *writer) icon(n *dom.Node) {
-	if w.flat != cellBreak && n.Role != "img" {
+	if n.Serial == 0 && n.Tag != atom.Svg {
 		return
 	}
-	name := iconName(n)
-	if w.flat == cellBreak && name != "" || strings.Contains(name, " out of ") {
+	switch name := iconName(n); {
+	case name != "" && (w.flat == cellBreak || n.Role == "img" && stars.MatchString(name) || n.Tag != atom.A && n.Tag != atom.Input && n.IsBetweenWords()):
 		w.text(" " + name + " ")
+	case w.flat == "" && w.link.target == "" && !w.line.hasText() && iconSign(n) == "✗" && deniesItem(n):
+		w.text("✗ ")
 	}
+}
+
+// stars matches a rating in any language, such as "4 out of 5" or "4,5 von 5 Sternen".
+var stars = regexp.MustCompile(` out of |\d( \pL+ |/)(5|10)\b`)
+
+// deniesItem reports whether an icon stands before the words of a list's item, and is no control.
+func deniesItem(icon *dom.Node) bool {
+	const reach = 3
+	item := icon.Above(reach, func(up *dom.Node) bool { return up.Tag == atom.Li || up.Tag == atom.A || up.Tag == atom.Button })
+	return item != nil && item.Tag == atom.Li && item.Size.Text > item.Size.Link
 }
 
 func iconName(n *dom.Node) string {
@@ -47,6 +60,9 @@ func iconSign(n *dom.Node) string {
 		}
 	}
 	for class := range strings.FieldsSeq(n.Class) {
+		if (class == "yes" || class == "no") && n.First == nil {
+			return shapeSign(class)
+		}
 		set, name, _ := strings.Cut(class, "-")
 		switch set {
 		case "fa", "bi", "lucide", "icon", "mdi", "ti", "ri", "feather", "glyphicon", "dashicons", "octicon":

@@ -80,7 +80,7 @@ func (w *writer) lineBreak() {
 }
 
 func (w *writer) inline(n *dom.Node) {
-	if w.flat != cellBreak && isLigature(n) {
+	if w.flat != cellBreak && isLigature(n) && !n.IsBetweenWords() {
 		w.line.separate(" ")
 		return
 	}

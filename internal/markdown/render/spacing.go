@@ -53,7 +53,7 @@ func (w *writer) wouldFuse(before, n *dom.Node) bool {
 	if before.Class == "" && n.Class == "" {
 		return false
 	}
-	return (unicode.IsLower(last) || unicode.IsDigit(last) || last == ':') && unicode.IsUpper(next) ||
+	return (unicode.IsLower(last) || unicode.IsDigit(last) || last == ':' || unicode.Is(unicode.Sc, last)) && unicode.IsUpper(next) ||
 		unicode.IsLetter(last) && (unicode.IsDigit(next) || unicode.Is(unicode.Sc, next)) ||
 		unicode.IsDigit(last) && unicode.IsLetter(next)
 }

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -223,7 +224,7 @@ func (w *writer) cell(n *dom.Node) string {
 		} else {
 			w.icon(n)
 		}
-		if drawn := n.Find(func(d *dom.Node) bool { return iconSign(d) != "" }); drawn != nil && !w.line.hasText() {
+		if drawn := cmp.Or(n.Find(func(d *dom.Node) bool { return iconSign(d) != "" }), n); !w.line.hasText() {
 			w.text(iconSign(drawn))
 		}
 		if !w.line.hasText() && n.Tag != atom.Th && n.Role != "columnheader" {
