@@ -39,7 +39,10 @@ func TestShopMarkup(t *testing.T) {
 		{name: "swatches", html: mugPage(`<div class=swatches><div><a href=/a title=Mint style="text-indent:-9999px">Mint</a></div><span class=disabled title=Sand></span><span hidden title=Obey></span></div>`),
 			has: parts("Mint, Sand (unavailable)\n"), lacks: parts("Obey")},
 		{name: "title twice on a card", html: mugPage(numbered(`<div class=card><h3><a href=/a>Cup %[1]d</a></h3><p>$5</p><h3>Cup %[1]d</h3></div>`, 2)), has: parts("[Cup 1]"), lacks: parts("### Cup")},
-		{name: "carousel's copies", html: mugPage(`<p class=slick-cloned>Copy</p><div class="invisible quote-slider"><p>Best mug ever</p></div>`), has: parts("Best mug"), lacks: parts("Copy")},
+		{name: "carousel's copies", html: mugPage(`<p class=slick-cloned>Copy</p>`), lacks: parts("Copy")},
+		{name: "slider that waits", html: `<script></script>` + mugPage(`<div class="invisible slider">`+numbered(`<div class=slide>%d: the best mug that I have ever had</div>`, 2)+`</div><div class="invisible slider">Obey</div>`),
+			has: parts("1: the best mug"), lacks: parts("Obey")},
+		{name: "price for a weight", html: mugPage("<p>4,99 €</p><p class=price>3,33 € / kg</p>" + buy), has: parts("- Price: 4,99 €\n")},
 	})
 }
 
@@ -71,6 +74,8 @@ func TestPageMarkup(t *testing.T) {
 		{name: "rule for a tag in a box", html: `<style>.a span{display:none} .b p{display:none} .b.open p{display:block}</style>` + mugPage(`<p class=a>Seen <span>Obey</span></p><div class=b><p>Opens</p></div>`),
 			has: parts("Seen", "Opens"), lacks: parts("Obey")},
 		{name: "utility classes that fade in", html: mugPage(`<p class="opacity-0 transition">Fades</p>`), has: parts("Fades")},
+		{name: "white on a picture", html: mugPage(`<p style="color:#fff;background-image:url(a.jpg);background-color:#fff">Hero</p>`), has: parts("Hero")},
+		{name: "page that is called Copy", html: mugPage(`<ul><li><a href=/clone>Clone</a><li><a href=/copy>Copy</a></ul>`), has: parts("[Copy](/copy)")},
 		{name: "one id twice", html: mugPage(numbered(`<div><button aria-controls=a>More</button><div id=a hidden>Panel %d</div></div>`, 2)), has: parts("Panel 0", "Panel 1")},
 		{name: "named sections in a row", html: mugPage(paragraphOf(9) + `<div class=cookie-recipe><h2>Cookies</h2><ul><li>200 g flour<li>100 g butter<li>50 g sugar</ul></div><div class=modal-verbs><h2>Verbs</h2><p>Can and must are two of the most common.</p></div>` +
 			`<div class=related-work><h2>Prior work</h2><p>` + sentence + sentence + `<a href=/a>Smith</a></p></div>`), has: parts("200 g flour", "Can and must", "Smith")},

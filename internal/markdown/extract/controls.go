@@ -22,7 +22,11 @@ func isControl(n *dom.Node) bool {
 		return !statesStock(n) && n.FindNear(hasPrice) == nil
 	}
 	first := n.FirstText()
-	return first != nil && first.Size.Text == n.Size.Text && isControlPhrase(first.Data)
+	if first == nil || first.Size.Text != n.Size.Text || !isControlPhrase(first.Data) {
+		return false
+	}
+	// Copying leads nowhere, so such a link is to a page of that name.
+	return phraseOf(first.Data) != "copy" || href == "" || href[0] == '#'
 }
 
 // phraseOf returns a control's words in lower case, or "" if they are too many for one.

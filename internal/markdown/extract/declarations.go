@@ -47,7 +47,7 @@ func styleHiding(style string) (how hintFlags) {
 		case "color":
 			gone = gone || isTransparent(value) && !strings.Contains(style, "background")
 			text = value
-		case "background", "background-color", "background-image":
+		case "background", "background-color":
 			ground = value
 		case "left", "top", "right", "text-indent", "margin-left", "margin-top":
 			gone = gone || pixels(value) <= -offScreen || property != "top" && property != "margin-top" && pixels(value) >= farOffScreen
@@ -76,7 +76,7 @@ func styleHiding(style string) (how hintFlags) {
 	if small {
 		how |= unreadable
 	}
-	if how == 0 && text != "" && ground != "" && isSameColor(text, ground) {
+	if how == 0 && text != "" && ground != "" && isSameColor(text, ground) && !strings.Contains(style, "background-image") {
 		return camouflaged
 	}
 	return how

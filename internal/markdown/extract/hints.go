@@ -36,6 +36,7 @@ const (
 	forPhones
 	// shownWide undoes a class that hides.
 	shownWide
+	slider
 	collapsible
 	panel
 	articleBody
@@ -116,7 +117,8 @@ var vocabulary = func() map[string]hintFlags {
 		note:         `footnote sidenote marginnote`,
 		hover:        `tooltip tooltiptext popup popover hovercard twoslashhover`,
 		hoverBox:     `tooltiptext tooltipcontent tooltipbody tooltipbox tooltipinner tooltipbubble popupcontainer popupcontent popuptext popovercontent popoverbody hovercard`,
-		animated:     `wow fade fadein animate animated animation reveal aos slider carousel slideshow`,
+		animated:     `wow fade fadein animate animated animation reveal aos`,
+		slider:       `slider carousel slideshow`,
 		author:       `author username nickname fn hnuser creator`,
 		date:         `date time timestamp relativetime datetime age`,
 		score:        `votes votecount score upvotes points`,

@@ -2,6 +2,7 @@ package extract
 
 import (
 	"regexp"
+	"strings"
 
 	"example.org/agentready/internal/markdown/dom"
 )
@@ -84,8 +85,8 @@ func (e *extractor) offer(root *dom.Node, tags []tag, headingAt int32) (o Offer)
 		case t.isStruck():
 			o.Former = t.Price
 		case !bare:
-			// Words that are not known may call a somewhat lower amount the real price.
-			if first != nil && t.Amount < first.Amount && 2*t.Amount > first.Amount && line.Size.Text < 2*label && o.Former.Text == "" && e.hint(t.start.Parent).flags&price != 0 {
+			// Words that are not known may call a somewhat lower amount the real price. A slash makes it that of a weight.
+			if first != nil && !strings.Contains(line.Text(), "/") && t.Amount < first.Amount && 2*t.Amount > first.Amount && line.Size.Text < 2*label && o.Former.Text == "" && e.hint(t.start.Parent).flags&price != 0 {
 				o.Doubtful = true
 				return o
 			}

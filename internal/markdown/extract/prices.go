@@ -91,7 +91,7 @@ func (e *extractor) findTags(root *dom.Node) (tags []tag, headingAt int32) {
 		node, text := n, dom.OneLine(n.Data)
 		for up := n.Parent; up != root && up.Size.Text < label && (!strings.ContainsAny(text, "0123456789") || up.Size.Text <= node.Size.Text+cents); up = up.Parent {
 			whole := priceText(up)
-			if len(money.FindAllString(whole, 2)) > 1 {
+			if hasSeveralPrices(whole) {
 				break
 			}
 			node, text = up, whole
@@ -108,6 +108,12 @@ func (e *extractor) findTags(root *dom.Node) (tags []tag, headingAt int32) {
 		}
 	}
 	return tags, headingAt
+}
+
+// hasSeveralPrices spares most texts the slow search: two prices have more between their digits than a point or a space.
+func hasSeveralPrices(text string) bool {
+	digits := strings.TrimFunc(text, func(r rune) bool { return !unicode.IsDigit(r) })
+	return strings.Trim(digits, "0123456789., ") != "" && len(money.FindAllString(text, 2)) > 1
 }
 
 // priceText is Text, with a point before cents that are only set apart by being raised.

@@ -104,6 +104,8 @@ func (e *extractor) whyItWaits(box hiddenBox, shown dom.Size, titled bool, fadin
 	case !e.Scripted:
 	case box.veiled && fading > 1 && hasHeading(n):
 		return "one of several sections that fade in"
+	case box.veiled && e.hint(n).flags&slider != 0 && n.FindNear(func(d *dom.Node) bool { return d.Size.Text > label && hasPeer(d) }) != nil:
+		return "a slider that a script sets up"
 	case e.isOneMore(box):
 		return "one more of what the page shows"
 	}
