@@ -19,6 +19,8 @@ type Request struct {
 	URL    url.URL
 	Server Server
 	Site   Site
+	// Renderer is nil if no scripts are run.
+	Renderer Renderer
 	// Decision is filled in before the response's header is written.
 	Decision Decision
 
@@ -79,4 +81,6 @@ type Site interface {
 	// Negotiates reports whether Markdown is safe at a page's own address. It is
 	// asked only for a client that wants that.
 	Negotiates() bool
+	// Guess is asked when the request's address has no page. It names only pages that this client may see listed.
+	Guess() Guess
 }

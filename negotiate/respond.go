@@ -2,6 +2,7 @@ package negotiate
 
 import (
 	"bytes"
+	"cmp"
 	"net/http"
 	"slices"
 	"strconv"
@@ -42,7 +43,12 @@ func estimateTokens(size int) estimate {
 
 // writeMarkdown sends a page's Markdown. The response's header holds the origin's fields.
 func (f *fetch) writeMarkdown(w http.ResponseWriter, doc *conversion, asked way) {
-	reason := doc.reason
+	if doc == missingRoute {
+		f.answersAll = true
+		f.answerMissing(w, http.StatusNotFound, asked)
+		return
+	}
+	reason := cmp.Or(f.unrendered, doc.reason)
 	if reason == "" {
 		reason = [...]string{byAccept: reasonAccept, byURL: reasonTwin}[asked]
 	}
@@ -92,19 +98,6 @@ func linksCanonical(header http.Header) bool {
 		}
 	}
 	return false
-}
-
-// writeMissing sends a short note in place of the origin's error page.
-func (f *fetch) writeMissing(w http.ResponseWriter, status int, asked way) {
-	f.req.decide(OutcomeNotFound, reasonMissing)
-	f.req.Decision.Status = status
-	f.describe(w.Header(), asked)
-	note := "# " + strconv.Itoa(status) + " " + http.StatusText(status) + "\n\nThere is no page at this address.\n\n"
-	if index := f.indexURL(); index != "" {
-		note += "- [All pages of this site](" + index + ")\n"
-	}
-	note += "- [Home page](" + f.url.Scheme + "://" + f.url.Host + "/)\n"
-	f.writeBody(w, status, []byte(note))
 }
 
 func (f *fetch) writeBody(w http.ResponseWriter, status int, body []byte) {

@@ -92,7 +92,13 @@ func (c *Crawler) judgePage(ctx context.Context, pol *policy, v pageRequest, res
 	}
 	f.traits = pagekind.Read(resp.body, resp.header)
 	f.page.NoSnippet = f.traits.NoSnippet
-	err := c.judgeContent(ctx, pol, v, markdown.Page{HTML: resp.body, ContentType: contentType, URL: f.address}, f)
+	page := markdown.Page{HTML: resp.body, ContentType: contentType, URL: f.address}
+	err := c.judgeContent(ctx, pol, v, page, f)
+	if f.doc != nil && f.doc.Shell {
+		if judged, err := c.judgeRendered(ctx, pol, v, page, resp.header, f); judged {
+			return err
+		}
+	}
 	if reason := f.reason(); reason != SoftNotFound && reason != SignIn {
 		c.followMarkup(pol, c.withDocsify(pol, m, resp.body, f), f)
 	}
@@ -139,6 +145,7 @@ func (c *Crawler) judgeContent(ctx context.Context, pol *policy, v pageRequest, 
 	}
 	if f.page.Listed() || v.home {
 		f.page.Title, f.page.Description = oneLine(doc.Title, maxTitle), oneLine(doc.Description, maxDescription)
+		f.page.Language = strings.Clone(doc.Language)
 	}
 	if v.home {
 		f.page.SiteName = oneLine(doc.SiteName, maxTitle)
@@ -195,15 +202,15 @@ func (c *Crawler) followMarkup(pol *policy, m markup, f *finding) {
 
 func (c *Crawler) judgeCanonical(pol *policy, canonical *url.URL, f *finding) {
 	target, own := c.ownPath(pol, canonical)
-	switch path, _ := cleanAddress(canonical); {
+	path, _ := cleanAddress(canonical)
+	f.page.Mirror = path != "/" && c.isOtherSite(canonical)
+	switch {
 	case path == f.page.Path: // itself, under whatever name
 	case path == "/", path == c.cfg.Home: // a template's mistake; a true copy of the home page is found as a duplicate
 	case own && c.excluded(target):
 		f.skip(Excluded)
 	case own:
 		f.page.Target = target
-	default:
-		f.page.Mirror = !c.isOwn(canonical)
 	}
 }
 

@@ -20,7 +20,7 @@ func (s *Site) newFront() *front.Front {
 	config.Address, config.MaxSize, config.Go, config.Logger = s.config.Address, s.config.Markdown.MaxSize, s.tasks.run, s.config.Logger
 	config.IsPage, config.Pages, config.Site = s.isPage, s.pagesToTry, s.memory()
 	config.Lists = func(path string) bool { return path == s.homePath() || s.listedPage(path).Path != "" }
-	config.Turns = s.tasks.turns
+	config.Turns, config.Loads, config.IsLoad = s.tasks.turns, s.loadsOf, s.isLoad
 	config.Reaches = func(ctx context.Context, path string) bool {
 		status, err := s.config.Diverted(ctx, http.MethodGet, path)
 		return status == 0 && err == nil
@@ -138,3 +138,6 @@ func (req *Request) Negotiates() bool { return req.negotiatesAt(&req.URL) }
 func (req *Request) negotiatesAt(page *url.URL) bool {
 	return !req.fronted() || !req.site.config.MadePublic(page.Path) && !req.site.front.CrossesVariants(req.HTTP.Context(), page.EscapedPath())
 }
+
+// AwaitFront is for a scan through the public address, whose own first request would come too soon.
+func (s *Site) AwaitFront(ctx context.Context) { s.front.AwaitPages(ctx) }

@@ -26,6 +26,9 @@ func (e *Error) Error() string { return e.Err.Error() }
 // Serve answers a request. It returns an *Error, or an error of the server's unchanged.
 func (s *Site) Serve(w http.ResponseWriter, req *Request) (err error) {
 	req.site, req.Request.Server, req.Site = s, req, req
+	if s.renderer != nil {
+		req.Renderer = req
+	}
 	if !s.visited.Load() {
 		s.visited.Store(true)
 	}
@@ -141,4 +144,6 @@ func (req *Request) send(w http.ResponseWriter, document *wellknown.Document) {
 }
 
 // wantsPage reports whether the answer can only be a page's own, in which the front has had its say.
-func (req *Request) wantsPage() bool { return !twin.Is(req.URL.Path) && findRow(req.URL.Path) == nil }
+func (req *Request) wantsPage() bool {
+	return !twin.Is(req.URL.Path) && !twin.IsBare(req.URL.Path) && findRow(req.URL.Path) == nil
+}
