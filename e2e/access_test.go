@@ -282,3 +282,21 @@ func TestPassageHasNoWordThatTheClientsPageLacks(t *testing.T) {
 	s.get("/_agent/search?q=bottles").has("CODE4471")
 	s.get("/_agent/search?q=bottles", "Country: XX").has(`"title":"Home"`).lacks("CODE4471")
 }
+
+func TestLLMsTextQuotesNoLeadOfAPageThatRefusesTheClient(t *testing.T) {
+	t.Parallel()
+	bare := func(title, text string) http.HandlerFunc {
+		return serveHTML("<title>" + title + "</title><main><h1>" + title + "</h1><p>" + text + "</p></main>")
+	}
+	s := startSite(t, startOrigin(t, routes{
+		"/":       serveHTML(page("Home", `<a href="/paid/a">One</a> <a href="/free">two</a>`)),
+		"/paid/a": bare("Paid", "The winning number of this week's draw for our subscribers is 4471, as drawn on Friday."),
+		"/free":   bare("Free", "Anyone may read that a chain lasts longer when it is oiled after each ride in the rain."),
+	}), "@bot {\npath /paid/*\nheader User-Agent BadBot\n}\nrespond @bot 403\n"+proxied(""))
+	s.awaitCrawl(t)
+	for _, list := range []string{"/llms.txt", "/paid/llms.txt"} {
+		eventually(t, "the lead", func() bool { return strings.Contains(s.get(list).body, "4471") })
+		s.get(list, "User-Agent: BadBot").has("[Paid]").lacks("4471").fieldIs("Cache-Control", "no-cache")
+	}
+	eventually(t, "the open page's lead", func() bool { return strings.Contains(s.get("/llms.txt", "User-Agent: BadBot").body, "lasts longer") })
+}

@@ -123,3 +123,9 @@ func (c *Crawler) Navigation(path string) []search.Link {
 	}
 	return links
 }
+
+// Lead returns a page's lead as if a search had found it, for the same checks.
+func (c *Crawler) Lead(path string) Result {
+	page, _ := c.cfg.Store.Page(path)
+	return Result{Path: path, Snippet: page.Summary(), Source: page.Source, Loads: page.Loads}
+}

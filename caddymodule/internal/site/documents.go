@@ -48,7 +48,7 @@ func (s *Site) sitemap(req *Request) documents {
 		return nil
 	}
 	description := wellknown.Site{Origin: req.publicOrigin()}
-	return s.listPages(req, &s.generated.sitemap, req.listing(req.HTTP.Context()), "/", description, description.Sitemap)
+	return s.listPages(req, &s.generated.sitemap, req.listing(req.HTTP.Context()), "/", nil, description, description.Sitemap)
 }
 
 func (s *Site) manifests(req *Request) documents {
@@ -101,15 +101,17 @@ func (req *Request) listable(pages []crawl.Page) []crawl.Page {
 }
 
 // listPages renders those of a folder's pages that may be listed to this client, its own page among them.
-func (s *Site) listPages(req *Request, kept *renderings, listing *crawl.Listing, folder string, from wellknown.Site, render func([]wellknown.Page) documents) documents {
+// Those that are withheld, which is sorted, give no words but their titles.
+func (s *Site) listPages(req *Request, kept *renderings, listing *crawl.Listing, folder string, withheld []string, from wellknown.Site, render func([]wellknown.Page) documents) documents {
 	all := listing.Under(strings.TrimSuffix(folder, "/"))
 	changes, listed := s.front.Version(), req.listable(all)
 	version := struct {
-		folder       string
-		index, front uint64
-		pages        int
-		robots       uint32
-	}{folder: folder, index: listing.Version, pages: len(listed), robots: crc32.ChecksumIEEE(s.own.robots.soon(req.HTTP.Context(), signalPatience).file)}
+		folder           string
+		index, front     uint64
+		pages            int
+		robots, withheld uint32
+	}{folder: folder, withheld: crc32.ChecksumIEEE([]byte(strings.Join(withheld, " "))),
+		index: listing.Version, pages: len(listed), robots: crc32.ChecksumIEEE(s.own.robots.soon(req.HTTP.Context(), signalPatience).file)}
 	if len(listed) < len(all) {
 		version.front = changes
 	}
@@ -119,6 +121,9 @@ func (s *Site) listPages(req *Request, kept *renderings, listing *crawl.Listing,
 			pages[i] = wellknown.Page{
 				Path: page.Path, Title: page.Title, Description: page.Summary, Language: page.Language, Links: s.linksOf(page.Path),
 				LastMod: page.Modified, Mirror: page.Mirror, NoTwin: !s.listsTwin(page.Path),
+			}
+			if _, found := slices.BinarySearch(withheld, page.Path); found {
+				pages[i].Description, pages[i].Links = "", nil
 			}
 		}
 		return render(pages)

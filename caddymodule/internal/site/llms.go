@@ -31,7 +31,11 @@ func (s *Site) serveLLMsText(w http.ResponseWriter, req *Request) error {
 		if folder == "/" {
 			description.HasSitemap, kept = req.hasSitemap(now), &s.generated.llmsText
 		}
-		return s.listPages(req, kept, listing, folder, description, func(pages []wellknown.Page) documents {
+		withheld := req.withheldLeads(req.listable(listing.Under(strings.TrimSuffix(folder, "/"))))
+		if len(withheld) > 0 {
+			req.incomplete.Store(true) // so that no cache keeps this list for others
+		}
+		return s.listPages(req, kept, listing, folder, withheld, description, func(pages []wellknown.Page) documents {
 			byPlainPath := documents{}
 			for path, document := range description.FolderLLMsText(folder, pages) {
 				path, _ = url.PathUnescape(path) // the crawl escaped it
