@@ -161,6 +161,8 @@ func TestWherePagesEnd(t *testing.T) {
 		"to a private one": {script: `location.replace("/private")`, reason: LoadFailed},
 		"loop":             {script: `location.replace("/loop")`, reason: TooManyRequests},
 		"API outage":       {script: `await fetch("/down"); show("<h1>Page not found</h1>")`, reason: LoadFailed},
+		"data is private":  {script: `show("Loading…"); await fetch("/private")`, reason: Empty},
+		"not signed in":    {script: `await fetch("/private"); show("<h1>Tides</h1>At dawn.")`, final: "/old"},
 		"nothing":          {reason: Empty},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -49,6 +49,9 @@ func (e *Error) Error() string {
 	if len(e.Writes) > 0 {
 		text += "; not sent, as they might change something: " + strings.Join(e.Writes, ", ")
 	}
+	if len(e.Denied) > 0 {
+		text += "; closed to the anonymous visitor: " + strings.Join(e.Denied, ", ")
+	}
 	return text
 }
 
@@ -60,4 +63,6 @@ type Refusals struct {
 	Hosts []string
 	// Writes are requests that might have changed something, as in "POST /api/orders".
 	Writes []string
+	// Denied are requests that were answered with 401 or 403.
+	Denied []string
 }

@@ -154,7 +154,7 @@ func (t *traffic) judge(s snapshot) (*Result, error) {
 	case result.NotFound:
 	case bare && len(refusals.Hosts) > 0:
 		return nil, &Error{Reason: HostRefused}
-	case bare && len(refusals.Writes) > 0, s.AllText == 0:
+	case bare && len(refusals.Writes)+len(refusals.Denied) > 0, s.AllText == 0:
 		return nil, &Error{Reason: Empty}
 	}
 	return result, nil

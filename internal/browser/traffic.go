@@ -196,6 +196,8 @@ func (t *traffic) load(req *http.Request) (*answer, *Error) {
 		t.fail(fmt.Errorf("%s: %w", describe(req), err))
 	case httpfield.IsOutage(a.status):
 		t.fail(fmt.Errorf("%s answered %d", describe(req), a.status))
+	case a.status == http.StatusUnauthorized || a.status == http.StatusForbidden:
+		t.note(&t.refusals.Denied, describe(req))
 	case a.status < http.StatusMultipleChoices && t.isOwn(req.URL) && !httpfield.IsType(a.header, "text/css"):
 		t.noteLoad(req.URL)
 	}
