@@ -287,7 +287,7 @@ func (s Section) Markdown(doc *markdown.Document) string {
 }
 
 // FindSection returns the section or definition that an unescaped fragment
-// names: by its anchor or else as a model may guess, by its heading or term.
+// names: by its anchor or else as a model may guess, by its heading, its term or another spelling of its anchor.
 func FindSection(doc *markdown.Document, fragment string) (Section, bool) {
 	sections := readSections(doc, func(*block, *section, bool) {})
 	fragment, name, _ := strings.Cut(fragment, TextDirective)
@@ -299,14 +299,16 @@ func FindSection(doc *markdown.Document, fragment string) (Section, bool) {
 		}
 	}
 	letters := lettersOf(fragment)
+	isAlike := func(name string) bool { return letters != "" && strings.EqualFold(lettersOf(name), letters) }
 	for _, names := range []func(*section) bool{
 		func(s *section) bool { return slices.Contains(s.anchors, fragment) },
 		func(s *section) bool { return slices.Contains(s.names, fragment) },
 		func(s *section) bool {
 			return slices.ContainsFunc(s.names, func(name string) bool {
-				return s.isDefinition() && strings.HasSuffix(name, " "+fragment) || letters != "" && strings.EqualFold(lettersOf(name), letters)
+				return s.isDefinition() && strings.HasSuffix(name, " "+fragment) || isAlike(name)
 			})
 		},
+		func(s *section) bool { return slices.ContainsFunc(s.anchors, isAlike) },
 	} {
 		if i := slices.IndexFunc(sections, names); i >= 0 {
 			return sections[i].export(), true

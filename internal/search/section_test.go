@@ -62,7 +62,7 @@ func TestSectionEndsWhereTheNextBegins(t *testing.T) {
 	doc := convert(t, "/", settings)
 	animals := strings.Fields("aardvark zebra walrus yak bison heron otter lemur")
 	for fragment, want := range map[string]string{
-		"memory": "aardvark zebra walrus yak bison heron", "buffers": "zebra", "spill": "walrus", "swap": "yak", "page-out": "yak",
+		"memory": "aardvark zebra walrus yak bison heron", "buffers": "zebra", "spill": "walrus", "swap": "yak", "page-out": "yak", "Sync": "otter",
 		"limits": "heron", "disk": "otter lemur", "sync": "otter", "trim": "lemur", "note": "", "": "",
 	} {
 		section, found := FindSection(doc, fragment)
