@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"example.org/agentready/internal/edition"
 )
 
 const (
@@ -35,19 +37,31 @@ type Result struct {
 }
 
 // Index is a site's pages, made ready for guesses. It is safe for concurrent use.
-type Index struct{ entries []entry }
+type Index struct {
+	entries []entry
+	// translations are the numbers of the entries that lie in a language's folder.
+	translations map[translation]int
+}
+
+type translation struct{ language, anyLanguage string }
 
 type entry struct {
 	Page
 	key, foldedTitle string
+	translation
 }
 
 // NewIndex leaves out the pages whose address has a query.
 func NewIndex(pages []Page) *Index {
-	x := &Index{make([]entry, 0, len(pages))}
+	x := &Index{make([]entry, 0, len(pages)), make(map[translation]int)}
 	for _, page := range pages {
 		if !strings.Contains(page.Path, "?") {
-			x.entries = append(x.entries, entry{page, keyOf(page.Path), strings.ToLower(page.Title)})
+			of := edition.Of(page.Path)
+			e := entry{page, keyOf(page.Path), strings.ToLower(page.Title), translation{of.Language, of.AnyLanguage}}
+			if e.language != "" {
+				x.translations[e.translation] = len(x.entries)
+			}
+			x.entries = append(x.entries, e)
 		}
 	}
 	return x
@@ -79,7 +93,7 @@ func (x *Index) Find(path string, keep func(path string) bool) Result {
 		*entry
 		score float64
 	}
-	asked := newAddress(path)
+	asked, language := newAddress(path), edition.Of(path).Language
 	var same, deeper []string
 	var near []candidate
 	for i := range x.entries {
@@ -92,6 +106,10 @@ func (x *Index) Find(path string, keep func(path string) bool) Result {
 			same = append(same, e.Path)
 		} else if asked.lacksFolderOf(e.key) {
 			deeper = append(deeper, e.Path)
+		}
+		// Translations of one page would fill the list.
+		if own, ok := x.translations[translation{language, e.anyLanguage}]; ok && own != i && asked.likeness(&x.entries[own]) > 0 && keep(x.entries[own].Path) {
+			continue
 		}
 		c := candidate{e, score}
 		at, _ := slices.BinarySearchFunc(near, c, func(a, b candidate) int {

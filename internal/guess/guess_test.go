@@ -11,6 +11,7 @@ var site = NewIndex([]Page{
 	{"/", "Home"}, {"/about", "About"}, {"/docs/", "Manual"}, {"/docs/getting-started/", "First steps"}, {"/docs/install.html", "Installing"},
 	{"/docs/tls", "Automatic HTTPS"}, {"/v1/api", "API"}, {"/v2/api", "API"}, {"/Case", "Upper"}, {"/case", "Lower"},
 	{"/orders/17", "Order"}, {"/caf%C3%A9", "Café"}, {"/staff/salaries", "Salaries"}, {"/blog/tags/pricing", "Tag"}, {"/wiki?title=Spokes", "Spokes"},
+	{"/de/brakes", "Bremsen"}, {"/en/brakes", "Brakes"}, {"/fr/brakes", "Freins"},
 })
 
 func public(path string) bool { return !strings.HasPrefix(path, "/staff/") }
@@ -40,6 +41,8 @@ func TestNearestPages(t *testing.T) {
 		"/automatic-https":      {"/docs/tls"},
 		"/docs/nothing-like-it": {"/docs/"},
 		"/staff/salary":         nil,
+		"/en/brake":             {"/en/brakes"},
+		"/ru/brake":             {"/de/brakes", "/en/brakes", "/fr/brakes"},
 		"/zebra":                nil,
 	} {
 		var got []string
