@@ -35,6 +35,10 @@ type Edition struct {
 	Version string
 	// AnyLanguage and AnyVersion are the path without the language's folder, and without the version's.
 	AnyLanguage, AnyVersion string
+	// Folder is the path up to the end of the language's folder, or else of the first that is only named like one.
+	Folder string
+	// Stray is set in the second case. That is a page awaiting translation, or one of an IT department.
+	Stray bool
 }
 
 // Of returns the edition of the page at a path. Its languages are those that
@@ -53,13 +57,21 @@ func Of(path string, languages ...string) Edition {
 			}
 		} else if match := languageFolder.FindStringSubmatch(name); match != nil && e.AnyLanguage == path {
 			agrees := slices.ContainsFunc(languages, func(tag string) bool { return Base(tag) == match[1] })
+			folder := path[:len(strings.Join(folders[:i+1], "/"))]
 			if region := match[2]; agrees || e.Language == "" || region != strings.ToLower(region) {
-				e.Language, e.AnyLanguage = strings.ReplaceAll(name, "_", "-"), without(i)
+				e.Language, e.AnyLanguage, e.Folder, e.Stray = strings.ReplaceAll(name, "_", "-"), without(i), folder, false
+			} else if e.Folder == "" {
+				e.Folder, e.Stray = folder, true
 			}
 		}
 		inManual = manualFolder.MatchString(name)
 	}
 	return e
+}
+
+// WithoutFolder returns the page's path without the last name in Folder, which must not be empty.
+func (e Edition) WithoutFolder(path string) string {
+	return path[:strings.LastIndexByte(e.Folder, '/')] + path[len(e.Folder):]
 }
 
 // Base returns a tag's language in lower case, without its region.

@@ -46,6 +46,22 @@ func TestReleaseNotesGiveWayUnlessAskedFor(t *testing.T) {
 	wantPaths(t, s, "changelog backups", "/changelog", "/guide/storage")
 }
 
+func TestUntranslatedPageIsFoundOnce(t *testing.T) {
+	s := open(t, "")
+	for page, text := range map[*Page]string{
+		{Path: "/en/wall", Title: "Wall", Language: "en"}:   "Set up the firewall, which keeps strangers out.",
+		{Path: "/da/wall", Title: "Wall", Language: "en"}:   "Set up the firewall.",
+		{Path: "/da/intro", Title: "Intro", Language: "da"}: "Velkommen.",
+	} {
+		if err := s.Put(*page, NewContent(parse("", text))); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if got := paths(find(t, s, "firewall")); strings.Join(got, " ") != "/en/wall" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestPageIsFoundOnce(t *testing.T) {
 	s := open(t, "")
 	for path, text := range map[string]string{

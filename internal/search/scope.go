@@ -39,8 +39,12 @@ func (e *engine) scope(keep func(path string) bool) *scope {
 	}
 	type key struct{ path, title string }
 	first, languages, home := make(map[key]int32), make(map[string]int), ""
-	for slot := range s.work {
+	translated := make(map[string]bool) // by folder
+	for slot, page := range e.slots {
 		s.work[slot] = int32(slot)
+		if kept[slot] && page.edition.Folder != "" && !page.edition.Stray {
+			translated[page.edition.Folder] = true
+		}
 	}
 	for slot, page := range e.slots {
 		if !kept[slot] {
@@ -53,7 +57,12 @@ func (e *engine) scope(keep func(path string) bool) *scope {
 			home = max(home, page.edition.Language)
 		}
 		// A folder such as /dev/ or /1.2/ need not be a version, so the titles must agree too.
-		for _, k := range []key{{page.edition.AnyLanguage, ""}, {page.edition.AnyVersion, "=" + versionless(page.Title)}} {
+		name := "=" + versionless(page.Title)
+		keys := []key{{page.edition.AnyLanguage, ""}, {page.edition.AnyVersion, name}}
+		if translated[page.edition.Folder] { // the original stands in for a translation that is missing
+			keys = append(keys, key{page.edition.WithoutFolder(page.Path), name})
+		}
+		for _, k := range keys {
 			if other, ok := first[k]; ok {
 				s.join(other, page.slot)
 			} else {
@@ -95,7 +104,7 @@ func versionless(text string) string {
 	}, own)
 }
 
-// compareEditions puts first the edition in the query's language, else in the site's, and then the newest.
+// compareEditions puts first the edition in the query's language, else in the site's, then the newest, and then one in its own folder.
 func (s *scope) compareEditions(q *query, a, b *entry) int {
 	distance := func(page *entry) (steps int) {
 		tag := page.edition.Language
@@ -106,7 +115,13 @@ func (s *scope) compareEditions(q *query, a, b *entry) int {
 		}
 		return steps
 	}
-	return cmp.Or(cmp.Compare(distance(a), distance(b)), edition.CompareVersions(a.edition.Version, b.edition.Version))
+	stray := func(page *entry) int {
+		if page.edition.Stray {
+			return 1
+		}
+		return 0
+	}
+	return cmp.Or(cmp.Compare(distance(a), distance(b)), edition.CompareVersions(a.edition.Version, b.edition.Version), cmp.Compare(stray(a), stray(b)))
 }
 
 // sidePath finds release notes, indexes and front matter, which mention everything and explain nothing.
