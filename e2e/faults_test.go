@@ -226,7 +226,7 @@ func TestFaults(t *testing.T) {
 				if random.IntN(50) == 0 {
 					tool := []string{"/_agent/search?q=members+only+words", "/_agent/pages", "/llms.txt"}[random.IntN(3)]
 					if got, _ := ways[r.fronted].try(http.MethodGet, tool, "", asMember, "Cookie: session=1", "X-Fault: "+r.fault); got != nil {
-						got.lacks(memberText, "/secret/")
+						got.lacks(memberText, "Page /secret/", `/secret/1"`, "/secret/1.md") // a passage of the home page has its link
 					}
 					call := `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"read_page","arguments":{"url":"` + r.page + `"}}}`
 					if got, _ := ways[r.fronted].try(http.MethodPost, "/_agent/mcp", call, "Content-Type: application/json", "Cookie: session=1", "X-Fault: "+r.fault); got != nil {

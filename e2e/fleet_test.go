@@ -153,7 +153,7 @@ func TestFleetAgrees(t *testing.T) {
 			t.Fatal(err)
 		}
 		defer session.Close()
-		if listed, err := session.ListTools(t.Context(), nil); err != nil || len(listed.Tools) != 3 {
+		if listed, err := session.ListTools(t.Context(), nil); err != nil || len(listed.Tools) != 4 {
 			t.Fatalf("the tools are %+v: %v", listed, err)
 		}
 		for _, step := range []struct{ tool, argument, value, want string }{
