@@ -20,7 +20,7 @@ import (
 	"time"
 )
 
-// faultRequests overrides how many requests TestFaults sends. CI sends 100,000, under the race detector.
+// faultRequests overrides how many requests TestFaults sends. CI sends 30,000, under the race detector.
 const faultRequests = "AGENTREADY_TEST_FAULT_REQUESTS"
 
 // faults are what a request's X-Fault header makes the origin do.
